@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test test-oracles bench screenshots format
+
+install: $(BIN)/irstep
+
+$(BIN)/irstep: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -e ".[dev]"
+	mkdir -p .venv/typed
+	ln -sfn ../.. .venv/typed/irstep
+	touch $@
+
+demo: install
+	$(BIN)/irstep demo
+
+test: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -q -n auto
+
+# TensorFlow gets an environment of its own: it pins NumPy and ml_dtypes.
+ORACLE_PYTHON ?= .oracles/bin/python
+
+.oracles/bin/python:
+	$(PYTHON) -m venv .oracles
+	.oracles/bin/pip install --quiet tensorflow-cpu==2.21.0 || (rm -rf .oracles; false)
+
+test-oracles: install $(ORACLE_PYTHON)
+	IRSTEP_ORACLE_PYTHON=$(ORACLE_PYTHON) $(BIN)/pytest -q -m oracle
+
+bench: install
+	$(BIN)/pip install --quiet --disable-pip-version-check -e ".[bench]"
+	$(BIN)/python -m benchmarks $(ONLY)
+
+screenshots: install
+	$(BIN)/python screenshots/capture.py
+
+format: install
+	$(BIN)/ruff check --fix --quiet .
+	$(BIN)/ruff format .

@@ -1,0 +1,1 @@
+"""Inputs and rule files for the demos."""

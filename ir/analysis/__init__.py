@@ -1,0 +1,1 @@
+"""Facts computed from a program: costs, structure and values."""

@@ -1,0 +1,139 @@
+"""Tensor constants. The text is kept as read, and decoded only when values are asked for."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from .attributes import Attribute
+from .errors import IrstepError
+from .types import Type
+
+if TYPE_CHECKING:
+    from .elements import Array
+
+
+class ValuesUnknownError(IrstepError):
+    """A constant's values cannot be had: they were elided, or have no NumPy form."""
+
+
+class ElementsAttr(Attribute):
+    """The base of `dense`, `dense_resource` and `sparse` constants."""
+
+    type: Type
+
+    @property
+    def elided(self) -> bool:
+        return False
+
+    def array(self) -> Array:
+        """The values, read-only. A splat is a broadcast view and takes no memory."""
+        raise NotImplementedError
+
+    def brief(self, limit: int = 60) -> str:
+        """The attribute's text, with a long literal cut short."""
+        return str(self)
+
+
+class DenseAttr(ElementsAttr):
+    """`dense<…> : type`, made from its literal or from an array."""
+
+    def __init__(self, type_: Type, content: str | Array) -> None:
+        self.type = type_
+        self._content = content
+
+    @cached_property
+    def literal(self) -> str:
+        if isinstance(self._content, str):
+            return self._content
+        from .elements import encode
+
+        return encode(self._content, self.type.element)
+
+    @cached_property
+    def _array(self) -> Array:
+        if not isinstance(self._content, str):
+            return self._content
+        from .elements import decode
+
+        return decode(self._content, self.type)
+
+    def array(self) -> Array:
+        return self._array
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Equal for equal values, however they were spelled."""
+        from .elements import compact
+
+        try:
+            values = compact(self.array())
+        except ValuesUnknownError:
+            return hashlib.blake2b(self.literal.encode(errors="surrogateescape")).digest()
+        data = repr(values.tolist()).encode() if values.dtype == object else values.tobytes()
+        return hashlib.blake2b(data).digest()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, DenseAttr):
+            return NotImplemented
+        if self.type != other.type:
+            return False
+        as_text = isinstance(self._content, str) and isinstance(other._content, str)
+        return (as_text and self.literal == other.literal) or self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.type)
+
+    def brief(self, limit: int = 60) -> str:
+        literal = self.literal
+        return f"dense<{literal if len(literal) <= limit else literal[:limit] + '…'}> : {self.type}"
+
+    def __str__(self) -> str:
+        return f"dense<{self.literal}> : {self.type}"
+
+    def __repr__(self) -> str:
+        return self.brief()
+
+
+@dataclass(frozen=True)
+class ResourceAttr(ElementsAttr):
+    """`dense_resource<name> : type`. `blobs` is the file's table of hex blobs."""
+
+    name: str
+    type: Type
+    blobs: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def elided(self) -> bool:
+        return self.name.strip('"') not in self.blobs
+
+    def array(self) -> Array:
+        if self.elided:
+            raise ValuesUnknownError(f"the values of this {self.type} constant were elided")
+        from .elements import decode
+
+        # After "0x", a blob opens with four bytes that give its alignment.
+        digits = self.blobs[self.name.strip('"')][10:]
+        return decode(f'"0x{digits}"', self.type)
+
+    def __str__(self) -> str:
+        return f"dense_resource<{self.name}> : {self.type}"
+
+
+@dataclass(frozen=True)
+class SparseAttr(ElementsAttr):
+    """`sparse<indices, values> : type`."""
+
+    literal: str
+    type: Type
+
+    def array(self) -> Array:
+        from .elements import decode_sparse
+
+        return decode_sparse(self.literal, self.type)
+
+    def __str__(self) -> str:
+        return f"sparse<{self.literal}> : {self.type}"

@@ -1,0 +1,34 @@
+"""Each op described once: its result types, NumPy kernel, effects and FLOPs.
+
+A module anywhere in this package adds ops with `definition.define`; nothing else lists them.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from functools import cache
+
+from ..core import Op
+from .definition import REGISTRY, Effect, OpDef
+
+
+@cache
+def definitions() -> Mapping[str, OpDef]:
+    """Every op that irstep knows, by full name."""
+    for module in pkgutil.walk_packages(__path__, f"{__name__}."):
+        importlib.import_module(module.name)
+    return REGISTRY
+
+
+def is_removable(op: Op) -> bool:
+    """Whether `op` may go once its results are unused. An unknown op may not."""
+    known = definitions()
+    for inner in op.walk():
+        definition = known.get(inner.name)
+        if definition is None or definition.effect is Effect.WRITES:
+            return False
+        if definition.effect is Effect.TERMINATES and inner is op:
+            return False
+    return True

@@ -1,0 +1,93 @@
+"""Typed access to an op's attributes and constant operands, for kernels and rules."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from ..attributes import FloatAttr, IntAttr, Plain
+from ..core import Op, Value
+from ..dense import DenseAttr, ElementsAttr, ValuesUnknownError
+from ..elements import Array
+from ..types import Type
+from .definition import InvalidOpError, hlo
+
+T = TypeVar("T", int, float, str, bool)
+
+CONSTANTS = frozenset(
+    {"tf.Const", "arith.constant", "tfl.pseudo_const", "chlo.constant", *hlo("constant")}
+)
+
+
+def _required(op: Op, name: str, default: Plain | None) -> Plain:
+    value = op.attr(name, default)
+    if value is None:
+        raise InvalidOpError(f"{op.name} lacks the attribute {name}")
+    return value
+
+
+def _checked(op: Op, name: str, default: T | None, kind: type[T]) -> T:
+    value = _required(op, name, default)
+    if isinstance(value, kind) or (isinstance(value, int) and kind is not str):
+        return kind(value)
+    raise InvalidOpError(f"{name} of {op.name} is {value}, needs to be of type {kind.__name__}")
+
+
+def int_attr(op: Op, name: str, default: int | None = None) -> int:
+    return _checked(op, name, default, int)
+
+
+def float_attr(op: Op, name: str, default: float | None = None) -> float:
+    return _checked(op, name, default, float)
+
+
+def bool_attr(op: Op, name: str, default: bool | None = None) -> bool:
+    return _checked(op, name, default, bool)
+
+
+def str_attr(op: Op, name: str, default: str | None = None) -> str:
+    """A string, or the name of a symbol."""
+    return _checked(op, name, default, str)
+
+
+def ints_attr(op: Op, name: str, default: tuple[int, ...] | None = None) -> tuple[int, ...]:
+    """Integers written as `[1, 2]`, `array<i64: 1, 2>` or `dense<[1, 2]>`; flattened."""
+    value = _required(op, name, default)
+    if isinstance(value, ElementsAttr) and value.type.is_integer:
+        return tuple(int(item) for item in value.array().reshape(-1))
+    if isinstance(value, tuple) and all(isinstance(item, int) for item in value):
+        return tuple(item for item in value if isinstance(item, int))
+    raise InvalidOpError(f"{name} of {op.name} is {value}, needs to be a list of integers")
+
+
+def type_attr(op: Op, name: str, default: Type | None = None) -> Type:
+    value = _required(op, name, default)
+    if not isinstance(value, Type):
+        raise InvalidOpError(f"{name} of {op.name} is {value}, needs to be a type")
+    return value
+
+
+def constant_attr(op: Op) -> ElementsAttr | None:
+    """The value of a constant op, a scalar one too; None for any other op."""
+    value = op.attributes.get("value") if op.name in CONSTANTS else None
+    if isinstance(value, IntAttr | FloatAttr):
+        return DenseAttr(value.type, str(value).partition(" : ")[0])
+    return value if isinstance(value, ElementsAttr) else None
+
+
+def constant_of(value: Value) -> Array | None:
+    """The values behind `value` if a constant op gives it, directly or through `tf.Identity`."""
+    op, seen = value.op, set()
+    while op is not None and op.name == "tf.Identity" and op.operands and op not in seen:
+        seen.add(op)
+        op = op.operands[0].op
+    attribute = None if op is None else constant_attr(op)
+    try:
+        return None if attribute is None else attribute.array()
+    except ValuesUnknownError:
+        return None
+
+
+def constant_ints(value: Value) -> tuple[int, ...] | None:
+    """`constant_of` for a shape or a list of axes; flattened."""
+    values = constant_of(value) if value.type.is_integer else None
+    return None if values is None else tuple(int(item) for item in values.reshape(-1))

@@ -1,0 +1,1 @@
+"""Ops that make, reshape, slice, gather and scatter tensors."""

@@ -1,0 +1,37 @@
+"""Constants of every dialect, and the return of a function."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..attributes import BoolAttr
+from ..core import Op
+from ..elements import Array
+from ..types import I1, Type
+from .access import CONSTANTS, constant_attr
+from .definition import Effect, define
+from .runtime import Call, Datum, UnsupportedError
+from .shapes import no_results
+
+
+def constant_type(op: Op) -> Type | None:
+    if isinstance(op.attributes.get("value"), BoolAttr):
+        return I1
+    attribute = constant_attr(op)
+    return None if attribute is None else attribute.type
+
+
+@define(*sorted(CONSTANTS), infer=constant_type)
+def constant(call: Call) -> Array:
+    value = call.op.attributes.get("value")
+    if isinstance(value, BoolAttr):
+        return np.array(value.value)
+    attribute = constant_attr(call.op)
+    if attribute is None:
+        raise UnsupportedError(f"this kind of constant is unsupported: {str(value)[:40]}")
+    return attribute.array()
+
+
+@define("func.return", infer=no_results, effect=Effect.TERMINATES)
+def yield_operands(call: Call, *values: Datum) -> tuple[Datum, ...]:
+    return values

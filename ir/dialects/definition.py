@@ -1,0 +1,86 @@
+"""What irstep knows about an op, and the decorator that declares it."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from ..attributes import Plain
+from ..core import Op
+from ..errors import IrstepError
+from ..types import Type
+
+if TYPE_CHECKING:
+    from .runtime import Results
+
+Kernel = Callable[..., "Results"]
+"""`kernel(call, *operands)`: the results of one op. See `runtime.Call`."""
+TypeRule = Callable[[Op], Type | Sequence[Type] | None]
+"""The result types that an op's operands and attributes give, as exact as they allow.
+
+None means that they do not decide the types, so that a builder has to state them. The op's
+declared result types may be absent and must not be read.
+"""
+FlopRule = float | Callable[[Op], int | None]
+"""FLOPs for each element of the first result, or for the whole op; None if not known."""
+
+K = TypeVar("K", bound=Kernel)
+
+
+class InvalidOpError(IrstepError):
+    """An op's operands or attributes break its definition."""
+
+
+class Effect(enum.Enum):
+    PURE = "pure"
+    READS = "reads"
+    """Depends on state or chance: it may be erased when unused, but not folded or merged."""
+    WRITES = "writes"
+    """Changes state, or may: it is never erased."""
+    TERMINATES = "terminates"
+    """Ends a block."""
+
+
+@dataclass(frozen=True)
+class OpDef:
+    """`elementwise` promises that each result element depends only on the operand elements at
+    its own (broadcast) position. `defaults` holds the attributes that a builder adds, as the
+    op is not valid without them."""
+
+    name: str
+    kernel: Kernel
+    infer: TypeRule
+    effect: Effect
+    flops: FlopRule
+    elementwise: bool
+    defaults: Mapping[str, Plain]
+
+
+REGISTRY: dict[str, OpDef] = {}
+
+
+def define(
+    *names: str,
+    infer: TypeRule,
+    effect: Effect = Effect.PURE,
+    flops: FlopRule = 0,
+    elementwise: bool = False,
+    defaults: Mapping[str, Plain] | None = None,
+) -> Callable[[K], K]:
+    """Declare the decorated kernel as the meaning of the ops `names`."""
+
+    def register(kernel: K) -> K:
+        for name in names:
+            if name in REGISTRY:
+                raise ValueError(f"{name} is defined twice")
+            REGISTRY[name] = OpDef(name, kernel, infer, effect, flops, elementwise, defaults or {})
+        return kernel
+
+    return register
+
+
+def hlo(*names: str) -> tuple[str, ...]:
+    """The StableHLO and mhlo spellings of each op: `hlo("add")`."""
+    return tuple(f"{dialect}.{name}" for name in names for dialect in ("stablehlo", "mhlo"))

@@ -1,0 +1,1 @@
+"""Elementwise ops, reductions, products and transforms."""

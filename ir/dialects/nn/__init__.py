@@ -1,0 +1,1 @@
+"""Convolution, pooling, normalisation and other layers."""

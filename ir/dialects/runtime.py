@@ -1,0 +1,98 @@
+"""What a kernel is given and may give back, and the errors that it may raise."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from ..core import Block, Op, Region
+from ..elements import Array, DType
+from ..errors import IrstepError
+from ..types import Type
+
+
+class EvalError(IrstepError):
+    """A program cannot be run. The interpreter sets `op` to the op at fault."""
+
+    op: Op | None = None
+
+
+class UnsupportedError(EvalError):
+    """The program may be right, but irstep lacks what it takes to run it."""
+
+
+class DomainError(EvalError):
+    """These inputs are not valid for the op: an index out of range, a zero integer divisor.
+
+    `valid` is the range of integers that would have been accepted, where there is one.
+    """
+
+    def __init__(self, message: str, valid: range | None = None) -> None:
+        super().__init__(message)
+        self.valid = valid
+
+
+class LimitError(EvalError):
+    """The run went past its budget of memory or of loop iterations."""
+
+
+class Handle:
+    """The base of runtime values that are not tensors: variables, lists, tuples, tokens."""
+
+
+@dataclass(eq=False)
+class Variable(Handle):
+    """A resource. Kernels replace `value` and never write into it."""
+
+    name: str
+    value: Array | None
+
+
+@dataclass(frozen=True)
+class Jump:
+    """What the kernel of a branch gives: the block to run next, and its arguments."""
+
+    block: Block
+    arguments: Sequence[Datum]
+
+
+Datum: TypeAlias = Array | Handle
+Results: TypeAlias = Datum | np.generic | Sequence[Datum | np.generic] | Jump | None
+"""One result, or a list or tuple of them. A terminator gives the values that it yields."""
+
+
+class Call(Protocol):
+    """One execution of one op.
+
+    A kernel takes shapes from its operands, and reads the op's declared result shape only where
+    that is the op's parameter. It never writes into an operand. It may compute in a wider
+    dtype: the interpreter rounds each result to `dtype()`.
+    """
+
+    @property
+    def op(self) -> Op: ...
+
+    @property
+    def wide(self) -> bool:
+        """Whether all floats are being run as float64, to tell algebra from rounding."""
+
+    def dtype(self, type_: Type | None = None) -> DType:
+        """The dtype that stands for `type_` in this run; by default, for the first result."""
+
+    def reserve(self, shape: Sequence[int], dtype: DType) -> None:
+        """Call before making a tensor much larger than the operands. Raises LimitError."""
+
+    def tick(self) -> None:
+        """Call once for each turn of a loop. Raises LimitError."""
+
+    def run(self, region: Region, arguments: Sequence[Datum]) -> list[Datum]:
+        """Run a region of the op, which sees the values around it; gives what it yields."""
+
+    def call(self, symbol: str, arguments: Sequence[Datum]) -> list[Datum]:
+        """Run the function `@symbol`."""
+
+    def variable(self, name: str) -> Variable:
+        """The variable of this `shared_name`, the same one on every call."""

@@ -1,0 +1,1 @@
+"""The arith, scf, cf, shape and tensor dialects."""

@@ -1,0 +1,1 @@
+"""Calls, control flow, variables, lists and optimizers."""

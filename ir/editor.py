@@ -1,0 +1,172 @@
+"""Makes edits to a module, and keeps them with a summary of what they changed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from .attributes import Attribute
+from .core import Block, Op, Region, Value, defined_values
+from .edits import (
+    Edit,
+    Place,
+    PlaceBlock,
+    PlaceOp,
+    SetArguments,
+    SetAttributes,
+    SetOperands,
+    SetSuccessors,
+    SetType,
+    TakeNumbers,
+    undo,
+)
+from .module import Module
+from .types import Type
+
+_NUMBERED = re.compile(r"%(\d{1,18})(?:#\d+)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Edits and their net effect. `added` and `removed` include the ops nested in them;
+    `modified` ops are there before and after, with other operands, attributes, types or place.
+    """
+
+    edits: tuple[Edit, ...]
+    added: tuple[Op, ...]
+    removed: tuple[Op, ...]
+    modified: tuple[Op, ...]
+
+
+class Editor:
+    """Each method changes the module at once. `finish` hands over the change; `rollback`
+    takes it back."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self._edits: list[Edit] = []
+        self._added: dict[Op, None] = {}
+        self._removed: dict[Op, None] = {}
+        self._modified: dict[Op, None] = {}
+
+    def insert(self, op: Op, place: Place) -> Op:
+        """Insert a detached op. Its values that have no name yet get a new one."""
+        self._do(PlaceOp(op, None, place))
+        self._name_values(op)
+        self._note_added(op.walk())
+        return op
+
+    def erase(self, op: Op) -> None:
+        self._do(PlaceOp(op, Place.after_op(op), None))
+        self._note_removed(op.walk())
+
+    def move(self, op: Op, place: Place) -> None:
+        if place.before is not op:
+            self._do(PlaceOp(op, Place.after_op(op), place), op)
+
+    def set_operands(self, op: Op, operands: Iterable[Value]) -> None:
+        self._do(SetOperands(op, op.operands, tuple(operands)), op)
+
+    def replace_uses(self, old: Value, new: Value, spare: Iterable[Op] = ()) -> None:
+        """Make every user of `old`, other than those in `spare`, use `new`."""
+        spared = set(spare)
+        for user in old.users:
+            if user not in spared and new is not old:
+                self.set_operands(user, (new if v is old else v for v in user.operands))
+
+    def set_successors(self, op: Op, successors: Iterable[Block]) -> None:
+        self._do(SetSuccessors(op, op.successors, tuple(successors)), op)
+
+    def set_attribute(self, op: Op, name: str, attribute: Attribute | None) -> None:
+        """Set an attribute; None removes it."""
+        merged = {**op.attributes, name: attribute}
+        new = {key: value for key, value in merged.items() if value is not None}
+        self._do(SetAttributes(op, op.attributes, new), op)
+
+    def set_type(self, value: Value, type_: Type) -> None:
+        owner = value.owner if isinstance(value.owner, Op) else value.owner.parent
+        self._do(SetType(value, value.type, type_), owner, *value.users)
+
+    def insert_block(self, block: Block, region: Region, index: int) -> None:
+        self._do(PlaceBlock(block, None, (region, index)), region.op)
+        if region.op is not None:
+            self._name_values(region.op)
+        self._note_added(inner for op in block for inner in op.walk())
+
+    def erase_block(self, block: Block) -> None:
+        self._do(PlaceBlock(block, _place_of(block), None), block.parent)
+        self._note_removed(inner for op in block for inner in op.walk())
+
+    def move_block(self, block: Block, region: Region, index: int) -> None:
+        self._do(PlaceBlock(block, _place_of(block), (region, index)), block.parent, region.op)
+
+    def set_arguments(self, block: Block, arguments: Sequence[Value]) -> None:
+        """Erase or reorder a block's arguments."""
+        self._do(SetArguments(block, tuple(block.arguments), tuple(arguments)), block.parent)
+
+    def insert_argument(self, block: Block, index: int, type_: Type) -> Value:
+        argument = Value(type_, block, index)
+        self.set_arguments(block, [*block.arguments[:index], argument, *block.arguments[index:]])
+        if block.parent is not None:
+            self._name_values(block.parent)
+        return argument
+
+    def finish(self) -> Change:
+        modified = (op for op in self._modified if op not in self._added)
+        return Change(
+            tuple(self._edits),
+            tuple(self._added),
+            tuple(self._removed),
+            tuple(op for op in modified if op not in self._removed and op.block is not None),
+        )
+
+    def rollback(self) -> None:
+        undo(self._edits)
+        for record in (self._edits, self._added, self._removed, self._modified):
+            record.clear()
+
+    def _do(self, edit: Edit, *modified: Op | None) -> None:
+        edit.apply(True)
+        self._edits.append(edit)
+        for op in modified:
+            if op is not None:
+                self._modified[op] = None
+
+    def _note_added(self, ops: Iterable[Op]) -> None:
+        for op in ops:
+            if op in self._removed:
+                del self._removed[op]
+                self._modified[op] = None
+            else:
+                self._added[op] = None
+
+    def _note_removed(self, ops: Iterable[Op]) -> None:
+        for op in ops:
+            if op in self._added:
+                del self._added[op]
+            else:
+                self._removed[op] = None
+
+    def _name_values(self, op: Op) -> None:
+        scope = op.function or self.module.op
+        if scope not in self.module.next_number:
+            numbers = (_NUMBERED.fullmatch(value.name) for value in defined_values(scope))
+            taken = max((int(found.group(1)) for found in numbers if found), default=-1)
+            self.module.next_number[scope] = taken + 1
+        first = number = self.module.next_number[scope]
+        for value in defined_values(op):
+            if not value.name:
+                if value.op is not None and len(value.op.results) > 1:
+                    for result in value.op.results:
+                        result.name = f"%{number}#{result.index}"
+                else:
+                    value.name = f"%{number}"
+                number += 1
+        if number != first:
+            self._do(TakeNumbers(self.module, scope, first, number))
+
+
+def _place_of(block: Block) -> tuple[Region, int]:
+    assert block.region is not None, "the block is not in a region"
+    return block.region, block.region.blocks.index(block)

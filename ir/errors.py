@@ -1,0 +1,80 @@
+"""Errors that a user is meant to read, and the source text that they point into."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_EXCERPT_WIDTH = 160
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that input cannot drive a terminal."""
+    return _CONTROL.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+class IrstepError(Exception):
+    """A fault in the input or the request. It is shown as a message, never as a traceback."""
+
+    def report(self) -> str:
+        return printable(f"error: {self}")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A named text. Offsets into it become lines and columns on demand."""
+
+    name: str
+    text: str = field(repr=False)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        starts, end = [0], self.text.find("\n")
+        while end >= 0:
+            starts.append(end + 1)
+            end = self.text.find("\n", end + 1)
+        return starts
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of `offset`, both from 1."""
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def offset(self, line: int, column: int = 1) -> int:
+        starts = self._line_starts
+        return starts[max(1, min(line, len(starts))) - 1] + column - 1
+
+    def excerpt(self, offset: int, length: int = 1) -> str:
+        """The line at `offset`, cut to a readable width, over a caret."""
+        line_start = self.text.rfind("\n", 0, offset) + 1
+        line_end = self.text.find("\n", offset)
+        line_end = len(self.text) if line_end < 0 else line_end
+        start = line_start if offset - line_start < _EXCERPT_WIDTH - 20 else offset - 60
+        end = min(line_end, start + _EXCERPT_WIDTH)
+        before = ("…" if start > line_start else "") + self.text[start:offset]
+        before = printable(before).expandtabs(4)
+        after = printable(self.text[offset:end]).expandtabs(4) + ("…" if end < line_end else "")
+        indent = sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in before)
+        return f"{before}{after}\n{' ' * indent}^{'~' * (min(length, end - offset) - 1)}"
+
+
+class InputError(IrstepError):
+    """A fault at a known place in a file."""
+
+    def __init__(self, message: str, source: Source, offset: int, length: int = 1) -> None:
+        super().__init__(message)
+        self.message = message
+        self.source = source
+        self.offset = max(0, min(offset, len(source.text)))
+        self.length = length
+        self.line, self.column = source.position(self.offset)
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}: error: {self.message}"
+
+    def report(self) -> str:
+        return f"{printable(str(self))}\n{self.source.excerpt(self.offset, self.length)}"

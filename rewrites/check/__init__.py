@@ -1,0 +1,1 @@
+"""Whether a step changed the numbers."""

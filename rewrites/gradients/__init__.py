@@ -1,0 +1,1 @@
+"""Gradients, built a step at a time."""
