@@ -22,15 +22,20 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto
 
-# TensorFlow gets an environment of its own: it pins NumPy and ml_dtypes.
+# TensorFlow and the LiteRT converter each get an environment: they pin NumPy and ml_dtypes.
 ORACLE_PYTHON ?= .oracles/bin/python
+LITERT_PYTHON ?= .oracles-litert/bin/python
 
-.oracles/bin/python:
-	$(PYTHON) -m venv .oracles
-	.oracles/bin/pip install --quiet tensorflow-cpu==2.21.0 || (rm -rf .oracles; false)
+.oracles/bin/python: PACKAGE := tensorflow-cpu==2.21.0
+.oracles-litert/bin/python: PACKAGE := litert-converter==0.5.0
 
-test-oracles: install $(ORACLE_PYTHON)
-	IRSTEP_ORACLE_PYTHON=$(ORACLE_PYTHON) $(BIN)/pytest -q -m oracle
+.oracles/bin/python .oracles-litert/bin/python: %/bin/python:
+	$(PYTHON) -m venv $*
+	$*/bin/pip install --quiet $(PACKAGE) || (rm -rf $*; false)
+
+test-oracles: install $(ORACLE_PYTHON) $(LITERT_PYTHON)
+	IRSTEP_ORACLE_PYTHON=$(ORACLE_PYTHON) IRSTEP_LITERT_PYTHON=$(LITERT_PYTHON) \
+		$(BIN)/pytest -q -m oracle
 
 bench: install
 	$(BIN)/pip install --quiet --disable-pip-version-check -e ".[bench]"

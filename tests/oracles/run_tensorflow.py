@@ -1,0 +1,22 @@
+"""Runs single ops through `tf.raw_ops`, in the Python that has TensorFlow."""
+
+import numpy as np
+import tensorflow as tf
+from batch import serve
+from tensorflow.python.framework import op_def_registry
+
+
+def run_op(request):
+    name, inputs, attributes, xla = request
+    parameters = [argument.name for argument in op_def_registry.get(name).input_arg]
+    tensors = dict(zip(parameters, tf.nest.map_structure(tf.constant, inputs), strict=True))
+
+    def apply():
+        return getattr(tf.raw_ops, name)(**tensors, **attributes)
+
+    results = tf.function(apply, jit_compile=True, autograph=False)() if xla else apply()
+    return [np.asarray(result.numpy()) for result in tf.nest.flatten(results)]
+
+
+if __name__ == "__main__":
+    serve(run_op, (tf.errors.OpError, ValueError, TypeError))
