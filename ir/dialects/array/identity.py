@@ -1,0 +1,82 @@
+"""Ops that give their operands back, some after checking them."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from ...core import Op
+from ...elements import Array
+from ...types import Shape, TextType, Type, shapes_compatible, tensor
+from ..access import str_attr
+from ..definition import Effect, InvalidOpError, define
+from ..runtime import Call, Datum, DomainError
+from ..shapes import same_type, shape_text
+from .declare import array_op, counted, stated_element
+
+_SHAPE_ATTRIBUTE = re.compile(r"#tf_type\.shape<([\d?x\s]*)>")
+
+
+def shape_attr(op: Op, name: str) -> Shape | None:
+    """A `#tf_type.shape<2x?>` attribute; None if it is unranked or absent."""
+    found = _SHAPE_ATTRIBUTE.fullmatch(str(op.attributes.get(name)))
+    if found is None:
+        return None
+    return tuple(None if dim == "?" else int(dim) for dim in re.findall(r"\d+|\?", found.group(1)))
+
+
+def passed_types(op: Op) -> list[Type]:
+    """The operands' types. A result may drop the `ref` of `!tf_type.f32ref`."""
+    return [
+        tensor(type_.shape, stated_element(op, type_.element, index))
+        if isinstance(type_.element, TextType) and type_.element.text.endswith("ref")
+        else type_
+        for index, type_ in enumerate(operand.type for operand in op.operands)
+    ]
+
+
+def identity(call: Call, value: Datum) -> Datum:
+    return value
+
+
+_IDENTITIES = ("Identity", "StopGradient", "PreventGradient", "Snapshot", "DeepCopy")
+_MARKERS = ("GuaranteeConst", "PlaceholderWithDefault", "XlaSharding", "DebugGradientIdentity")
+define(*(f"tf.{name}" for name in _IDENTITIES + _MARKERS), infer=counted(identity, passed_types))(
+    identity
+)
+
+
+@define("tf.IdentityN", infer=passed_types)
+def identity_n(call: Call, *values: Datum) -> tuple[Datum, ...]:
+    return values
+
+
+@array_op("tf.CheckNumerics", "tf.CheckNumericsV2", infer=same_type, effect=Effect.WRITES, flops=1)
+def check_numerics(call: Call, x: Array) -> Array:
+    if not np.isfinite(x).all():
+        kind = "NaN" if np.isnan(x).any() else "inf"
+        raise DomainError(f"{call.op.name} found {kind}: {str_attr(call.op, 'message', '')}")
+    return x
+
+
+def merged_shape(a: Shape | None, b: Shape | None) -> Shape | None:
+    """All that two descriptions of one shape tell."""
+    if not shapes_compatible(a, b):
+        raise InvalidOpError(f"the shapes {shape_text(a)} and {shape_text(b)} do not agree")
+    if a is None or b is None:
+        return b if a is None else a
+    return tuple(y if x is None else x for x, y in zip(a, b, strict=True))
+
+
+def ensured_type(op: Op) -> Type:
+    # A mismatch is a fault of the run, and not of the program.
+    given, wanted = op.operands[0].type, shape_attr(op, "shape")
+    fits = shapes_compatible(given.shape, wanted)
+    return tensor(merged_shape(given.shape, wanted) if fits else None, given.element)
+
+
+@array_op("tf.EnsureShape", infer=ensured_type, copies=True)
+def ensure_shape(call: Call, x: Array) -> Array:
+    merged_shape(x.shape, shape_attr(call.op, "shape"))
+    return x

@@ -1,0 +1,46 @@
+"""Calls of a function by its name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from ...core import Op
+from ...module import find_symbol
+from ...types import FunctionType, Type
+from ..access import str_attr
+from ..definition import Effect, InvalidOpError, define
+from ..runtime import Call, Datum
+
+
+def callee_types(attribute: str, op: Op) -> Sequence[Type] | None:
+    """The result types of the function that `attribute` names, if it is in sight."""
+    name = str_attr(op, attribute)
+    function = find_symbol(op, name)
+    signature = None if function is None else function.attr("function_type")
+    if not isinstance(signature, FunctionType):
+        return None
+    if len(signature.inputs) != len(op.operands):
+        raise InvalidOpError(
+            f"@{name} takes {len(signature.inputs)} arguments, not {len(op.operands)}"
+        )
+    return signature.results
+
+
+def _call(attribute: str, call: Call, *arguments: Datum) -> list[Datum]:
+    return call.call(str_attr(call.op, attribute), arguments)
+
+
+_PARTITIONED = {"config": "", "config_proto": "", "executor_type": ""}
+
+for _name, _attribute, _effect, _defaults in (
+    ("func.call", "callee", Effect.WRITES, None),
+    ("tf.PartitionedCall", "f", Effect.PURE, _PARTITIONED),
+    ("tf.StatefulPartitionedCall", "f", Effect.WRITES, _PARTITIONED),
+    ("tf.LegacyCall", "f", Effect.WRITES, None),
+    ("tf_device.launch_func", "func", Effect.WRITES, None),
+    ("tf_device.cluster_func", "func", Effect.WRITES, None),
+):
+    define(_name, infer=partial(callee_types, _attribute), effect=_effect, defaults=_defaults)(
+        partial(_call, _attribute)
+    )

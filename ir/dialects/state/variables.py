@@ -1,0 +1,140 @@
+"""Resource variables: their handles, reads and assignments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ...core import Op, Value
+from ...elements import Array
+from ...types import I1, I32, HandleType, Type, tensor
+from ..access import bool_attr, str_attr
+from ..array.declare import counted, stated_element
+from ..definition import Effect, FlopRule, InvalidOpError, K, TypeRule, define
+from ..runtime import Call, Datum, EvalError, Handle, UnsupportedError, Variable
+from ..shapes import no_results, shape_text, stated_types
+
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The `shared_name` that asks TensorFlow for a new variable on every run of the op."""
+
+
+def stateful(
+    *names: str, infer: TypeRule = no_results, effect: Effect = Effect.WRITES, flops: FlopRule = 0
+) -> Callable[[K], K]:
+    """`define`, with a check of the number of operands; by default for an op that only writes."""
+
+    def register(kernel: K) -> K:
+        return define(*names, infer=counted(kernel, infer), effect=effect, flops=flops)(kernel)
+
+    return register
+
+
+def as_variable(handle: Datum) -> Variable:
+    if not isinstance(handle, Variable):
+        raise EvalError("an operand that needs to be a variable is not one")
+    return handle
+
+
+def value_of(handle: Datum) -> Array:
+    variable = as_variable(handle)
+    if variable.value is None:
+        raise EvalError(f"the variable {variable.name!r} is read before it has a value")
+    return variable.value
+
+
+def store(handle: Datum, values: Array) -> None:
+    """Update a variable, which keeps its shape and dtype."""
+    old = value_of(handle)
+    if np.shape(values) != old.shape:
+        raise InvalidOpError(f"an update of {shape_text(old.shape)} has another shape")
+    as_variable(handle).value = np.asarray(values).astype(old.dtype, copy=False)
+
+
+def held_type(handle: Value) -> Type | None:
+    """The type of what a resource or a list holds, if its own type says."""
+    element = handle.type.element
+    if isinstance(element, HandleType) and len(element.subtypes) == 1:
+        return element.subtypes[0]
+    return None
+
+
+def _shares_name_across_containers(op: Op) -> bool:
+    top = op
+    while top.parent is not None:
+        top = top.parent
+    return any(
+        other.attr("shared_name") == op.attr("shared_name")
+        and other.attr("container", "") != op.attr("container")
+        for other in top.walk()
+        if other.name == op.name
+    )
+
+
+@stateful("tf.VarHandleOp", "tfl.var_handle", infer=stated_types, effect=Effect.READS)
+def var_handle(call: Call) -> Variable:
+    name, container = str_attr(call.op, "shared_name", ""), str_attr(call.op, "container", "")
+    if name == _ANONYMOUS:
+        return Variable("anonymous", None)
+    if container and _shares_name_across_containers(call.op):
+        name = f"{container}/{name}"
+    return call.variable(name or f"unnamed{call.op.id}")
+
+
+@stateful("tf.MlirLocalVarOp", infer=stated_types, effect=Effect.READS)
+def local_variable(call: Call) -> Variable:
+    return Variable("local", None)
+
+
+def read_type(op: Op) -> Type | None:
+    return held_type(op.operands[0])
+
+
+@stateful("tf.ReadVariableOp", "tfl.read_variable", infer=read_type, effect=Effect.READS)
+def read_variable(call: Call, handle: Datum) -> Array:
+    return value_of(handle)
+
+
+@stateful("tf.VarIsInitializedOp", infer=lambda op: tensor((), I1), effect=Effect.READS)
+def is_initialized(call: Call, handle: Datum) -> Array:
+    return np.array(as_variable(handle).value is not None)
+
+
+def variable_shape_type(op: Op) -> Type:
+    held = held_type(op.operands[0])
+    return tensor([None if held is None else held.rank], stated_element(op, I32))
+
+
+@stateful("tf.VariableShape", infer=variable_shape_type, effect=Effect.READS)
+def variable_shape(call: Call, handle: Datum) -> Array:
+    return np.array(value_of(handle).shape, np.int64)
+
+
+@stateful("tf.AssignVariableOp", "tfl.assign_variable")
+def assign(call: Call, handle: Datum, values: Datum) -> None:
+    variable = as_variable(handle)
+    if isinstance(values, Handle):
+        raise UnsupportedError("a variable that holds a list or a resource is unsupported")
+    if bool_attr(call.op, "validate_shape", False) and variable.value is not None:
+        store(variable, values)
+    else:
+        variable.value = values
+
+
+def _accumulate(combine: np.ufunc, call: Call, handle: Datum, values: Array) -> None:
+    old = value_of(handle)
+    if old.shape != np.shape(values):
+        raise InvalidOpError(f"an update of {shape_text(old.shape)} has another shape")
+    store(handle, combine(old, values))
+
+
+for _name, _combine in {"Add": np.add, "Sub": np.subtract}.items():
+    stateful(f"tf.Assign{_name}VariableOp", flops=lambda op: op.operands[-1].type.size)(
+        partial(_accumulate, _combine)
+    )
+
+
+@stateful("tf.DestroyResourceOp")
+def destroy(call: Call, handle: Datum) -> None:
+    as_variable(handle).value = None
