@@ -1,0 +1,40 @@
+"""An op as it has been read, before its operands' names are looked up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..attributes import Attribute
+from ..core import Block, Region, Spelling
+from ..location import Location
+from ..types import Type
+from .scanner import Use
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A block's argument."""
+
+    use: Use
+    type: Type
+    location: Location | None = None
+
+
+@dataclass(slots=True)
+class Draft:
+    """`operand_types` runs parallel to `operands`; None takes the value's own type.
+    `result_count` is the number of results that the statement names."""
+
+    name: str
+    offset: int
+    result_count: int
+    spelling: Spelling | None = None
+    operands: list[Use] = field(default_factory=list)
+    operand_types: list[Type | None] = field(default_factory=list)
+    result_types: list[Type] = field(default_factory=list)
+    properties: dict[str, Attribute] = field(default_factory=dict)
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    regions: list[Region] = field(default_factory=list)
+    successors: list[Block] = field(default_factory=list)
+    repeatable: bool = True
+    """Cleared when the draft depends on more than its own text, such as a value's type."""

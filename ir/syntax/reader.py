@@ -1,0 +1,143 @@
+"""Reads a text into modules, one for each `// -----` part."""
+
+from __future__ import annotations
+
+import gc
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from ..core import Block, Op, Region
+from ..errors import InputError, IrstepError, Source
+from ..module import Module
+from ..verifier import check_structure
+from .extent import MAX_NESTING
+from .forms import form_for
+from .parser import Parser
+
+_SEPARATOR = re.compile(r"[ \t]*// -----[ \t]*")
+_ALIAS = re.compile(r"([#!][\w$.-]+)\s*=", re.ASCII)
+_PLAIN_LOCATION_ALIAS = re.compile(r"(#[\w$.-]+) = loc\(([^\n]*)\)(?=\n#)", re.ASCII)
+_BLOB = re.compile(r'("[^"\n]*"|[\w$.-]+)\s*:\s*(?="0x)', re.ASCII)
+_FRAMES_PER_LEVEL = 25
+
+
+@dataclass(frozen=True)
+class Part:
+    """One part of a file: its module, or why it could not be read. `line` is where it starts."""
+
+    line: int
+    module: Module | None
+    error: IrstepError | None = None
+
+
+def parse(text: str, name: str = "<text>") -> Module:
+    """The module that `text` holds. Raises InputError."""
+    return read_module(Source(name, text), 0, len(text))
+
+
+def read_parts(source: Source) -> list[Part]:
+    parts = []
+    for start, end in part_spans(source.text):
+        line = source.position(start)[0] if start else 1
+        try:
+            parts.append(Part(line, read_module(source, start, end)))
+        except IrstepError as error:
+            parts.append(Part(line, None, error))
+    return parts
+
+
+def part_spans(text: str) -> Iterator[tuple[int, int]]:
+    start, mark = 0, text.find("// -----")
+    while mark >= 0:
+        line_start, line_end = text.rfind("\n", 0, mark) + 1, text.find("\n", mark)
+        line_end = len(text) if line_end < 0 else line_end
+        if _SEPARATOR.fullmatch(text, line_start, line_end):
+            yield start, line_start
+            start = min(line_end + 1, len(text))
+        mark = text.find("// -----", line_end)
+    yield start, len(text)
+
+
+def read_module(source: Source, start: int, end: int) -> Module:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_LEVEL))
+    parser = Parser(source, start, end)
+    with _collector_paused():
+        module = _read_top_level(parser)
+    in_order = not parser.names.saw_forward_use
+    for problem in check_structure(module.walk(), defined_first=in_order):
+        raise InputError(problem.message, source, problem.op.offset or start)
+    return module
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading frees nothing, and the cycle collector's passes would make it superlinear."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _read_top_level(parser: Parser) -> Module:
+    block = Block()
+    header: list[str] = []
+    footer: list[str] = []
+    with parser.names.region(isolated=True):
+        while not parser.at_end:
+            start = parser.position
+            if parser.at(("#", "!")):
+                # What an op spells as text may need the alias, wherever that op is printed.
+                is_location = _read_alias(parser)
+                around = footer if is_location and block.first else header
+            elif parser.at("{-#"):
+                _read_metadata(parser)
+                around = footer if block.first else header
+            else:
+                parser.statement(block)
+                continue
+            around.append(parser.text[start : parser.last_end])
+    parser.check_labels()
+    only = block.first if block.first is block.last else None
+    if only is not None and only.name == "builtin.module" and _is_one_block(only):
+        block.remove(only)
+        return Module(only, parser.source, header, footer)
+    found = form_for("builtin.module")
+    top = Op("builtin.module", regions=[Region([block])], spelling=found and found[1])
+    return Module(top, parser.source, header, footer, implicit=True)
+
+
+def _is_one_block(op: Op) -> bool:
+    return len(op.regions) == 1 and len(op.regions[0].blocks) == 1
+
+
+def _read_alias(parser: Parser) -> bool:
+    """Read one alias definition; tell whether it is of a location."""
+    if found := parser.take(_PLAIN_LOCATION_ALIAS):
+        parser.location_aliases[found.group(1)] = found.group(2)
+        return True
+    found = parser.take(_ALIAS)
+    if found is None:
+        raise parser.expected("an op, or an alias such as #name = …")
+    if location := parser.location():
+        parser.location_aliases[found.group(1)] = location.text
+    elif found.group(1).startswith("!"):
+        parser.type()
+    else:
+        parser.attribute()
+    return location is not None
+
+
+def _read_metadata(parser: Parser) -> None:
+    """Read a `{-# … #-}` block, and note the blobs that `dense_resource` refers to."""
+    position = parser.position
+    end = parser.extents.brackets(position)
+    while found := _BLOB.search(parser.text, position, end):
+        position = parser.extents.string(found.end())
+        parser.terms.blobs[found.group(1).strip('"')] = parser.text[found.end() + 1 : position - 1]
+    parser.advance(end)

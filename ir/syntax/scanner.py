@@ -1,0 +1,160 @@
+"""A position in a module's text, and the small pieces that can be read there."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from ..attributes import Attribute, DictAttr, SymbolAttr, unquote
+from ..core import NO_ATTRIBUTES, Attributes
+from ..errors import InputError, Source
+from ..location import Location
+from ..types import FunctionType, Type
+from .extent import Extents
+from .terms import Terms
+
+T = TypeVar("T")
+
+VALUE_NAME = r"%(?:\d+|[A-Za-z_$.-][\w$.-]*)"
+USE = re.compile(rf"({VALUE_NAME}(?:#\d+)?)", re.ASCII)
+WORD = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+_LOCATION = re.compile(r"loc\s*(?=\()")
+
+
+class Use(NamedTuple):
+    """A value's name, and where it stands."""
+
+    name: str
+    offset: int
+
+
+class Scanner:
+    """`position` always rests on a token: space and comments are skipped after each read."""
+
+    def __init__(self, source: Source, start: int, end: int) -> None:
+        self.source = source
+        self.text = source.text
+        self.extents = Extents(source, end)
+        self.terms = Terms(self.extents, start)
+        self.location_aliases: dict[str, str] = {}
+        self.end = end
+        self.last_end = self.position = start
+        self.advance(start)
+
+    def advance(self, to: int) -> None:
+        """Finish a token at `to`."""
+        self.last_end = to
+        self.position = self.extents.after_space(to)
+
+    @property
+    def at_end(self) -> bool:
+        return self.position >= self.end
+
+    def at(self, text: str | tuple[str, ...]) -> bool:
+        return self.text.startswith(text, self.position, self.end)
+
+    def peek(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.match(self.text, self.position, self.end)
+
+    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        found = self.peek(pattern)
+        if found:
+            self.advance(found.end())
+        return found
+
+    def accept(self, token: str) -> bool:
+        """Read a sign or a whole keyword, if it is next."""
+        if not self.at(token):
+            return False
+        word = self.peek(WORD)
+        if word and word.end() > self.position + len(token):
+            return False
+        self.advance(self.position + len(token))
+        return True
+
+    def expect(self, token: str) -> None:
+        if not self.accept(token):
+            raise self.expected(f"'{token}'")
+
+    def expected(self, what: str) -> InputError:
+        return self.extents.expected(what, self.position)
+
+    def error(self, message: str, offset: int, length: int = 1) -> InputError:
+        return InputError(message, self.source, offset, length)
+
+    def separated(self, read: Callable[[], T]) -> list[T]:
+        """One or more items, between commas."""
+        items = [read()]
+        while self.accept(","):
+            items.append(read())
+        return items
+
+    def bracketed(self, opener: str, read: Callable[[], T], closer: str) -> list[T]:
+        """Any number of items, between commas, in brackets."""
+        start = self.position
+        self.expect(opener)
+        items = [] if self.at(closer) else self.separated(read)
+        if self.at_end:
+            raise self.extents.cut_off(
+                f"the '{opener}' at {self.extents.where(start)} is still open"
+            )
+        if not self.accept(closer):
+            raise self.expected(f"',' or '{closer}'")
+        return items
+
+    def use(self) -> Use:
+        found = self.take(USE)
+        if found is None:
+            raise self.expected("a value, such as %0")
+        return Use(found.group(), found.start())
+
+    def string(self) -> str:
+        start = self.position
+        if not self.at('"'):
+            raise self.expected("a string")
+        self.advance(self.extents.string(start))
+        try:
+            return unquote(self.text[start : self.last_end])
+        except ValueError as error:
+            raise self.error(str(error), start) from None
+
+    def type(self) -> Type:
+        start = self.position
+        self.advance(self.extents.type(start))
+        return self.terms.type(start, self.last_end)
+
+    def function_type(self) -> FunctionType:
+        start = self.position
+        type_ = self.type() if self.at(("(", "!")) else None
+        if not isinstance(type_, FunctionType):
+            raise self.extents.expected("a signature, such as (f32) -> f32", start)
+        return type_
+
+    def attribute(self, typed: bool = True) -> Attribute:
+        """Without `typed`, a `: type` that follows is left unread."""
+        start = self.position
+        self.advance(self.extents.attribute(start, typed))
+        return self.terms.attribute(start, self.last_end)
+
+    def symbol(self) -> SymbolAttr:
+        attribute = self.attribute() if self.at("@") else None
+        if not isinstance(attribute, SymbolAttr):
+            raise self.expected("a symbol, such as @main")
+        return attribute
+
+    def dictionary(self) -> Attributes:
+        """The `{…}` that is next, or nothing."""
+        if not self.at("{") or self.at("{-#"):
+            return NO_ATTRIBUTES
+        attribute = self.attribute()
+        assert isinstance(attribute, DictAttr)
+        return attribute.entries
+
+    def location(self) -> Location | None:
+        """The `loc(…)` that is next, if any."""
+        found = self.peek(_LOCATION)
+        if found is None:
+            return None
+        self.advance(self.extents.brackets(found.end()))
+        return Location(self.text[found.end() + 1 : self.last_end - 1], self.location_aliases)
