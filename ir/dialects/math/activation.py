@@ -1,0 +1,151 @@
+"""Activation functions, as ops of their own and fused into tfl ops."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ...core import Op
+from ...elements import Array
+from ..access import bool_attr, float_attr, str_attr
+from ..definition import InvalidOpError, hlo
+from ..runtime import UnsupportedError
+from .elementwise import binary, elementwise_type, pointwise, unary
+from .operands import working
+
+_SELU_SCALE = 1.0507009873554804934
+_SELU_SCALE_ALPHA = 1.7580993408473768599
+
+
+@unary("tf.Relu", "tfl.relu")
+def relu(x: Array) -> Array:
+    return np.maximum(x, 0)
+
+
+@unary("tf.Relu6", "tfl.relu6", flops=2)
+def relu6(x: Array) -> Array:
+    return np.clip(x, 0, 6)
+
+
+@unary("tfl.relu_n1_to_1", flops=2)
+def relu_n1_to_1(x: Array) -> Array:
+    return np.clip(x, -1, 1)
+
+
+@unary("tfl.relu_0_to_1", flops=2)
+def relu_0_to_1(x: Array) -> Array:
+    return np.clip(x, 0, 1)
+
+
+_FUSED = {"RELU": relu, "RELU6": relu6, "RELU_N1_TO_1": relu_n1_to_1}
+
+
+def fused(op: Op, values: Array) -> Array:
+    """`values` after the op's `fused_activation_function`."""
+    name = str_attr(op, "fused_activation_function", "NONE")
+    if name == "NONE":
+        return values
+    if name in ("TANH", "SIGN_BIT"):
+        raise UnsupportedError(f"a fused {name} is unsupported: TFLite's kernels only clamp")
+    if name not in _FUSED:
+        raise InvalidOpError(f"{op.name} has the unknown fused activation {name}")
+    return _FUSED[name](working(np.asarray(values)))
+
+
+def fusing(name: str, formula: Callable[[Array, Array], Array]) -> None:
+    """Declare a binary tfl op that ends in a fused activation."""
+
+    @pointwise(name, infer=elementwise_type(2), defaults={"fused_activation_function": "NONE"})
+    def activated(op: Op, x: Array, y: Array) -> Array:
+        return fused(op, formula(x, y))
+
+
+@pointwise("tf.LeakyRelu", "tfl.leaky_relu", infer=elementwise_type(1), flops=2)
+def leaky_relu(op: Op, x: Array) -> Array:
+    return np.where(x > 0, x, x * float_attr(op, "alpha", 0.2))
+
+
+@binary("tfl.prelu", flops=2)
+def prelu(x: Array, alpha: Array) -> Array:
+    return np.where(x >= 0, x, x * alpha)
+
+
+@unary("tf.Elu", "tfl.elu", flops=2, precise=True)
+def elu(x: Array) -> Array:
+    return np.where(x < 0, np.expm1(x), x)
+
+
+@unary("tf.Selu", flops=3, precise=True)
+def selu(x: Array) -> Array:
+    return np.where(x < 0, _SELU_SCALE_ALPHA * np.expm1(x), _SELU_SCALE * x)
+
+
+@unary("tf.Sigmoid", "tfl.logistic", *hlo("logistic"), flops=3, precise=True)
+def sigmoid(x: Array) -> Array:
+    return 1 / (1 + np.exp(-x))
+
+
+@unary("tf.Softplus", flops=3, precise=True)
+def softplus(x: Array) -> Array:
+    return np.logaddexp(x, 0)
+
+
+@unary("tf.Softsign", flops=3)
+def softsign(x: Array) -> Array:
+    return x / (1 + abs(x))
+
+
+@unary("tfl.hard_swish", flops=5)
+def hard_swish(x: Array) -> Array:
+    return x * (relu6(x + 3) / 6)
+
+
+@pointwise("tfl.gelu", infer=elementwise_type(1), flops=8, precise=True)
+def gelu(op: Op, x: Array) -> Array:
+    if bool_attr(op, "approximate", False):
+        return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
+    from scipy.special import ndtr
+
+    return x * ndtr(x)
+
+
+@binary("tf.ReluGrad", flops=2)
+def relu_grad(dy: Array, x: Array) -> Array:
+    return dy * (x > 0)
+
+
+@binary("tf.Relu6Grad", flops=4)
+def relu6_grad(dy: Array, x: Array) -> Array:
+    return dy * ((x > 0) & (x < 6))
+
+
+@pointwise("tf.LeakyReluGrad", infer=elementwise_type(2), flops=3)
+def leaky_relu_grad(op: Op, dy: Array, x: Array) -> Array:
+    return np.where(x > 0, dy, dy * float_attr(op, "alpha", 0.2))
+
+
+@binary("tf.EluGrad", flops=4)
+def elu_grad(dy: Array, y: Array) -> Array:
+    return np.where(y < 0, dy * (y + 1), dy)
+
+
+@binary("tf.SeluGrad", flops=4)
+def selu_grad(dy: Array, y: Array) -> Array:
+    return np.where(y < 0, dy * (y + _SELU_SCALE_ALPHA), dy * _SELU_SCALE)
+
+
+@binary("tf.SoftplusGrad", flops=3, precise=True)
+def softplus_grad(dy: Array, x: Array) -> Array:
+    return dy / (1 + np.exp(-x))
+
+
+@binary("tf.SoftsignGrad", flops=4)
+def softsign_grad(dy: Array, x: Array) -> Array:
+    return dy / np.square(1 + abs(x))
+
+
+@binary("tf.SigmoidGrad", flops=3)
+def sigmoid_grad(y: Array, dy: Array) -> Array:
+    return dy * np.conj(y * (1 - y))

@@ -1,0 +1,228 @@
+"""Sums, products, quotients, powers, extremes and rounding, element by element."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+import numpy as np
+
+from ...core import Op
+from ...elements import Array
+from ...types import Type
+from ..definition import InvalidOpError, define, hlo
+from ..runtime import Call, DomainError, UnsupportedError
+from .activation import fusing
+from .elementwise import (
+    binary,
+    common_element,
+    equal_shape,
+    hlo_binary,
+    prepared,
+    real_part,
+    shaped_like,
+    ternary,
+    unary,
+)
+from .operands import double, has_foreign_elements, holds_numbers
+
+
+@binary("tf.Add", "tf.AddV2", *hlo_binary("add"), "arith.addf")
+def add(x: Array, y: Array) -> Array:
+    return x + y
+
+
+@binary("tf.Sub", *hlo_binary("subtract"), "arith.subf")
+def subtract(x: Array, y: Array) -> Array:
+    return x - y
+
+
+@binary("tf.Mul", *hlo_binary("multiply"), "arith.mulf")
+def multiply(x: Array, y: Array) -> Array:
+    return x * y
+
+
+def _check_divisor(y: Array) -> None:
+    if y.dtype.kind in "iu" and not y.all():
+        raise DomainError("an integer is divided by zero", range(1, np.iinfo(y.dtype).max + 1))
+
+
+@binary("tf.Div", "tf.RealDiv", *hlo_binary("divide"), "arith.divf")
+def divide(x: Array, y: Array) -> Array:
+    """Integers round toward zero."""
+    if x.dtype.kind in "iu":
+        return (x - remainder(x, y)) // y
+    return x / y
+
+
+@binary("tf.Mod", "tf.TruncateMod", *hlo_binary("remainder"), "arith.remf")
+def remainder(x: Array, y: Array) -> Array:
+    """Has the sign of x."""
+    _check_divisor(y)
+    return np.fmod(x, y)
+
+
+@binary("tf.TruncateDiv")
+def truncate_divide(x: Array, y: Array) -> Array:
+    return divide(x, y) if x.dtype.kind in "iu" else np.trunc(x / y)
+
+
+@binary("tf.FloorDiv", "tfl.floor_div")
+def floor_divide(x: Array, y: Array) -> Array:
+    _check_divisor(y)
+    # The runtimes floor the rounded quotient: 1 // 0.1 is 10 there and 9 in NumPy.
+    return x // y if x.dtype.kind in "iu" else np.floor(x / y)
+
+
+@binary("tf.FloorMod", "tfl.floor_mod")
+def floor_remainder(x: Array, y: Array) -> Array:
+    """Has the sign of y."""
+    _check_divisor(y)
+    return np.mod(x, y)
+
+
+fusing("tfl.add", add)
+fusing("tfl.sub", subtract)
+fusing("tfl.mul", multiply)
+fusing("tfl.div", divide)
+
+
+def sum_type(op: Op) -> Type | None:
+    types = [operand.type for operand in op.operands]
+    if not types:
+        raise InvalidOpError(f"{op.name} needs at least one operand")
+    if has_foreign_elements(op) or not all(map(holds_numbers, types)):
+        return None
+    shape = equal_shape(op, [type_.shape for type_ in types])
+    return shaped_like(op, shape, common_element(op, types))
+
+
+def sum_flops(op: Op) -> int | None:
+    size = op.result.type.size
+    return None if size is None else size * (len(op.operands) - 1)
+
+
+@define("tf.AddN", "tfl.add_n", infer=sum_type, flops=sum_flops, elementwise=True)
+def add_all(call: Call, *terms: Array) -> Array:
+    if not all(isinstance(term, np.ndarray) for term in terms):
+        raise UnsupportedError(f"{call.op.name} of tensor lists is unsupported")
+    equal_shape(call.op, [term.shape for term in terms])
+    return reduce(add, prepared(call, terms))
+
+
+@binary("tf.DivNoNan", flops=2)
+def divide_or_zero(x: Array, y: Array) -> Array:
+    return np.where(y == 0, 0, x / y)
+
+
+@binary("tf.MulNoNan", flops=2)
+def multiply_or_zero(x: Array, y: Array) -> Array:
+    return np.where(y == 0, 0, x * y)
+
+
+@binary("tf.Xdivy", flops=2)
+def zero_or_divide(x: Array, y: Array) -> Array:
+    return np.where(x == 0, 0, x / y)
+
+
+@binary("tf.SquaredDifference", "tfl.squared_difference", flops=2)
+def squared_difference(x: Array, y: Array) -> Array:
+    difference = x - y
+    return difference * difference.conj()
+
+
+@ternary("math.fma", flops=2, precise=True)
+def multiply_add(x: Array, y: Array, z: Array) -> Array:
+    return x * y + z
+
+
+@unary("tf.Neg", "tfl.neg", *hlo("negate"), "arith.negf")
+def negate(x: Array) -> Array:
+    return -x
+
+
+@unary("tf.Abs", "tfl.abs", *hlo("abs"), "math.absf", "math.absi", gives=real_part)
+def absolute(x: Array) -> Array:
+    return abs(x)
+
+
+@unary("tf.Sign", "tfl.sign", *hlo("sign"))
+def sign(x: Array) -> Array:
+    """A zero keeps its sign."""
+    return np.where(x == 0, x, np.sign(x))
+
+
+@binary("math.copysign")
+def copy_sign(x: Array, y: Array) -> Array:
+    return np.copysign(x, y)
+
+
+@unary("tf.Square", "tfl.square", "chlo.square")
+def square(x: Array) -> Array:
+    return x * x
+
+
+@unary("tf.Reciprocal", "tf.Inv")
+def reciprocal(x: Array) -> Array:
+    return divide(np.ones((), x.dtype), x)
+
+
+@binary("tf.ReciprocalGrad", "tf.InvGrad", flops=3)
+def reciprocal_grad(y: Array, dy: Array) -> Array:
+    return -dy * np.conj(y * y)
+
+
+@binary("tf.Pow", "tfl.pow", "math.powf")
+def power(x: Array, y: Array) -> Array:
+    if x.dtype.kind not in "iu":
+        return np.power(double(x), double(y))
+    if (y < 0).any():
+        raise DomainError("an integer has a negative power", range(np.iinfo(y.dtype).max + 1))
+    return np.power(x, y)
+
+
+@binary(*hlo_binary("power"), "math.ipowi")
+def total_power(x: Array, y: Array) -> Array:
+    """A negative power of an integer is 1/xⁿ, rounded toward zero."""
+    if x.dtype.kind != "i":
+        return power(x, y)
+    return np.where((y < 0) & (abs(x) != 1), 0, power(x, np.where(y < 0, y & 1, y)))
+
+
+@binary("tf.Maximum", "tfl.maximum")
+def maximum(x: Array, y: Array) -> Array:
+    return np.maximum(x, y)
+
+
+@binary("tf.Minimum", "tfl.minimum")
+def minimum(x: Array, y: Array) -> Array:
+    return np.minimum(x, y)
+
+
+@binary(*hlo_binary("maximum"), "arith.maximumf")
+def ieee_maximum(x: Array, y: Array) -> Array:
+    """+0 counts as greater than -0."""
+    larger = np.maximum(x, y)
+    return np.where((x == 0) & (y == 0), x + y, larger) if x.dtype.kind == "f" else larger
+
+
+@binary(*hlo_binary("minimum"), "arith.minimumf")
+def ieee_minimum(x: Array, y: Array) -> Array:
+    return -ieee_maximum(-x, -y) if x.dtype.kind == "f" else np.minimum(x, y)
+
+
+binary("arith.maxnumf")(np.fmax)
+binary("arith.minnumf")(np.fmin)
+unary("tf.Floor", "tfl.floor", *hlo("floor"), "math.floor")(np.floor)
+unary("tf.Ceil", "tfl.ceil", *hlo("ceil"), "math.ceil")(np.ceil)
+unary("math.trunc")(np.trunc)
+
+
+@unary("tf.Round", "tf.Rint", "tfl.round", *hlo("round_nearest_even"), "math.roundeven")
+def round_half_to_even(x: Array) -> Array:
+    return x if x.dtype.kind in "iu" else np.rint(x)
+
+
+@unary(*hlo("round_nearest_afz"), "math.round")
+def round_half_away(x: Array) -> Array:
+    whole = np.trunc(x)
+    return np.where(abs(x - whole) >= 0.5, whole + np.sign(x), whole)

@@ -1,0 +1,70 @@
+"""Comparisons, and the tests for infinities and NaN."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from ...core import Op
+from ...elements import Array
+from ..access import float_attr
+from ..definition import InvalidOpError, hlo
+from .elementwise import binary, boolean, elementwise_type, hlo_binary, pointwise, unary
+
+RELATIONS: dict[str, np.ufunc] = {
+    "EQ": np.equal,
+    "NE": np.not_equal,
+    "LT": np.less,
+    "LE": np.less_equal,
+    "GT": np.greater,
+    "GE": np.greater_equal,
+}
+_NAMES = {
+    "EQ": ("tf.Equal", "tfl.equal"),
+    "NE": ("tf.NotEqual", "tfl.not_equal"),
+    "LT": ("tf.Less", "tfl.less"),
+    "LE": ("tf.LessEqual", "tfl.less_equal"),
+    "GT": ("tf.Greater", "tfl.greater"),
+    "GE": ("tf.GreaterEqual", "tfl.greater_equal"),
+}
+for relation, names in _NAMES.items():
+    binary(*names, gives=boolean)(RELATIONS[relation])
+
+
+def enum_attr(op: Op, name: str, cases: Collection[str]) -> str:
+    """The case of an enum written as `#stablehlo<comparison_direction LT>` or as `"LT"`."""
+    value = op.attr(name)
+    if value is None:
+        raise InvalidOpError(f"{op.name} lacks the attribute {name}")
+    found = re.search(r"(\w+)\W*$", str(value))
+    if found is None or found.group(1) not in cases:
+        raise InvalidOpError(f"{name} of {op.name} is {value}, needs one of {', '.join(cases)}")
+    return found.group(1)
+
+
+def total_order(x: Array) -> Array:
+    """Integers that order as IEEE's totalOrder does: -NaN < -inf < -0 < +0 < inf < NaN."""
+    bits = x.view(f"i{x.dtype.itemsize}")
+    return np.where(bits < 0, bits ^ np.iinfo(bits.dtype).max, bits)
+
+
+@pointwise(*hlo_binary("compare"), infer=elementwise_type(2, boolean))
+def compare(op: Op, x: Array, y: Array) -> Array:
+    if x.dtype.kind == "f" and "TOTALORDER" in str(op.attr("compare_type")):
+        x, y = total_order(x), total_order(y)
+    return RELATIONS[enum_attr(op, "comparison_direction", RELATIONS)](x, y)
+
+
+@pointwise("tf.ApproximateEqual", infer=elementwise_type(2, boolean), flops=3)
+def approximately_equal(op: Op, x: Array, y: Array) -> Array:
+    distance = abs(x - y)
+    return distance < np.array(float_attr(op, "tolerance", 1e-5)).astype(distance.dtype)
+
+
+unary("tf.IsFinite", *hlo("is_finite"), "math.isfinite", gives=boolean)(np.isfinite)
+unary("tf.IsInf", "chlo.is_inf", "math.isinf", gives=boolean)(np.isinf)
+unary("tf.IsNan", "math.isnan", gives=boolean)(np.isnan)
+unary("chlo.is_pos_inf", gives=boolean)(np.isposinf)
+unary("chlo.is_neg_inf", gives=boolean)(np.isneginf)

@@ -1,0 +1,168 @@
+"""Reductions, arg-reductions and scans along axes that an operand gives."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ...core import Op
+from ...elements import Array
+from ...types import Dim, Shape, Type, tensor
+from ..access import bool_attr, constant_ints, type_attr
+from ..definition import define
+from ..runtime import Call, DomainError
+from ..shapes import normalize_axis
+from .arithmetic import divide
+from .operands import (
+    checked_axis,
+    expect_operands,
+    has_foreign_elements,
+    limits,
+    refuse_quantized,
+    working,
+)
+
+Axes = tuple[int, ...]
+Reducer = Callable[[Array, Axes], Array]
+
+
+def reduced_shape(op: Op, keep: bool) -> Shape | None:
+    expect_operands(op, 2)
+    x, axes = op.operands
+    shape, listed = x.type.shape, constant_ints(axes)
+    if shape is None or shape == ():
+        return shape
+    if listed is None:
+        if keep:
+            return tuple(1 if dim == 1 else None for dim in shape)
+        # tfl lets an axis repeat, so that only a single one tells the rank.
+        count = axes.type.size
+        if count is None or count > (len(shape) if op.dialect == "tf" else 1):
+            return None
+        return (None,) * (len(shape) - count)
+    gone = {normalize_axis(axis, len(shape)) for axis in listed}
+    dims: list[Dim] = [1 if axis in gone else dim for axis, dim in enumerate(shape)]
+    return tuple(dim for axis, dim in enumerate(dims) if keep or axis not in gone)
+
+
+def reduction_type(op: Op) -> Type | None:
+    shape = reduced_shape(op, bool_attr(op, "keep_dims", False))
+    return None if has_foreign_elements(op) else tensor(shape, op.operands[0].type.element)
+
+
+def reduction_flops(op: Op) -> int | None:
+    """n - 1 steps for n elements."""
+    before, after = op.operands[0].type.size, op.result.type.size
+    return None if before is None or after is None else max(0, before - after)
+
+
+def input_size(op: Op) -> int | None:
+    return op.operands[0].type.size
+
+
+def reduction(
+    *names: str, flops: Callable[[Op], int | None] = reduction_flops
+) -> Callable[[Reducer], Reducer]:
+    """Declare `reducer(x, axes)`, which drops the axes."""
+
+    def register(reducer: Reducer) -> Reducer:
+        def kernel(call: Call, x: Array, listed: Array) -> Array:
+            op = call.op
+            refuse_quantized(op)
+            if x.ndim == 0 and op.dialect == "tfl":
+                return x
+            axes = tuple({checked_axis(int(axis), x.ndim) for axis in listed.flat})
+            if len(axes) < listed.size and op.dialect == "tf":
+                raise DomainError(f"the axes {listed.tolist()} name one axis twice")
+            result = reducer(working(x), axes)
+            return np.expand_dims(result, axes) if bool_attr(op, "keep_dims", False) else result
+
+        for name in names:
+            defaults = {"keep_dims": False} if name.startswith("tfl.") else None
+            define(name, infer=reduction_type, flops=flops, defaults=defaults)(kernel)
+        return reducer
+
+    return register
+
+
+@reduction("tf.Sum", "tfl.sum")
+def total(x: Array, axes: Axes) -> Array:
+    # NumPy adds pairwise only along the last axis; along others a float32 sum would drift.
+    if x.dtype.kind == "f":
+        return np.sum(x, axes, np.float64).astype(x.dtype)
+    return np.sum(x, axes)
+
+
+@reduction("tf.Mean", "tfl.mean", flops=input_size)
+def mean(x: Array, axes: Axes) -> Array:
+    sums = total(x, axes)
+    return divide(sums, np.array(math.prod(x.shape[axis] for axis in axes), sums.dtype))
+
+
+@reduction("tf.Prod", "tfl.reduce_prod")
+def product(x: Array, axes: Axes) -> Array:
+    return np.prod(x, axes)
+
+
+@reduction("tf.Max", "tfl.reduce_max", "tf.Any", "tfl.reduce_any")
+def largest(x: Array, axes: Axes) -> Array:
+    return np.max(x, axes, initial=limits(x.dtype)[0])
+
+
+@reduction("tf.Min", "tfl.reduce_min", "tf.All", "tfl.reduce_all")
+def smallest(x: Array, axes: Axes) -> Array:
+    return np.min(x, axes, initial=limits(x.dtype)[1])
+
+
+@reduction("tf.EuclideanNorm", flops=input_size)
+def euclidean_norm(x: Array, axes: Axes) -> Array:
+    return np.sqrt(total(x * x.conj(), axes))
+
+
+def position_type(op: Op) -> Type | None:
+    """The index type is the result's own parameter, unless an attribute repeats it."""
+    shape = reduced_shape(op, keep=False)
+    return tensor(shape, type_attr(op, "output_type")) if "output_type" in op.attributes else None
+
+
+def _single_axis(axis: Array, rank: int) -> int:
+    if axis.size != 1:
+        raise DomainError(f"one axis is needed, not {axis.size}")
+    return checked_axis(int(axis.item()), rank)
+
+
+@define("tf.ArgMax", "tfl.arg_max", infer=position_type, flops=reduction_flops)
+def position_of_largest(call: Call, x: Array, axis: Array) -> Array:
+    """The first of equal elements."""
+    refuse_quantized(call.op)
+    return np.argmax(working(x), _single_axis(axis, x.ndim))
+
+
+@define("tf.ArgMin", "tfl.arg_min", infer=position_type, flops=reduction_flops)
+def position_of_smallest(call: Call, x: Array, axis: Array) -> Array:
+    refuse_quantized(call.op)
+    return np.argmin(working(x), _single_axis(axis, x.ndim))
+
+
+def scan_type(op: Op) -> Type:
+    reduced_shape(op, keep=True)
+    return op.operands[0].type
+
+
+def _define_scan(step: np.ufunc, *names: str) -> None:
+    @define(*names, infer=scan_type, flops=1)
+    def scan(call: Call, x: Array, axis: Array) -> Array:
+        refuse_quantized(call.op)
+        along = _single_axis(axis, x.ndim)
+        order = slice(None, None, -1 if bool_attr(call.op, "reverse", False) else 1)
+        partial = step.accumulate(np.moveaxis(working(x), along, 0)[order])
+        if bool_attr(call.op, "exclusive", False):
+            partial = np.concatenate([np.full_like(partial[:1], step.identity), partial[:-1]])
+        return np.moveaxis(partial[order], 0, along)
+
+
+_define_scan(np.add, "tf.Cumsum", "tfl.cumsum")
+_define_scan(np.multiply, "tf.Cumprod")
+_define_scan(np.logaddexp, "tf.CumulativeLogsumexp")

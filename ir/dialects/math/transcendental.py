@@ -1,0 +1,85 @@
+"""Roots, exponentials, logarithms and trigonometry."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...elements import Array
+from ..definition import hlo
+from .elementwise import binary, hlo_binary, unary
+
+_FUNCTIONS: dict[np.ufunc, tuple[str, ...]] = {
+    np.sqrt: ("tf.Sqrt", "tfl.sqrt", *hlo("sqrt"), "math.sqrt"),
+    np.exp: ("tf.Exp", "tfl.exp", *hlo("exponential"), "math.exp"),
+    np.exp2: ("math.exp2",),
+    np.expm1: ("tf.Expm1", *hlo("exponential_minus_one"), "math.expm1"),
+    np.log: ("tf.Log", "tfl.log", *hlo("log"), "math.log"),
+    np.log2: ("math.log2",),
+    np.log10: ("math.log10",),
+    np.sin: ("tf.Sin", "tfl.sin", *hlo("sine"), "math.sin"),
+    np.cos: ("tf.Cos", "tfl.cos", *hlo("cosine"), "math.cos"),
+    np.tan: ("tf.Tan", *hlo("tan"), "chlo.tan", "math.tan"),
+    np.arcsin: ("tf.Asin", "mhlo.asin", "chlo.asin", "math.asin"),
+    np.arccos: ("tf.Acos", "mhlo.acos", "chlo.acos", "math.acos"),
+    np.arctan: ("tf.Atan", "chlo.atan", "math.atan"),
+    np.sinh: ("tf.Sinh", "mhlo.sinh", "chlo.sinh", "math.sinh"),
+    np.cosh: ("tf.Cosh", "mhlo.cosh", "chlo.cosh", "math.cosh"),
+    np.tanh: ("tf.Tanh", "tfl.tanh", *hlo("tanh"), "math.tanh"),
+    np.arcsinh: ("tf.Asinh", "mhlo.asinh", "chlo.asinh", "math.asinh"),
+    np.arccosh: ("tf.Acosh", "mhlo.acosh", "chlo.acosh", "math.acosh"),
+    np.arctanh: ("tf.Atanh", "mhlo.atanh", "chlo.atanh", "math.atanh"),
+}
+for function, names in _FUNCTIONS.items():
+    unary(*names, precise=True)(function)
+
+
+@unary("tf.Rsqrt", "tfl.rsqrt", *hlo("rsqrt"), "math.rsqrt", flops=2, precise=True)
+def rsqrt(x: Array) -> Array:
+    return 1 / np.sqrt(x)
+
+
+@unary(*hlo("cbrt"), "math.cbrt", precise=True)
+def cube_root(x: Array) -> Array:
+    return x ** (1 / 3) if x.dtype.kind == "c" else np.cbrt(x)
+
+
+@unary("tf.Log1p", *hlo("log_plus_one"), "math.log1p", precise=True)
+def log_one_plus(x: Array) -> Array:
+    if x.dtype.kind != "c":
+        return np.log1p(x)
+    # NumPy's complex log1p forms 1 + x, and so loses a small real part.
+    from scipy.special import log1p
+
+    return log1p(x)
+
+
+@binary("tf.Atan2", "tfl.atan2", *hlo_binary("atan2"), "math.atan2", precise=True)
+def atan2(y: Array, x: Array) -> Array:
+    if x.dtype.kind == "c":
+        return -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y))
+    return np.arctan2(y, x)
+
+
+@binary("tf.Xlogy", flops=3, precise=True)
+def times_log(x: Array, y: Array) -> Array:
+    return np.where(x == 0, 0, x * np.log(y))
+
+
+@binary("tf.Xlog1py", flops=3, precise=True)
+def times_log_one_plus(x: Array, y: Array) -> Array:
+    return np.where(x == 0, 0, x * log_one_plus(y))
+
+
+@binary("tf.SqrtGrad", flops=2)
+def sqrt_grad(y: Array, dy: Array) -> Array:
+    return 0.5 * dy / np.conj(y)
+
+
+@binary("tf.RsqrtGrad", flops=4)
+def rsqrt_grad(y: Array, dy: Array) -> Array:
+    return -0.5 * (dy * np.conj(y)) * np.conj(y * y)
+
+
+@binary("tf.TanhGrad", flops=3)
+def tanh_grad(y: Array, dy: Array) -> Array:
+    return dy * np.conj(1 - y * y)
