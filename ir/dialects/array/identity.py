@@ -10,10 +10,11 @@ from ...core import Op
 from ...elements import Array
 from ...types import Shape, TextType, Type, shapes_compatible, tensor
 from ..access import str_attr
-from ..definition import Effect, InvalidOpError, define
+from ..definition import Effect, define
 from ..runtime import Call, Datum, DomainError
-from ..shapes import same_type, shape_text
+from ..shapes import same_type
 from .declare import array_op, counted, stated_element
+from .dims import merged_shape
 
 _SHAPE_ATTRIBUTE = re.compile(r"#tf_type\.shape<([\d?x\s]*)>")
 
@@ -58,15 +59,6 @@ def check_numerics(call: Call, x: Array) -> Array:
         kind = "NaN" if np.isnan(x).any() else "inf"
         raise DomainError(f"{call.op.name} found {kind}: {str_attr(call.op, 'message', '')}")
     return x
-
-
-def merged_shape(a: Shape | None, b: Shape | None) -> Shape | None:
-    """All that two descriptions of one shape tell."""
-    if not shapes_compatible(a, b):
-        raise InvalidOpError(f"the shapes {shape_text(a)} and {shape_text(b)} do not agree")
-    if a is None or b is None:
-        return b if a is None else a
-    return tuple(y if x is None else x for x, y in zip(a, b, strict=True))
 
 
 def ensured_type(op: Op) -> Type:

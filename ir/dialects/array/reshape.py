@@ -14,6 +14,7 @@ from ..definition import InvalidOpError
 from ..runtime import Call, UnsupportedError
 from ..shapes import normalize_axis, shape_text, stated_types
 from .declare import array_op
+from .dims import concrete
 from .known import known_int, known_ints
 from .operands import axis_of, ints
 
@@ -42,7 +43,7 @@ def reshaped_type(op: Op) -> Type:
 
 @array_op("tf.Reshape", "tfl.reshape", infer=reshaped_type, copies=True)
 def reshape(call: Call, x: Array, shape: Array) -> Array:
-    return x.reshape([dim or 0 for dim in _resolved(x.shape, ints(shape))])
+    return x.reshape(concrete(_resolved(x.shape, ints(shape))))
 
 
 def expanded_type(op: Op) -> Type:
@@ -79,7 +80,7 @@ def squeezed_type(op: Op) -> Type:
 
 @array_op("tf.Squeeze", "tfl.squeeze", infer=squeezed_type, copies=True)
 def squeeze(call: Call, x: Array) -> Array:
-    return x.reshape([dim or 0 for dim in _squeezed(call.op, x.shape) or ()])
+    return x.reshape(concrete(_squeezed(call.op, x.shape)))
 
 
 @array_op("tf.Bitcast", "tfl.bitcast", infer=stated_types)
