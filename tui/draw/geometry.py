@@ -58,8 +58,21 @@ class Wire:
 
 @dataclass(frozen=True, slots=True)
 class Frame:
+    """`label` starts at column `label_x` of the top border, clear of the wires that cross it."""
+
     group: Group
     rect: Rect
+    label: str = ""
+    label_x: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Lane:
+    """The column in which a value passes each row of boxes. The next layout keeps to it."""
+
+    source: int
+    output: int
+    columns: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,3 +85,6 @@ class Layout:
     boxes: tuple[Box, ...]
     wires: tuple[Wire, ...]
     frames: tuple[Frame, ...] = ()
+    pane: int = 0
+    """The width that was asked for. `width` is more when the scene does not fit."""
+    lanes: tuple[Lane, ...] = ()

@@ -1,0 +1,52 @@
+"""What a view shows of a layout, and the mark that each wire and port takes from its ends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .geometry import Box, Frame, Layout, Port, Wire
+from .scene import Input, Mark, Node, View
+
+
+class Showing:
+    """A layout seen through a view."""
+
+    def __init__(self, layout: Layout, view: View) -> None:
+        self.layout = layout
+        self.view = view
+        self.nodes: dict[int | None, Node] = {box.node.key: box.node for box in layout.boxes}
+        self.hidden = {box.node.key for box in layout.boxes if not box.node.mark.shown_in(view)}
+
+    def boxes(self) -> list[Box]:
+        return [box for box in self.layout.boxes if box.node.key not in self.hidden]
+
+    def wires(self) -> Iterator[tuple[Wire, Mark]]:
+        for wire in self.layout.wires:
+            if wire.target not in self.hidden and self._shows(wire.input):
+                yield wire, self.mark(wire.input, self.nodes[wire.target])
+
+    def frames(self) -> list[Frame]:
+        """The frames that have a shown box in them."""
+        if not self.hidden:
+            return list(self.layout.frames)
+        corners = [(box.rect.x, box.rect.y) for box in self.boxes()]
+        return [f for f in self.layout.frames if any(f.rect.contains(*at) for at in corners)]
+
+    def input_labels(self, box: Box) -> Iterator[tuple[Port, Input]]:
+        for port in box.inputs:
+            operand = box.node.inputs[port.index]
+            if port.label and self._shows(operand):
+                yield port, operand
+
+    def output_labels(self, box: Box) -> list[Port]:
+        return [port for port in box.outputs if not self.hidden.issuperset(port.targets)]
+
+    def mark(self, operand: Input, user: Node) -> Mark:
+        """REMOVED or ADDED if the edge or either of its ends is, else NONE."""
+        marks = (operand.mark, user.mark, self.nodes.get(operand.source, user).mark)
+        if Mark.REMOVED in marks:
+            return Mark.REMOVED
+        return Mark.ADDED if Mark.ADDED in marks else Mark.NONE
+
+    def _shows(self, operand: Input) -> bool:
+        return operand.mark.shown_in(self.view) and operand.source not in self.hidden
