@@ -1,0 +1,62 @@
+"""TFLite's conversions between floats and quantized tensors."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...core import Op
+from ...elements import Array
+from ...quantized import Uniform, uniform_of
+from ...types import F32, Type, tensor
+from ..access import type_attr
+from ..definition import define
+from ..runtime import Call, DomainError, UnsupportedError
+from ..shapes import normalize_axis
+from .operands import along, round_half_away
+
+
+def _uniform(type_: Type) -> Uniform:
+    uniform = uniform_of(type_)
+    if uniform is None:
+        raise UnsupportedError(f"quantization as {str(type_.element)[:60]} is unsupported")
+    return uniform
+
+
+def _grid(call: Call, uniform: Uniform, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """The scales and zero points, shaped to broadcast against a tensor."""
+    scales, zeros = np.array(uniform.scales, call.dtype(F32)), np.array(uniform.zero_points)
+    if uniform.axis is None:
+        return scales.reshape(()), zeros.reshape(())
+    axis = normalize_axis(uniform.axis, len(shape))
+    return along(scales, axis, shape, "the scale"), along(zeros, axis, shape, "the zero point")
+
+
+def _quantized_type(op: Op) -> Type:
+    return tensor(op.operands[0].type.shape, type_attr(op, "qtype").element)
+
+
+@define("tfl.quantize", infer=_quantized_type, flops=4)
+def quantize(call: Call, x: Array) -> Array:
+    if not call.op.operands[0].type.is_float:
+        raise UnsupportedError("tfl.quantize from one quantized type to another is unsupported")
+    if np.isnan(x).any():
+        raise DomainError("NaN has no quantized value")
+    uniform = _uniform(call.op.result.type)
+    scales, zeros = _grid(call, uniform, x.shape)
+    stored = np.clip(round_half_away(x / scales) + zeros, uniform.lowest, uniform.highest)
+    return np.asarray(stored, np.int64)
+
+
+def _dequantized_type(op: Op) -> Type:
+    stored = op.operands[0].type
+    uniform = uniform_of(stored)
+    return tensor(stored.shape, F32 if uniform is None else uniform.expressed)
+
+
+@define("tfl.dequantize", infer=_dequantized_type, flops=2)
+def dequantize(call: Call, stored: Array) -> Array:
+    type_ = call.op.operands[0].type
+    if type_.is_float:
+        return stored
+    scales, zeros = _grid(call, _uniform(type_), stored.shape)
+    return np.asarray((stored.astype(np.int64) - zeros) * scales)
