@@ -83,7 +83,7 @@ def _length(entries: Sequence[_Entry]) -> int:
 
 def _shortened(entries: list[_Entry], room: int) -> list[_Entry]:
     """Cut the longest labels until the border fits, or until they would say nothing."""
-    if _length(entries) > room:
+    if entries and _length(entries) > room:
         for limit in range(min(room, max(cell_width(entry[1]) for entry in entries)), 2, -1):
             entries = [(index, cut(label, limit), targets) for index, label, targets in entries]
             if _length(entries) <= room:
