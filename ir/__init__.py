@@ -1,1 +1,44 @@
-"""What a program is."""
+"""What a program is: ops, values and types, and their text."""
+
+from typing import TYPE_CHECKING
+
+from .core import Op, Value
+from .errors import IrstepError
+from .module import Module
+from .types import BF16, F16, F32, F64, I1, I32, I64, Type, compatible, tensor
+
+if TYPE_CHECKING:
+    from .build import constant
+    from .syntax.printer import to_text
+    from .syntax.reader import parse
+
+__all__ = [
+    "BF16",
+    "F16",
+    "F32",
+    "F64",
+    "I1",
+    "I32",
+    "I64",
+    "IrstepError",
+    "Module",
+    "Op",
+    "Type",
+    "Value",
+    "compatible",
+    "constant",
+    "parse",
+    "tensor",
+    "to_text",
+]
+
+if not TYPE_CHECKING:
+    # These need NumPy or lark, which `irstep --help` and the layout process should not load.
+    _LATE = {"constant": ".build", "to_text": ".syntax.printer", "parse": ".syntax.reader"}
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        if name not in _LATE:
+            raise AttributeError(f"module {__name__} has no attribute {name}")
+        return getattr(import_module(_LATE[name], __name__), name)

@@ -112,6 +112,13 @@ class Editor:
             self._name_values(block.parent)
         return argument
 
+    def released(self) -> list[Value]:
+        """The values that have lost a user so far."""
+        values = [value for op in self._removed for value in op.operands]
+        return values + [
+            v for edit in self._edits if isinstance(edit, SetOperands) for v in edit.old
+        ]
+
     def finish(self) -> Change:
         modified = (op for op in self._modified if op not in self._added)
         return Change(

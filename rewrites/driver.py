@@ -1,0 +1,120 @@
+"""The greedy driver: applies rules until none matches, one step each time it is asked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..ir.core import Op
+from ..ir.editor import Editor
+from ..ir.module import Module
+from .cycles import CycleWatch
+from .declaration import Match, Rule
+from .matcher import match
+from .rewriter import apply, cause_of, erase_dead, is_dead
+from .step import Fault, Reason, Stage, Step, Steps, Stop
+from .user_code import describe_failure
+
+
+class RuleIndex:
+    """The rules that can match an op of each name, highest benefit first."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._rules = sorted(rules, key=lambda rule: -rule.benefit)
+        self._by_root: dict[str, list[Rule]] = {}
+
+    def at(self, op: Op) -> list[Rule]:
+        if op.name not in self._by_root:
+            self._by_root[op.name] = [
+                rule for rule in self._rules if op.name in (rule.pattern.names or (op.name,))
+            ]
+        return self._by_root[op.name]
+
+
+def rule_stage(name: str, rules: Sequence[Rule], function: str | None = None) -> Stage:
+    """A stage that runs `rules` on one function, or on the whole module."""
+
+    def run(module: Module) -> Steps:
+        return greedy(module, rules, [module.op if function is None else module.function(function)])
+
+    return Stage(name, run)
+
+
+def greedy(module: Module, rules: Sequence[Rule], scopes: list[Op]) -> Steps:
+    """Rewrite the ops within `scopes`, from the top down. A function that a step adds joins them.
+
+    As in MLIR, the ops around a change are looked at next, and the scopes are swept again until
+    a sweep changes nothing.
+    """
+    index, watch = RuleIndex(rules), CycleWatch()
+    failed: set[tuple[Rule, Op]] = set()
+    changed = True
+    while changed:
+        changed = False
+        worklist = dict.fromkeys(reversed([op for s in scopes for op in s.walk() if op is not s]))
+        while worklist:
+            op, _ = worklist.popitem()
+            if not _is_attached(op, module):
+                continue
+            for step in _steps_at(module, op, index, failed):
+                yield step
+                if step.fault is not None:
+                    continue
+                changed = True
+                if loop := watch.loop_after(step):
+                    rules_text = " → ".join([*loop, loop[0]])
+                    return Stop(Reason.CYCLE, (f"these rules undo each other: {rules_text}",))
+                for near in reversed(list(_around(step))):
+                    worklist.pop(near, None)
+                    worklist[near] = None
+                if module.op not in scopes:
+                    scopes += [new for new in step.change.added if new.name == "func.func"]
+    return Stop(Reason.FIXPOINT)
+
+
+def count_matches(module: Module, rules: Sequence[Rule]) -> int:
+    """The number of ops at which one of `rules` matches now."""
+    index = RuleIndex(rules)
+    return sum(any(match(rule, op) for rule in index.at(op)) for op in module.walk())
+
+
+def _steps_at(
+    module: Module, op: Op, index: RuleIndex, failed: set[tuple[Rule, Op]]
+) -> Iterator[Step]:
+    """The steps of rules that fail at `op`, and then at most one that succeeds."""
+    if is_dead(op):
+        yield erase_dead(module, op)
+        return
+    for rule in index.at(op):
+        if failed and (rule, op) in failed:
+            continue
+        try:
+            found = match(rule, op)
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - a user's condition may raise
+            fault = Fault(describe_failure(error, rule.origin), raised=True)
+            cause = cause_of(rule, Match(op))
+            step = Step(cause, Editor(module).finish(), op.function, (op,), fault=fault)
+        else:
+            if found is None:
+                continue
+            step = apply(module, rule, found)
+        yield step
+        if step.fault is None:
+            return
+        failed.add((rule, op))
+
+
+def _is_attached(op: Op, module: Module) -> bool:
+    while (parent := op.parent) is not None:
+        op = parent
+    return op is module.op
+
+
+def _around(step: Step) -> Iterator[Op]:
+    """The ops whose chances a step may have changed."""
+    yield from step.change.added
+    yield from step.change.modified
+    for op in step.change.removed:
+        # With one user fewer, a value may now meet a "has one use" condition.
+        for operand in op.operands:
+            if operand.user_count == 1:
+                yield from operand.users

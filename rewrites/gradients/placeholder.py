@@ -1,0 +1,77 @@
+"""`grad.vjp`: the op that stands for a forward op's gradient until a rule lowers it.
+
+Its operands are the forward op's inputs, its results, and a dy for each result in `dy_for`.
+It gives a dx for each input in `dx_for`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ...ir.build import AttributeLike, build
+from ...ir.core import Op, Value, captured_values
+from ...ir.dialects.access import int_attr, ints_attr
+from ...ir.types import F32, ComplexType, HandleType, Type, tensor
+
+PLACEHOLDER = "grad.vjp"
+
+
+def is_resource(type_: Type) -> bool:
+    return isinstance(type_.element, HandleType) and type_.element.name == "tf_type.resource"
+
+
+def gradient_type(type_: Type) -> Type | None:
+    """The type of a value's gradient; None if it carries none. A variable's is its value's."""
+    element = type_.element
+    if isinstance(element, HandleType):
+        if not is_resource(type_):
+            # A tensor list has a gradient, which is a list too.
+            holds_floats = not element.subtypes or element.subtypes[0].is_float
+            return type_ if holds_floats else None
+        return gradient_type(element.subtypes[0]) if element.subtypes else tensor(None, F32)
+    return type_ if type_.is_float or isinstance(element, ComplexType) else None
+
+
+def inputs_of(op: Op) -> list[Value]:
+    """An op's operands, then the values that its regions take from outside."""
+    return [*op.operands, *(value for value in captured_values(op) if value not in op.operands)]
+
+
+def make_placeholder(
+    forward: Op, dys: Mapping[int, Value], dx_for: Sequence[int], obstacle: str | None
+) -> Op:
+    inputs = inputs_of(forward)
+    attributes: dict[str, AttributeLike] = {
+        "op": forward.name,
+        "inputs": len(inputs),
+        "dy_for": list(dys),
+        "dx_for": list(dx_for),
+    }
+    if obstacle is not None:
+        attributes["obstacle"] = obstacle
+    types = [gradient_type(inputs[index].type) or inputs[index].type for index in dx_for]
+    op = build(PLACEHOLDER, [*inputs, *forward.results, *dys.values()], attributes, types)
+    op.location = forward.location
+    return op
+
+
+@dataclass(frozen=True)
+class Placeholder:
+    """A `grad.vjp`, taken apart."""
+
+    forward: Op
+    dys: Mapping[int, Value]
+    dx_for: tuple[int, ...]
+
+    @staticmethod
+    def of(op: Op) -> Placeholder | None:
+        """None for any other op, and once a rule has rewritten the forward op away."""
+        if op.name != PLACEHOLDER:
+            return None
+        inputs, dy_for = int_attr(op, "inputs"), ints_attr(op, "dy_for")
+        forward = op.operands[inputs].op if inputs < len(op.operands) else None
+        if forward is None or forward.name != op.attr("op"):
+            return None
+        dys = dict(zip(dy_for, op.operands[-len(dy_for) :], strict=False))
+        return Placeholder(forward, dys, ints_attr(op, "dx_for"))

@@ -1,0 +1,60 @@
+"""Resolves `--wrt`: the values of a function to differentiate by."""
+
+from __future__ import annotations
+
+from ...ir.core import Op, Value
+from ...ir.dialects.access import CONSTANTS
+from ...ir.errors import IrstepError
+from .placeholder import gradient_type, is_resource
+
+
+def float_arguments(function: Op) -> list[Value]:
+    return [value for value in function.body.arguments if gradient_type(value.type) is not None]
+
+
+def weights(function: Op) -> list[Value]:
+    """The float variables and constants: arguments first, then in the order of the text."""
+    made = [
+        op.result
+        for op in function.body
+        if op.results and (op.name in CONSTANTS or op.name == "tf.VarHandleOp")
+    ]
+    variables = [value for value in function.body.arguments if is_resource(value.type)]
+    return [value for value in variables + made if gradient_type(value.type) is not None]
+
+
+def select(function: Op, wrt: str | None) -> list[Value]:
+    """`wrt` is a comma list of argument numbers, `%names` and `weights`; None is every float
+    argument."""
+    if wrt is None:
+        chosen = float_arguments(function)
+        if not chosen:
+            hint = "; try --wrt weights" if weights(function) else ""
+            raise IrstepError(f"@{function.symbol} has no float argument to differentiate by{hint}")
+        return chosen
+    return [value for word in wrt.split(",") for value in _resolve(function, word.strip())]
+
+
+def _resolve(function: Op, word: str) -> list[Value]:
+    name, arguments = f"@{function.symbol}", function.body.arguments
+    if word == "weights":
+        if found := weights(function):
+            return found
+        raise IrstepError(f"--wrt weights: {name} has no float constant or variable")
+    if word.isascii() and word.isdigit() and len(word) < 10:
+        if int(word) >= len(arguments):
+            raise IrstepError(
+                f"--wrt {word}: {name} has {len(arguments)} arguments, counted from 0"
+            )
+        value = arguments[int(word)]
+    elif word.startswith("%"):
+        values = [*arguments, *(result for op in function.body for result in op.results)]
+        named = [value for value in values if value.name in (word, f"{word}#0")]
+        if not named:
+            raise IrstepError(f"--wrt {word}: the body of {name} has no such value")
+        value = named[0]
+    else:
+        raise IrstepError(f"--wrt takes argument numbers, %names or weights, not '{word}'")
+    if gradient_type(value.type) is None:
+        raise IrstepError(f"--wrt {word}: {value.name} is {value.type}, which has no gradient")
+    return [value]

@@ -1,0 +1,72 @@
+"""The stage that adds `@F_grad`: one step for the skeleton, then one for each placeholder."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from ...ir.core import Op
+from ...ir.editor import Editor
+from ...ir.edits import Place
+from ...ir.errors import IrstepError
+from ...ir.module import Module, find_symbol
+from ..driver import greedy
+from ..step import Binding, Cause, Reason, Stage, Step, Steps, Stop
+from .gradient import Gradient, load_gradients
+from .lowering import lowering_rules, obstacle
+from .placeholder import PLACEHOLDER
+from .selection import select
+from .skeleton import backward_function, check_differentiable
+
+SKELETON = "backward_skeleton"
+_FORMULA = "The forward body, then one placeholder for each op on a path to the result, in reverse."
+
+
+def check_request(function: Op, wrt: str | None) -> None:
+    """Raise now what the stage would raise at its first step."""
+    check_differentiable(function)
+    select(function, wrt)
+    if find_symbol(function, f"{function.symbol}_grad") is not None:
+        raise IrstepError(f"the module already has @{function.symbol}_grad")
+
+
+def gradient_stage(
+    function: str | None = None,
+    wrt: str | None = None,
+    gradients: Mapping[str, Gradient] | None = None,
+    disabled: Collection[str] = (),
+) -> Stage:
+    """A stage that differentiates `function` by `wrt`, as `irstep grad` does."""
+    known = load_gradients() if gradients is None else gradients
+
+    def run(module: Module) -> Steps:
+        forward = module.function(function)
+        check_request(forward, wrt)
+        chosen = select(forward, wrt)
+        # In a saved model, a function that is not exported has to be private.
+        private = "tf_saved_model.semantics" in module.op.attributes
+        backward = backward_function(forward, f"{forward.symbol}_grad", chosen, known, private)
+        editor = Editor(module)
+        editor.insert(backward, Place.after_op(forward))
+        names = ", ".join(value.name for value in chosen[:6])
+        names += f" and {len(chosen) - 6} more" if len(chosen) > 6 else ""
+        bindings = (Binding("function", f"@{forward.symbol}"), Binding("wrt", names))
+        yield Step(Cause(SKELETON, _FORMULA, bindings=bindings), editor.finish(), backward)
+        scopes = [backward]
+        rules = [rule for rule in lowering_rules(known) if rule.name not in disabled]
+        stop = yield from greedy(module, rules, scopes)
+        missing = tuple(_missing(scopes, known))
+        return Stop(Reason.INCOMPLETE, missing) if missing else stop
+
+    return Stage("gradient", run)
+
+
+def _missing(functions: Sequence[Op], known: Mapping[str, Gradient]) -> Iterator[str]:
+    for function in functions:
+        for op in function.walk():
+            if op.name == PLACEHOLDER:
+                name = str(op.attr("op"))
+                reason = obstacle(op, known.get(name)) or "its rule failed or is disabled"
+                value = op.operands[int(str(op.attr("inputs")))].name
+                place = op.location and (op.location.name or op.location.position)
+                where = f"{value} in @{function.symbol}" + (f", {place}" if place else "")
+                yield f"no gradient for {name} ({where}): {reason}"

@@ -1,0 +1,79 @@
+"""A step: one change to a module, with its cause. Every view reads steps and nothing else."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+
+from ..ir.core import Op, Value
+from ..ir.editor import Change
+from ..ir.module import Module
+from .declaration import Origin
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """A pattern's variable and what it stood for, as they were at the time."""
+
+    name: str
+    value: str
+    type: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    rule: str
+    formula: str = ""
+    origin: Origin | None = None
+    bindings: tuple[Binding, ...] = ()
+    conditions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Why a step was rolled back: its rule raised an error, or else built invalid IR."""
+
+    message: str
+    raised: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """`matched` holds the root first. `replaced` pairs each old value with its new one.
+
+    A step with a `fault` leaves the module as it was; its `change` is what it tried.
+    """
+
+    cause: Cause
+    change: Change
+    function: Op | None
+    matched: tuple[Op, ...] = ()
+    replaced: tuple[tuple[Value, Value], ...] = ()
+    fault: Fault | None = None
+
+
+class Reason(enum.Enum):
+    FIXPOINT = "fixpoint"
+    CYCLE = "cycle"
+    LIMIT = "limit"
+    INCOMPLETE = "incomplete"
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Why a stage or a run ended. `details` are lines for people."""
+
+    reason: Reason
+    details: tuple[str, ...] = ()
+
+
+Steps = Generator[Step, None, Stop]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A named source of steps. `run` changes the module a step at a time, as it is asked to."""
+
+    name: str
+    run: Callable[[Module], Steps]
