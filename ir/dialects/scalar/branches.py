@@ -1,0 +1,43 @@
+"""The cf dialect: branches between blocks, and assertions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..access import ints_attr, str_attr
+from ..definition import Effect, InvalidOpError, define
+from ..hlo.control import scalar
+from ..runtime import Call, Datum, DomainError, Jump
+from ..shapes import no_results
+
+
+def _jump(call: Call, index: int, operands: Sequence[Datum]) -> Jump:
+    """`operands` holds the arguments of all successors, one after the other."""
+    counts = [len(block.arguments) for block in call.op.successors]
+    if sum(counts) != len(operands):
+        raise InvalidOpError(f"it passes {len(operands)} values to {sum(counts)} block arguments")
+    start = sum(counts[:index])
+    return Jump(call.op.successors[index], operands[start : start + counts[index]])
+
+
+@define("cf.br", infer=no_results, effect=Effect.TERMINATES)
+def branch(call: Call, *operands: Datum) -> Jump:
+    return _jump(call, 0, operands)
+
+
+@define("cf.cond_br", infer=no_results, effect=Effect.TERMINATES)
+def conditional_branch(call: Call, condition: Datum, *operands: Datum) -> Jump:
+    return _jump(call, 0 if scalar(condition) else 1, operands)
+
+
+@define("cf.switch", infer=no_results, effect=Effect.TERMINATES)
+def switch(call: Call, flag: Datum, *operands: Datum) -> Jump:
+    """The default successor comes first."""
+    cases, chosen = ints_attr(call.op, "case_values", ()), scalar(flag)
+    return _jump(call, cases.index(chosen) + 1 if chosen in cases else 0, operands)
+
+
+@define("cf.assert", infer=no_results, effect=Effect.WRITES)
+def assertion(call: Call, condition: Datum) -> None:
+    if not scalar(condition):
+        raise DomainError(f"an assertion failed: {str_attr(call.op, 'msg', '')}")
