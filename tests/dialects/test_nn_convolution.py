@@ -84,9 +84,12 @@ def backprops(case):
 
 
 def by_example(case, version):
+    """The spellings that take a tensor for a shape. TensorFlow has no CPU kernel for them."""
     for kind, sized in zip(("Input", "Filter"), backprops(case), strict=True):
         inputs = [*case.inputs, sized.inputs[2]]
-        yield replace(sized, op=f"{case.op}Backprop{kind}{version}", inputs=inputs, constants=())
+        yield replace(
+            sized, op=f"{case.op}Backprop{kind}{version}", inputs=inputs, constants=(), oracle=False
+        )
 
 
 def tfl_attributes(strides, dilations, padding, activation="NONE"):
@@ -112,7 +115,7 @@ CASES = [
     *FORWARD,
     *(backprop for case in FORWARD for backprop in backprops(case)),
     *by_example(FORWARD[1], "V2"),
-    *(replace(case, oracle=False) for case in by_example(FORWARD[-2], "")),  # Retired ops.
+    *by_example(FORWARD[-2], ""),
     *(
         tf_case("tf.Conv2D", (X * 3).astype(t), (normal(2, 2, 4, 2) * 3).astype(t), *MODES[1])
         for t in (np.float16, ml_dtypes.bfloat16, np.float64, np.int32)

@@ -7,16 +7,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...core import Op, Value
+from ...core import Op
 from ...elements import Array
 from ...types import Dim, Shape, Type, tensor
-from ..definition import InvalidOpError, define
-from ..runtime import Call
+from ..definition import define
+from ..runtime import Call, UnsupportedError
 from .correlation import Convolution, convolution_flops, convolved_shape
 from .operands import agreed, channel_axis, of_rank, shape_held_by, sizes_in, working
 from .window import Slide, per_axis, tf_slides
 
-D = TypeVar("D", int, Dim)
+D = TypeVar("D", bound=Dim)
 
 
 def _channels_last(op: Op, dims: tuple[D, ...]) -> tuple[D, ...]:
@@ -46,39 +46,42 @@ class Family:
     depthwise: bool = False
 
     def slides(self, op: Op) -> list[Slide]:
+        """One for each axis, channels last."""
         slides = tf_slides(op, per_axis(op, "strides", self.rank))
-        batch, *space, channels = (slides[n] for n in _channels_last(op, tuple(range(self.rank))))
-        for slide in (batch, channels):
-            if slide.stride != 1 or slide.dilation != 1 or any(slide.pads or ()):
-                raise InvalidOpError(f"{op.name} strides, dilates or pads its batch or channels")
-        return space
+        return [slides[axis] for axis in _channels_last(op, tuple(range(self.rank)))]
 
-    def grouped(self, image: Shape, filter_: tuple[D, ...]) -> tuple[D, ...]:
+    def grouped(self, image: Shape, filter_: Shape) -> Shape:
         """A filter's shape as a grouped convolution takes it."""
         if not self.depthwise:
             return filter_
         *taps, channels, multiplier = filter_
         agreed(image[-1], channels, "the channels of the input and of the filter")
-        if channels is None:
-            return (*taps, 1, channels)
-        return (*taps, 1, multiplier if multiplier is None else channels * multiplier)
+        return (*taps, 1, None if channels is None or multiplier is None else channels * multiplier)
+
+    def _grouped_sizes(self, image: Shape, filter_: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(size or 0 for size in self.grouped(image, filter_))
 
     def convolution(
         self, call: Call, image: tuple[int, ...], filter_: tuple[int, ...]
     ) -> Convolution:
         of_rank(image, self.rank, "the input")
         of_rank(filter_, self.rank, "the filter")
-        return Convolution(call, image, self.grouped(image, filter_), self.slides(call.op))
+        batch, *space, channels = self.slides(call.op)
+        if {batch, channels} - {Slide(), Slide(pads=None)}:
+            raise UnsupportedError(
+                f"{call.op.name} that strides, dilates or pads batch or channels is unsupported"
+            )
+        return Convolution(call, image, self._grouped_sizes(image, filter_), space)
 
     def weights(self, call: Call, filter_: Array) -> Array:
-        return working(call, filter_).reshape(self.grouped((None,), filter_.shape))
+        return working(call, filter_).reshape(self._grouped_sizes((None,), filter_.shape))
 
     def _takes_sizes(self, op: Op, position: int) -> bool:
         kind = ("Input", "Filter")[position]
         return op.name == f"{self.name}Backprop{kind}{self.by_sizes}"
 
     def _named_shape(self, op: Op, position: int) -> Shape | None:
-        operand: Value = op.operands[position]
+        operand = op.operands[position]
         return shape_held_by(operand) if self._takes_sizes(op, position) else operand.type.shape
 
     def _completed(
@@ -100,11 +103,11 @@ class Family:
 
     def flops(self, op: Op) -> int | None:
         image, filter_ = self.shapes(op)
-        return convolution_flops(image, self.grouped(image, filter_), self.slides(op))
+        return convolution_flops(image, self.grouped(image, filter_), self.slides(op)[1:-1])
 
     def forward_type(self, op: Op) -> Type:
         image, filter_ = self.shapes(op)
-        shape = convolved_shape(image, self.grouped(image, filter_), self.slides(op))
+        shape = convolved_shape(image, self.grouped(image, filter_), self.slides(op)[1:-1])
         return tensor(_in_format(op, shape), op.operands[0].type.element)
 
     def input_gradient_type(self, op: Op) -> Type:

@@ -58,8 +58,7 @@ class Convolution:
         self._call = call
 
     def _taps(self, view: Array) -> Iterator[tuple[tuple[int, ...], Array]]:
-        for tap in np.ndindex(*self._window.taps):
-            yield tap[1:-1], view[(..., *tap)]
+        return zip(np.ndindex(*self._filter[:-2]), self._window.by_tap(view), strict=True)
 
     def _by_group(self, values: Array) -> Array:
         """[..., channels] as [group, position, channels of the group]."""

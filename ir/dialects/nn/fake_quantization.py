@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ml_dtypes
 import numpy as np
 
 from ...core import Op
@@ -59,7 +58,7 @@ def fake_quantize(call: Call, x: Array, *limits: Array) -> Array:
     low, high, step = _nudged(call.op, *given)
     above = np.clip(x, low, high) - low
     # The real kernels differ here, which shows on values halfway between two levels.
-    levels = above / step if limits else above * (1 / step)
+    levels = above / step if call.op.name.endswith("Vars") else above * (1 / step)
     if call.op.dialect == "tfl":
         return np.asarray(round_half_away(levels) * step + low)
     rounded = np.floor(levels - np.floor(-low / step + 0.5) + 0.5) * step
@@ -111,7 +110,8 @@ def quantize_and_dequantize(
     """Rounds to a grid through zero, as fine as lets both limits of the range fit."""
     op, axis = call.op, _axis(call.op)
     levels = _levels(op, int_attr(op, "num_bits", 8) if bits is None else int(bits.item()))
-    first, last, most, half = np.array([*levels, ml_dtypes.finfo(x.dtype).max, 0.5], x.dtype)
+    first, last, half, infinity = np.array([*levels, 0.5, np.inf], x.dtype)
+    most = np.nextafter(infinity, half)
     range_given = bool_attr(op, "range_given", bits is not None)
     if range_given:
         low, high = _bound(low, axis, x), _bound(high, axis, x)

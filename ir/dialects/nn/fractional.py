@@ -106,9 +106,10 @@ class _Cells:
     def spread(self, shares: Array, taken: Array) -> Array:
         """The sum, at each place of the input, of the cells' `shares` at the taps `taken`."""
         require_gradient_shape(shares, self.pooled)
-        result = np.zeros(self.shape, shares.dtype)
-        np.add.at(result, self.index, np.where(taken, shares[:, :, :, None], 0))
-        return result
+        result = np.zeros(math.prod(self.shape), shares.dtype)
+        places = np.arange(result.size).reshape(self.shape)[self.index]
+        np.add.at(result, places, np.where(taken, shares[:, :, :, None], 0))
+        return result.reshape(self.shape)
 
 
 def _input_size(op: Op) -> int | None:

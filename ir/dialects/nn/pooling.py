@@ -89,6 +89,7 @@ def _tap_axes(window: Window) -> tuple[int, ...]:
 
 
 def _maxima(window: Window, x: Array) -> Array:
+    """NaN and infinities carry through, though the CPU kernels may drop or clamp them."""
     lowest = -math.inf if is_float(x.dtype) else np.iinfo(x.dtype).min
     return np.asarray(window.patches(x, lowest).max(_tap_axes(window)))
 
@@ -132,25 +133,21 @@ def average_pool_gradient(call: Call, sizes: Array, dy: Array) -> Array:
     window, dy = _window(call, sizes_in(sizes, _rank(call.op))), working_floats(call, dy)
     require_gradient_shape(dy, window.stops)
     share, padded = dy / _counts(window, dy), window.padded(np.zeros((), dy.dtype))
-    view = window.view(padded)
-    for tap in np.ndindex(*window.taps):
-        view[(..., *tap)] += share
+    for under in window.by_tap(window.view(padded)):
+        under += share
     return window.unpadded(padded)
 
 
-def _winners(
-    window: Window, x: Array, maxima: Array, *, ties: bool = False
-) -> Iterator[tuple[tuple[int, ...], Array]]:
+def _winners(window: Window, x: Array, maxima: Array, *, ties: bool = False) -> Iterator[Array]:
     """For each tap, the windows in which it is the first maximum; with `ties`, any maximum."""
     require_gradient_shape(maxima, window.stops)
-    patches, open_ = window.patches(x), np.ones(window.stops, bool)
-    inside = window.view(window.padded(np.True_))
-    for tap in np.ndindex(*window.taps):
-        under = patches[(..., *tap)]
-        wins = ((under == maxima) | (under != under)) & inside[(..., *tap)] & open_
+    undecided = np.ones(window.stops, bool)
+    on_tensor = window.by_tap(window.view(window.padded(np.True_)))
+    for under, inside in zip(window.by_tap(window.patches(x)), on_tensor, strict=True):
+        wins = ((under == maxima) | np.isnan(under)) & inside & undecided
         if not ties:
-            open_ &= ~wins
-        yield tap, wins
+            undecided &= ~wins
+        yield wins
 
 
 def _max_gradient_type(op: Op) -> Type:
@@ -170,9 +167,9 @@ def max_pool_gradient(call: Call, x: Array, y: Array, dy: Array, *given: Array) 
     window, x, dy = _window(call, x.shape, given), working(call, x), working(call, dy)
     require_gradient_shape(dy, window.stops)
     padded, in_3d = window.padded(np.zeros((), dy.dtype)), x.ndim == 5
-    view, maxima = window.view(padded), working(call, y) if in_3d else _maxima(window, x)
-    for tap, wins in _winners(window, x, maxima, ties=in_3d):
-        view[(..., *tap)] += np.where(wins, dy, 0)
+    winners = _winners(window, x, working(call, y) if in_3d else _maxima(window, x), ties=in_3d)
+    for under, wins in zip(window.by_tap(window.view(padded)), winners, strict=True):
+        under += np.where(wins, dy, 0)
     return window.unpadded(padded)
 
 
@@ -185,7 +182,7 @@ def max_pool_gradient(call: Call, x: Array, y: Array, dy: Array, *given: Array) 
 )
 def max_pool_second_gradient(call: Call, x: Array, y: Array, ddx: Array, *given: Array) -> Array:
     window, result = _window(call, x.shape, given), np.zeros(y.shape, ddx.dtype)
-    patches = window.patches(ddx)
-    for tap, wins in _winners(window, working(call, x), working(call, y)):
-        np.copyto(result, patches[(..., *tap)], where=wins)
+    winners = _winners(window, working(call, x), working(call, y))
+    for under, wins in zip(window.by_tap(window.patches(ddx)), winners, strict=True):
+        np.copyto(result, under, where=wins)
     return result

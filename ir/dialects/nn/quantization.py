@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core import Op
 from ...elements import Array
-from ...quantized import Uniform, uniform_of
+from ...quantized import Uniform, is_quantized, uniform_of
 from ...types import F32, Type, tensor
 from ..access import type_attr
 from ..definition import define
@@ -31,13 +31,15 @@ def _grid(call: Call, uniform: Uniform, shape: tuple[int, ...]) -> tuple[Array, 
     return along(scales, axis, shape, "the scale"), along(zeros, axis, shape, "the zero point")
 
 
-def _quantized_type(op: Op) -> Type:
-    return tensor(op.operands[0].type.shape, type_attr(op, "qtype").element)
+def _quantized_type(op: Op) -> Type | None:
+    qtype = type_attr(op, "qtype")
+    return tensor(op.operands[0].type.shape, qtype.element) if is_quantized(qtype) else None
 
 
 @define("tfl.quantize", infer=_quantized_type, flops=4)
 def quantize(call: Call, x: Array) -> Array:
     if not call.op.operands[0].type.is_float:
+        # TFLite's vector and scalar kernels round this differently, so no one value is right.
         raise UnsupportedError("tfl.quantize from one quantized type to another is unsupported")
     if np.isnan(x).any():
         raise DomainError("NaN has no quantized value")
@@ -48,9 +50,7 @@ def quantize(call: Call, x: Array) -> Array:
 
 
 def _dequantized_type(op: Op) -> Type:
-    stored = op.operands[0].type
-    uniform = uniform_of(stored)
-    return tensor(stored.shape, F32 if uniform is None else uniform.expressed)
+    return tensor(op.operands[0].type.shape, F32)
 
 
 @define("tfl.dequantize", infer=_dequantized_type, flops=2)

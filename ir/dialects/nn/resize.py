@@ -71,7 +71,7 @@ def _neighbours(call: Call, old: int, new: int, axis: int) -> tuple[Array, Array
 def _added_at(values: Array, places: Array, axis: int, size: int) -> Array:
     """The transpose of `take`."""
     result = np.zeros((*values.shape[:axis], size, *values.shape[axis + 1 :]), values.dtype)
-    np.add.at(result, (*[slice(None)] * axis, places), values)
+    np.add.at(result.swapaxes(0, axis), places, values.swapaxes(0, axis))
     return result
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -137,6 +137,11 @@ class Window:
         pairs = list(zip(self._slides, padded.strides, strict=True))
         strides = [s.stride * step for s, step in pairs] + [s.dilation * step for s, step in pairs]
         return as_strided(padded, self.stops + self.taps, strides)
+
+    def by_tap(self, view: Array) -> Iterator[Array]:
+        """For each tap in row-major order, the part of `view` that it sees at every stop."""
+        stops = (slice(None),) * len(self.stops)
+        return (view[stops + tap] for tap in np.ndindex(*self.taps))
 
     def patches(self, values: Array, fill: float = 0) -> Array:
         """`view` of `values`, for reading."""
