@@ -1,5 +1,7 @@
 """Runs single ops through `tf.raw_ops`, in the Python that has TensorFlow."""
 
+import inspect
+
 import numpy as np
 import tensorflow as tf
 from batch import serve
@@ -9,6 +11,9 @@ from tensorflow.python.framework import op_def_registry
 def run_op(request):
     name, inputs, attributes, xla = request
     parameters = [argument.name for argument in op_def_registry.get(name).input_arg]
+    # tf.raw_ops renames a few inputs, such as `split_dim`, and keeps their places.
+    known = list(inspect.signature(getattr(tf.raw_ops, name)).parameters)
+    parameters = [given if given in known else known[at] for at, given in enumerate(parameters)]
     tensors = dict(zip(parameters, tf.nest.map_structure(tf.constant, inputs), strict=True))
 
     def apply():

@@ -109,7 +109,10 @@ class _Band:
     def places(
         self, op: Op, rows: int, columns: int
     ) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
-        """Each element of the band: its index in the matrix, and among the packed diagonals."""
+        """Each element of the band: its index in the matrix, and among the packed diagonals.
+
+        Both are for the transposed tensor, whose batch axes come last.
+        """
         align = str_attr(op, "align", "RIGHT_LEFT" if op.name.endswith("V3") else "LEFT_LEFT")
         longest = self.longest(rows, columns)
         k = np.arange(self.high, self.low - 1, -1)
@@ -117,8 +120,8 @@ class _Band:
         left = ((k >= 0) & align.startswith("LEFT")) | ((k <= 0) & align.endswith("LEFT"))
         which, step = np.nonzero(np.arange(longest) < lengths[:, None])
         slot = step + np.where(left, 0, longest - lengths)[which]
-        in_matrix = (step - np.minimum(k, 0)[which], step + np.maximum(k, 0)[which])
-        return in_matrix, (which, slot) if self.stack else (slot,)
+        in_matrix = (step + np.maximum(k, 0)[which], step - np.minimum(k, 0)[which])
+        return in_matrix, (slot, which) if self.stack else (slot,)
 
 
 def _known_band(op: Op) -> _Band | None:
@@ -136,7 +139,7 @@ def get_diagonals(call: Call, x: Array, k: Array, padding: Array) -> Array:
     band = _Band.of(ints(k))
     result = np.full(concrete(band.packed(x.shape)), padding.reshape(()), x.dtype)
     in_matrix, packed = band.places(call.op, *_matrix(x.shape))
-    result[(..., *packed)] = x[(..., *in_matrix)]
+    result.T[packed] = x.T[in_matrix]
     return result
 
 
@@ -151,7 +154,7 @@ def set_diagonals(call: Call, x: Array, diagonals: Array, k: Array) -> Array:
     merged_shape(band.packed(x.shape), diagonals.shape)
     in_matrix, packed = band.places(call.op, *_matrix(x.shape))
     result = x.copy()
-    result[(..., *in_matrix)] = diagonals[(..., *packed)]
+    result.T[in_matrix] = diagonals.T[packed]
     return result
 
 

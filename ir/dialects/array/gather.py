@@ -48,7 +48,7 @@ def take(call: Call, x: Array, indices: Array, axis: int) -> Array:
     axis, batch = axis % x.ndim, batch_count(call.op, indices.ndim)
     check_indices(indices, x.shape[axis])
     batches = np.indices(indices.shape, sparse=True)[:batch]
-    picked = np.moveaxis(x, axis, batch)[(*batches, indices, ...)]
+    picked = np.asarray(np.moveaxis(x, axis, batch)[(*batches, indices)])
     between = range(indices.ndim, indices.ndim + axis - batch)
     return np.moveaxis(picked, between, range(batch, axis))
 

@@ -39,8 +39,8 @@ def _concatenated(parts: Sequence[Value], axis: int | None) -> Type:
     copies=True,
 )
 def concat_v2(call: Call, first: Array, second: Array, *others: Array) -> Array:
-    *parts, axis = first, second, *others
-    return concat(call, axis, *parts)
+    operands = [first, second, *others]
+    return concat(call, operands[-1], *operands[:-1])
 
 
 @array_op(

@@ -16,6 +16,7 @@ from .declare import array_op
 from .dims import concrete, plus, times, unknown_sizes
 from .known import known_ints
 from .operands import sizes, zero
+from .slices import box
 
 
 def padded_shape(shape: Shape, amounts: Shape | None, sign: int = 1) -> Shape:
@@ -41,7 +42,7 @@ def pad_with(call: Call, x: Array, paddings: Array, value: Array) -> Array:
     shape = concrete(padded_shape(x.shape, amounts))
     call.reserve(shape, x.dtype)
     result = np.full(shape, value.reshape(()), x.dtype)
-    result[(*(slice(a, a + n) for a, n in zip(amounts[::2], x.shape, strict=True)), ...)] = x
+    result[box(amounts[::2], x.shape)] = x
     return result
 
 

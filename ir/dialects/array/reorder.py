@@ -50,7 +50,7 @@ def reverse_v2(call: Call, x: Array, axes: Array) -> Array:
     flipped = [axis_of(axis, x.ndim) for axis in axes.reshape(-1)]
     if len(set(flipped)) < len(flipped):
         raise DomainError(f"the axes {flipped} repeat", range(x.ndim))
-    return np.flip(x, flipped)
+    return np.flip(x, tuple(flipped))
 
 
 @array_op("tf.Reverse", infer=same_type, copies=True)

@@ -11,7 +11,7 @@ from ...elements import Array
 from ...types import Type, tensor
 from ..access import bool_attr, int_attr
 from ..definition import InvalidOpError
-from ..runtime import Call, DomainError
+from ..runtime import Call, DomainError, UnsupportedError
 from ..shapes import same_type, shape_text
 from .declare import array_op
 from .dims import merged_shape
@@ -33,9 +33,9 @@ def scatter_into(
     combine: np.ufunc | None, call: Call, x: Array, indices: Array, updates: Array
 ) -> Array:
     """A copy of `x` with `updates` at the coordinates in the last axis of `indices`."""
-    if indices.ndim == 1 and updates.shape != picked_shape(x.shape, (min(indices.size, x.ndim),)):
-        # TensorFlow also reads a vector as a list of single coordinates.
-        indices = indices[:, None]
+    if indices.ndim == 1 and updates.ndim == x.ndim:
+        # TensorFlow's CPU kernel takes such a vector, and then applies only its first entry.
+        raise UnsupportedError("a vector of indices that lists rows is unsupported")
     wanted = picked_shape(x.shape, indices.shape)
     if updates.shape != wanted:
         raise InvalidOpError(
@@ -60,6 +60,19 @@ for _suffix, _combine in COMBINERS.items():
 array_op("tf.ScatterNdNonAliasingAdd", infer=same_type, flops=update_count)(
     partial(scatter_into, np.add)
 )
+
+
+def scatter_rows(
+    combine: np.ufunc | None, call: Call, x: Array, indices: Array, updates: Array
+) -> Array:
+    """`scatter_into`, where each index names a row. A scalar update serves every element."""
+    if updates.ndim == 0:
+        updates = np.broadcast_to(updates, indices.shape + x.shape[1:])
+    return scatter_into(combine, call, x, indices[..., None], updates)
+
+
+for _suffix in ("Update", "Add", "Sub"):
+    array_op(f"tf.Inplace{_suffix}", infer=same_type)(partial(scatter_rows, COMBINERS[_suffix]))
 
 
 def scatter_nd_type(op: Op) -> Type:

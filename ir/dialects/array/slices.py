@@ -41,7 +41,7 @@ def sliced_type(op: Op) -> Type:
     return tensor(_sliced(x.shape, *map(known_ints, op.operands[1:])), x.element)
 
 
-def _box(starts: tuple[int, ...], extents: tuple[int, ...]) -> tuple[slice, ...]:
+def box(starts: tuple[int, ...], extents: tuple[int, ...]) -> tuple[slice, ...]:
     return tuple(slice(start, start + size) for start, size in zip(starts, extents, strict=True))
 
 
@@ -51,14 +51,14 @@ def slice_box(call: Call, x: Array, begin: Array, size: Array) -> Array:
         extents = concrete(_sliced(x.shape, ints(begin), ints(size)))
     except InvalidOpError as error:
         raise DomainError(str(error), range(min(x.shape, default=0) // 2 + 1)) from None
-    return x[_box(ints(begin), extents)]
+    return x[box(ints(begin), extents)]
 
 
 def _clamped_box(x: Array, starts: Array, extents: tuple[int, ...]) -> tuple[slice, ...]:
     """XLA moves a box that would stick out back inside."""
     if not x.ndim == starts.size == len(extents) or np.greater(extents, x.shape).any():
         raise InvalidOpError(f"a box of {shape_text(extents)} does not fit {shape_text(x.shape)}")
-    return _box(ints(np.clip(ints(starts), 0, np.subtract(x.shape, extents))), extents)
+    return box(ints(np.clip(ints(starts), 0, np.subtract(x.shape, extents))), extents)
 
 
 def dynamic_slice_type(op: Op) -> Type:

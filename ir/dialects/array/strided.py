@@ -12,7 +12,7 @@ from ...elements import Array
 from ...types import Dim, Shape, Type, tensor
 from ..access import bool_attr, int_attr
 from ..definition import InvalidOpError
-from ..runtime import Call, DomainError
+from ..runtime import Call, DomainError, UnsupportedError
 from ..shapes import same_type, shape_text
 from .declare import array_op
 from .known import known_ints, known_shape
@@ -46,6 +46,8 @@ def _cut(op: Op, position: int, dim: Dim, begin: Dim, end: Dim, stride: Dim) -> 
     from_start, to_end = _has(op, "begin_mask", position), _has(op, "end_mask", position)
     if _has(op, "shrink_axis_mask", position):
         if stride is not None and stride < 0:
+            if op.dialect == "tfl":
+                raise UnsupportedError("a single index with a negative stride is unsupported")
             raise DomainError("a single index needs a positive stride", range(1, 3))
         # TensorFlow ignores the begin mask of a single index, and TFLite does not.
         begin = 0 if from_start and op.dialect == "tfl" else begin

@@ -20,6 +20,8 @@ from .variables import stateful
 
 Body = Callable[[Sequence[Datum]], list[Datum]]
 
+_STATEFUL = {"is_stateless": False}
+
 
 def _truth(condition: Datum) -> bool:
     """A scalar is true unless zero or empty text; any other tensor unless it has no elements."""
@@ -44,13 +46,14 @@ def to_bool(call: Call, x: Datum) -> Array:
     return np.array(_truth(x))
 
 
-@stateful("tf.If", infer=stated_types)
+@stateful("tf.If", infer=stated_types, defaults=_STATEFUL)
 def if_functions(call: Call, condition: Datum, *arguments: Datum) -> list[Datum]:
     branch = "then_branch" if _truth(condition) else "else_branch"
     return call.call(str_attr(call.op, branch), arguments)
 
 
-@stateful("tf.IfRegion", "tfl.if", infer=stated_types)
+@stateful("tf.IfRegion", infer=stated_types, defaults=_STATEFUL)
+@stateful("tfl.if", infer=stated_types)
 def if_regions(call: Call, condition: Datum) -> list[Datum]:
     return call.run(call.op.regions[0 if _holds(call.op, condition) else 1], ())
 
@@ -63,7 +66,7 @@ def _branch(index: Datum, count: int) -> int:
     return chosen if 0 <= chosen < count else count - 1
 
 
-@stateful("tf.Case", infer=stated_types)
+@stateful("tf.Case", infer=stated_types, defaults=_STATEFUL)
 def case_functions(call: Call, index: Datum, *arguments: Datum) -> list[Datum]:
     branches = call.op.attr("branches")
     if not isinstance(branches, tuple) or not branches:
@@ -71,7 +74,7 @@ def case_functions(call: Call, index: Datum, *arguments: Datum) -> list[Datum]:
     return call.call(str(branches[_branch(index, len(branches))]), arguments)
 
 
-@stateful("tf.CaseRegion", infer=stated_types)
+@stateful("tf.CaseRegion", infer=stated_types, defaults=_STATEFUL)
 def case_regions(call: Call, index: Datum) -> list[Datum]:
     return call.run(call.op.regions[_branch(index, len(call.op.regions))], ())
 
@@ -94,13 +97,13 @@ def loop_types(op: Op) -> list[Type] | None:
     return None
 
 
-@stateful("tf.While", infer=loop_types)
+@stateful("tf.While", infer=loop_types, defaults=_STATEFUL)
 def while_functions(call: Call, *values: Datum) -> Sequence[Datum]:
     test, body = (partial(call.call, str_attr(call.op, name)) for name in ("cond", "body"))
     return _loop(call, test, body, values)
 
 
-@stateful("tf.WhileRegion", "tfl.while", infer=loop_types)
+@stateful("tf.WhileRegion", "tfl.while", infer=loop_types, defaults=_STATEFUL)
 def while_regions(call: Call, *values: Datum) -> Sequence[Datum]:
     test, body = (partial(call.run, region) for region in call.op.regions)
     return _loop(call, test, body, values)

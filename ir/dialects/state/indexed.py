@@ -10,7 +10,7 @@ from ...core import Op
 from ...elements import Array, is_integer
 from ...types import Type, tensor
 from ..array.gather import batch_count, gather_nd, gathered_type, picked_shape, take
-from ..array.scatter import COMBINERS, scatter_into, update_count
+from ..array.scatter import COMBINERS, scatter_into, scatter_rows, update_count
 from ..array.strided import strided_update
 from ..definition import Effect
 from ..runtime import Call, Datum, UnsupportedError
@@ -51,9 +51,7 @@ def _scatter_rows(
 ) -> None:
     if combine is np.divide and is_integer(updates.dtype):
         raise UnsupportedError(f"{call.op.name} on integers is unsupported")
-    if updates.ndim == 0:
-        updates = np.broadcast_to(updates, indices.shape + value_of(handle).shape[1:])
-    _scatter_nd(combine, call, handle, indices[..., None], updates)
+    store(handle, scatter_rows(combine, call, value_of(handle), indices, updates))
 
 
 for _prefix, _kernel, _combiners in (

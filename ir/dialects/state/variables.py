@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
 
+from ...attributes import Plain
 from ...core import Op, Value
 from ...elements import Array
 from ...types import I1, I32, HandleType, Type, tensor
@@ -21,12 +22,17 @@ _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
 
 def stateful(
-    *names: str, infer: TypeRule = no_results, effect: Effect = Effect.WRITES, flops: FlopRule = 0
+    *names: str,
+    infer: TypeRule = no_results,
+    effect: Effect = Effect.WRITES,
+    flops: FlopRule = 0,
+    defaults: Mapping[str, Plain] | None = None,
 ) -> Callable[[K], K]:
     """`define`, with a check of the number of operands; by default for an op that only writes."""
 
     def register(kernel: K) -> K:
-        return define(*names, infer=counted(kernel, infer), effect=effect, flops=flops)(kernel)
+        rule = counted(kernel, infer)
+        return define(*names, infer=rule, effect=effect, flops=flops, defaults=defaults)(kernel)
 
     return register
 
