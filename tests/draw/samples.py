@@ -2,6 +2,7 @@
 
 import random
 
+from irstep.tui.draw.picture import Picture
 from irstep.tui.draw.scene import Feed, Group, Input, Kind, Mark, Node, Output, Scene
 
 BIG = "1x56x56x64"
@@ -105,3 +106,16 @@ def random_scene(seed, count=None, base=100):
         )
         nodes.append(node)
     return Scene(tuple(nodes), tuple(groups))
+
+
+ODD_NAMES = {name: name for name in ('"><script>x()</script>', "[bold]", r"\N\l", "a\\", "<b>")}
+ODD_NAMES |= {name: name for name in ("&lt;", r"\"", "$title", "</template>")}
+ODD_NAMES |= {"\x1b[31m\x00": r"\x1b[31m\x00", "\uffff\udc80": r"\uffff\udc80"}
+"""Names, and how each must read."""
+
+
+def odd_picture(name):
+    """Has `name` as seven pieces of visible text, as a tooltip and in the diff."""
+    node = op(1, name, "", name, lines=(name,), tooltip=name, group=1)
+    padded = op(2, "W" * 40, "", 1, group=1)
+    return Picture((Scene((node, padded), (Group(1, name),)),), name, name, (name,), diff=(name,))

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from ...ir.errors import printable
+
 _SIGNS = {
     "-": "−–—",
     "*": "●•★◆■✱",
@@ -49,6 +51,13 @@ def char_width(char: str) -> int:
 
 def cell_width(text: str) -> int:
     return len(text) if text.isascii() else sum(map(char_width, text))
+
+
+def legible(text: str) -> str:
+    """`text` with the characters that a terminal obeys, or that XML forbids, spelled out."""
+    if text.isprintable():
+        return text
+    return printable(text).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
 
 
 def cut(text: str, width: int) -> str:

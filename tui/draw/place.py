@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from .layers import Item, Link, Rows, gap
@@ -29,6 +29,25 @@ def _span(link: Link) -> tuple[int, int, int]:
         return low, out.home - into.home, high
     centred = link.upper.shape.width // 2 - link.lower.shape.width // 2
     return low, max(low, min(high, centred)), high
+
+
+def _pieces(items: Sequence[Item]) -> Iterator[set[Item]]:
+    """The sets of items that wires connect."""
+    seen: set[Item] = set()
+    for first in items:
+        if first not in seen:
+            piece, pending = {first}, [first]
+            while pending:
+                item = pending.pop()
+                near = {link.upper for link in item.ups} | {link.lower for link in item.downs}
+                pending += near - piece
+                piece |= near
+            seen |= piece
+            yield piece
+
+
+def _middle(piece: set[Item]) -> int:
+    return sum(item.x + item.shape.width // 2 for item in piece) // len(piece)
 
 
 class _Placer:
@@ -59,6 +78,27 @@ class _Placer:
         for _ in range(_ROUNDS):
             if not sum(map(self._straighten, self.spans)):
                 break
+        self._gather()
+
+    def _gather(self) -> None:
+        """Slide each loose piece of the graph towards the largest: no wire pulls it there."""
+        main, *others = sorted(_pieces(self.items), key=len, reverse=True)
+        middle = _middle(main)
+        for piece in sorted(others, key=lambda piece: abs(_middle(piece) - middle)):
+            if any(item.pin is not None for item in piece):
+                continue
+            low = high = middle - _middle(piece)
+            low, high = min(low, 0), max(high, 0)
+            for item in piece:
+                row, slid = self.rows[item.row], item.x - self.offsets[item.row][item.place]
+                low = max(low, self.margins[item.row] - slid)
+                high = min(high, self.highs[item.row] - slid)
+                if item.place and (left := row[item.place - 1]) not in piece:
+                    low = max(low, left.x + gap(left, item) - item.x)
+                if item.place + 1 < len(row) and (right := row[item.place + 1]) not in piece:
+                    high = min(high, right.x - gap(item, right) - item.x)
+            for item in piece:
+                item.x += low + high
 
     def _fit(self) -> None:
         """Move dot's picture onto the pins, or into the middle, and squeeze it into the pane."""

@@ -22,8 +22,9 @@ class Showing:
 
     def wires(self) -> Iterator[tuple[Wire, Mark]]:
         for wire in self.layout.wires:
-            if wire.target not in self.hidden and self._shows(wire.input):
-                yield wire, self.mark(wire.input, self.nodes[wire.target])
+            if self.shows_wire(wire):
+                source, user = self.nodes[wire.input.source], self.nodes[wire.target]
+                yield wire, edge_mark(wire.input, source, user)
 
     def frames(self) -> list[Frame]:
         """The frames that have a shown box in them."""
@@ -35,18 +36,26 @@ class Showing:
     def input_labels(self, box: Box) -> Iterator[tuple[Port, Input]]:
         for port in box.inputs:
             operand = box.node.inputs[port.index]
-            if port.label and self._shows(operand):
+            if port.label and self.shows_input(operand):
                 yield port, operand
 
     def output_labels(self, box: Box) -> list[Port]:
-        return [port for port in box.outputs if not self.hidden.issuperset(port.targets)]
+        return [port for port in box.outputs if self.shows_output(port)]
 
-    def mark(self, operand: Input, user: Node) -> Mark:
-        """REMOVED or ADDED if the edge or either of its ends is, else NONE."""
-        marks = (operand.mark, user.mark, self.nodes.get(operand.source, user).mark)
-        if Mark.REMOVED in marks:
-            return Mark.REMOVED
-        return Mark.ADDED if Mark.ADDED in marks else Mark.NONE
+    def shows_wire(self, wire: Wire) -> bool:
+        return wire.target not in self.hidden and self.shows_input(wire.input)
 
-    def _shows(self, operand: Input) -> bool:
+    def shows_input(self, operand: Input) -> bool:
         return operand.mark.shown_in(self.view) and operand.source not in self.hidden
+
+    def shows_output(self, port: Port) -> bool:
+        """Whether `port` is a stub that leads to a shown node, or out of the scene."""
+        return not self.hidden.issuperset(port.targets)
+
+
+def edge_mark(operand: Input, source: Node, user: Node) -> Mark:
+    """REMOVED or ADDED if the edge or either of its ends is, else NONE."""
+    marks = (operand.mark, source.mark, user.mark)
+    if Mark.REMOVED in marks:
+        return Mark.REMOVED
+    return Mark.ADDED if Mark.ADDED in marks else Mark.NONE
