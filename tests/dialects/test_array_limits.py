@@ -94,6 +94,19 @@ def test_storage_is_never_taken_for_values(case):
         run(case)
 
 
+@each_case(
+    [
+        Case("tfl.strided_slice", [M[0], [0], [3], [2]], {"offset": True}),
+        Case("tfl.strided_slice", [M[0], [1], [3], [1]], {"offset": True}),
+        Case("tfl.strided_slice", [M, [0], [1], [1]], {"offset": True}),
+        Case("tf.TensorScatterAdd", [M, [1, 0], M]),
+    ]
+)
+def test_forms_that_the_runtime_gets_wrong(case):
+    with pytest.raises(UnsupportedError, match="unsupported"):
+        run(case)
+
+
 def test_a_wide_bitcast_reads_the_declared_type():
     (bits,) = run(Case("tf.Bitcast", [1.0], results=[tensor([], I32)]), wide=True)
     assert bits == 0x3F800000

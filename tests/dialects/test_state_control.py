@@ -133,11 +133,16 @@ def test_program(body, y, expected):
     [
         (WHILE, LimitError, "did not end"),
         (READ, EvalError, "'v' is read before it has a value"),
+        (
+            LIST.replace("(%1, %y, %scalar) : (!l, !i", "(%1, %1, %scalar) : (!l, !l"),
+            EvalError,
+            "needs to be a tensor",
+        ),
         (LIST, DomainError, r"index 2 is not in \[0, 2\)"),
         ('"tf.Assert"(%x, %y) : (!i, !i) -> ()\n' + WHILE, DomainError, r"failed: \[2\]"),
         ('%out = "func.call"(%x, %y) {callee = @main} : (!i, !i) -> !i', LimitError, "nest"),
     ],
-    ids=["endless", "unset", "index", "assert", "recursion"],
+    ids=["endless", "unset", "handle", "index", "assert", "recursion"],
 )
 def test_failure(body, error, message):
     with pytest.raises(error, match=message):

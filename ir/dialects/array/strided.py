@@ -19,6 +19,8 @@ from .known import known_ints, known_shape
 from .operands import ints, sizes, zero
 
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+_OFFSETS = "a slice by offsets is unsupported unless it is a plain box inside the tensor"
+"""TFLite takes each offset for the result's size as it stands, which is right for no other."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,10 @@ def _cut(op: Op, position: int, dim: Dim, begin: Dim, end: Dim, stride: Dim) -> 
     if bool_attr(op, "offset", False) and end is not None:
         if dim is None:
             return _Cut(dim, None)
-        end += slice(start, None, stride).indices(dim)[0]
+        start = slice(start, None).indices(dim)[0]
+        if stride != 1 or not 0 <= end <= dim - start:
+            raise UnsupportedError(_OFFSETS)
+        end += start
     return _Cut(dim, slice(start, None if to_end else end, stride))
 
 
@@ -75,6 +80,10 @@ def _cuts(op: Op, shape: Shape, bounds: Sequence[Shape]) -> Iterator[_Cut | None
         raise InvalidOpError("a slice has more than one ellipsis")
     if len(taken) > len(shape):
         raise InvalidOpError(f"{len(taken)} indices do not fit the shape {shape_text(shape)}")
+    if bool_attr(op, "offset", False) and (
+        len(taken) < len(shape) or any(int_attr(op, mask, 0) for mask in _MASKS)
+    ):
+        raise UnsupportedError(_OFFSETS)
     dims = iter(shape)
     for position, (begin, end, stride) in enumerate(zip(*bounds, strict=True)):
         if position in ellipses:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -14,7 +15,7 @@ from ...types import I1, I32, HandleType, Type, tensor
 from ..access import bool_attr, str_attr
 from ..array.declare import counted, stated_element
 from ..definition import Effect, FlopRule, InvalidOpError, K, TypeRule, define
-from ..runtime import Call, Datum, EvalError, Handle, UnsupportedError, Variable
+from ..runtime import Call, Datum, EvalError, Handle, Results, UnsupportedError, Variable
 from ..shapes import no_results, shape_text, stated_types
 
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
@@ -28,11 +29,20 @@ def stateful(
     flops: FlopRule = 0,
     defaults: Mapping[str, Plain] | None = None,
 ) -> Callable[[K], K]:
-    """`define`, with a check of the number of operands; by default for an op that only writes."""
+    """`define`, with checks of the operands against the kernel's signature."""
 
     def register(kernel: K) -> K:
+        parameters = list(inspect.signature(kernel).parameters.values())[1:]
+
+        def guarded(call: Call, *operands: Datum) -> Results:
+            for parameter, operand in zip(parameters, operands, strict=False):
+                if parameter.annotation == "Array" and isinstance(operand, Handle):
+                    raise EvalError(f"{parameter.name} of {call.op.name} needs to be a tensor")
+            return kernel(call, *operands)
+
         rule = counted(kernel, infer)
-        return define(*names, infer=rule, effect=effect, flops=flops, defaults=defaults)(kernel)
+        define(*names, infer=rule, effect=effect, flops=flops, defaults=defaults)(guarded)
+        return kernel
 
     return register
 
