@@ -15,6 +15,7 @@ from ..runtime import UnsupportedError
 from .elementwise import binary, elementwise_type, pointwise, unary
 from .operands import working
 
+_DEFAULT_LEAK = float(np.float32(0.2))
 _SELU_SCALE = 1.0507009873554804934
 _SELU_SCALE_ALPHA = 1.7580993408473768599
 
@@ -64,7 +65,7 @@ def fusing(name: str, formula: Callable[[Array, Array], Array]) -> None:
 
 @pointwise("tf.LeakyRelu", "tfl.leaky_relu", infer=elementwise_type(1), flops=2)
 def leaky_relu(op: Op, x: Array) -> Array:
-    return np.where(x > 0, x, x * float_attr(op, "alpha", 0.2))
+    return np.where(x > 0, x, x * float_attr(op, "alpha", _DEFAULT_LEAK))
 
 
 @binary("tfl.prelu", flops=2)
@@ -84,7 +85,7 @@ def selu(x: Array) -> Array:
 
 @unary("tf.Sigmoid", "tfl.logistic", *hlo("logistic"), flops=3, precise=True)
 def sigmoid(x: Array) -> Array:
-    return 1 / (1 + np.exp(-x))
+    return np.asarray(1 / (1 + np.exp(-x)))
 
 
 @unary("tf.Softplus", flops=3, precise=True)
@@ -105,10 +106,12 @@ def hard_swish(x: Array) -> Array:
 @pointwise("tfl.gelu", infer=elementwise_type(1), flops=8, precise=True)
 def gelu(op: Op, x: Array) -> Array:
     if bool_attr(op, "approximate", False):
-        return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
+        return np.asarray(
+            0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
+        )
     from scipy.special import ndtr
 
-    return x * ndtr(x)
+    return np.asarray(x * ndtr(x))
 
 
 @binary("tf.ReluGrad", flops=2)
@@ -123,7 +126,7 @@ def relu6_grad(dy: Array, x: Array) -> Array:
 
 @pointwise("tf.LeakyReluGrad", infer=elementwise_type(2), flops=3)
 def leaky_relu_grad(op: Op, dy: Array, x: Array) -> Array:
-    return np.where(x > 0, dy, dy * float_attr(op, "alpha", 0.2))
+    return np.where(x > 0, dy, dy * float_attr(op, "alpha", _DEFAULT_LEAK))
 
 
 @binary("tf.EluGrad", flops=4)
@@ -138,7 +141,7 @@ def selu_grad(dy: Array, y: Array) -> Array:
 
 @binary("tf.SoftplusGrad", flops=3, precise=True)
 def softplus_grad(dy: Array, x: Array) -> Array:
-    return dy / (1 + np.exp(-x))
+    return np.asarray(dy / (1 + np.exp(-x)))
 
 
 @binary("tf.SoftsignGrad", flops=4)
@@ -148,4 +151,4 @@ def softsign_grad(dy: Array, x: Array) -> Array:
 
 @binary("tf.SigmoidGrad", flops=3)
 def sigmoid_grad(y: Array, dy: Array) -> Array:
-    return dy * np.conj(y * (1 - y))
+    return np.asarray(dy * y * (1 - y))

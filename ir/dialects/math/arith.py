@@ -26,7 +26,7 @@ Formula = Callable[[Array, Array], Array]
 
 
 def ceil_divide(x: Array, y: Array) -> Array:
-    return floor_divide(x, y) + (floor_remainder(x, y) != 0)
+    return np.asarray(floor_divide(x, y) + (floor_remainder(x, y) != 0))
 
 
 def _define_integer(name: str, read: Reading, formula: Formula) -> None:
@@ -108,7 +108,7 @@ def _predicate(op: Op, names: tuple[str, ...]) -> str:
 def compare_integers(op: Op, x: Array, y: Array) -> Array:
     predicate, width = _predicate(op, _INTEGER_PREDICATES), operand_width(op)
     read = unsigned if predicate.startswith("u") else signed
-    return RELATIONS[predicate[-2:].upper()](read(x, width), read(y, width))
+    return np.asarray(RELATIONS[predicate[-2:].upper()](read(x, width), read(y, width)))
 
 
 @pointwise("arith.cmpf", infer=elementwise_type(2, boolean))

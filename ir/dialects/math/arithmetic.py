@@ -50,7 +50,7 @@ def _check_divisor(y: Array) -> None:
 def divide(x: Array, y: Array) -> Array:
     """Integers round toward zero."""
     if x.dtype.kind in "iu":
-        return (x - remainder(x, y)) // y
+        return np.asarray((x - remainder(x, y)) // y)
     return x / y
 
 
@@ -66,11 +66,21 @@ def truncate_divide(x: Array, y: Array) -> Array:
     return divide(x, y) if x.dtype.kind in "iu" else np.trunc(x / y)
 
 
-@binary("tf.FloorDiv", "tfl.floor_div")
+@binary("tf.FloorDiv")
 def floor_divide(x: Array, y: Array) -> Array:
     _check_divisor(y)
-    # The runtimes floor the rounded quotient: 1 // 0.1 is 10 there and 9 in NumPy.
+    # TensorFlow floors the rounded quotient: 1 // 0.1 is 10 there and 9 in NumPy.
     return x // y if x.dtype.kind in "iu" else np.floor(x / y)
+
+
+@binary("tfl.floor_div")
+def checked_floor_divide(x: Array, y: Array) -> Array:
+    """TFLite forms the quotient of floats in double precision."""
+    if x.dtype.kind != "f":
+        return floor_divide(x, y)
+    if not y.all():
+        raise DomainError("TFLite refuses a zero divisor, a float one too")
+    return floor_divide(double(x), double(y))
 
 
 @binary("tf.FloorMod", "tfl.floor_mod")
@@ -127,12 +137,12 @@ def zero_or_divide(x: Array, y: Array) -> Array:
 @binary("tf.SquaredDifference", "tfl.squared_difference", flops=2)
 def squared_difference(x: Array, y: Array) -> Array:
     difference = x - y
-    return difference * difference.conj()
+    return np.asarray(difference * difference.conj())
 
 
 @ternary("math.fma", flops=2, precise=True)
 def multiply_add(x: Array, y: Array, z: Array) -> Array:
-    return x * y + z
+    return np.asarray(x * y + z)
 
 
 @unary("tf.Neg", "tfl.neg", *hlo("negate"), "arith.negf")
@@ -168,7 +178,7 @@ def reciprocal(x: Array) -> Array:
 
 @binary("tf.ReciprocalGrad", "tf.InvGrad", flops=3)
 def reciprocal_grad(y: Array, dy: Array) -> Array:
-    return -dy * np.conj(y * y)
+    return np.where(dy == 0, 0, -dy * np.conj(y * y))
 
 
 @binary("tf.Pow", "tfl.pow", "math.powf")

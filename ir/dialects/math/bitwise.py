@@ -76,12 +76,12 @@ def shift_right_arithmetic(width: int, x: Array, count: Array) -> Array:
 
 @on_bits("tf.LeftShift", operands=2)
 def clamped_shift_left(width: int, x: Array, count: Array) -> Array:
-    return x << np.clip(count, 0, width - 1)
+    return np.asarray(x << np.clip(count, 0, width - 1))
 
 
 @on_bits("tf.RightShift", "tfl.right_shift", operands=2)
 def clamped_shift_right(width: int, x: Array, count: Array) -> Array:
-    return x >> np.clip(count, 0, width - 1)
+    return np.asarray(x >> np.clip(count, 0, width - 1))
 
 
 @on_bits(*hlo("popcnt"), "math.ctpop", operands=1)

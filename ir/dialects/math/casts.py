@@ -25,8 +25,6 @@ def bit_width(dtype: DType) -> int:
 
 def converted(x: Array, dtype: DType, *, saturate: bool = False) -> Array:
     """`x` as `dtype`. Integers wrap. A float that fits no integer saturates, or is an error."""
-    if dtype.kind == "b":
-        return x != 0
     if x.dtype.kind == "c" and dtype.kind != "c":
         x = x.real
     if x.dtype.kind != "f" or not is_integer(dtype):

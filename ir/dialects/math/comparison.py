@@ -54,7 +54,7 @@ def total_order(x: Array) -> Array:
 def compare(op: Op, x: Array, y: Array) -> Array:
     if x.dtype.kind == "f" and "TOTALORDER" in str(op.attr("compare_type")):
         x, y = total_order(x), total_order(y)
-    return RELATIONS[enum_attr(op, "comparison_direction", RELATIONS)](x, y)
+    return np.asarray(RELATIONS[enum_attr(op, "comparison_direction", RELATIONS)](x, y))
 
 
 @pointwise("tf.ApproximateEqual", infer=elementwise_type(2, boolean), flops=3)

@@ -84,7 +84,7 @@ def matmul(call: Call, x: Array, y: Array) -> Array:
         if flipped:
             values = values.mT if op.name in _PLAIN else values.mT.conj()
         factors.append(_for_blas(values.astype(np.int64) if values.dtype.kind in "iu" else values))
-    return np.matmul(factors[0], factors[1])
+    return np.asarray(np.matmul(factors[0], factors[1]))
 
 
 def _for_blas(values: Array) -> Array:
@@ -148,7 +148,8 @@ def einsum_type(op: Op) -> Type | None:
     plan = contraction(op, [type_.shape for type_ in types])
     if has_foreign_elements(op):
         return None
-    return tensor(plan and [plan.sizes[label] for label in plan.result], common_element(op, types))
+    shape = None if plan is None else [plan.sizes[label] for label in plan.result]
+    return tensor(shape, common_element(op, types))
 
 
 def einsum_flops(op: Op) -> int | None:

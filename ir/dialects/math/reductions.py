@@ -92,7 +92,7 @@ def total(x: Array, axes: Axes) -> Array:
     # NumPy adds pairwise only along the last axis; along others a float32 sum would drift.
     if x.dtype.kind == "f":
         return np.sum(x, axes, np.float64).astype(x.dtype)
-    return np.sum(x, axes)
+    return np.asarray(np.sum(x, axes))
 
 
 @reduction("tf.Mean", "tfl.mean", flops=input_size)
@@ -103,17 +103,17 @@ def mean(x: Array, axes: Axes) -> Array:
 
 @reduction("tf.Prod", "tfl.reduce_prod")
 def product(x: Array, axes: Axes) -> Array:
-    return np.prod(x, axes)
+    return np.asarray(np.prod(x, axes))
 
 
 @reduction("tf.Max", "tfl.reduce_max", "tf.Any", "tfl.reduce_any")
 def largest(x: Array, axes: Axes) -> Array:
-    return np.max(x, axes, initial=limits(x.dtype)[0])
+    return np.asarray(np.max(x, axes, initial=limits(x.dtype)[0]))
 
 
 @reduction("tf.Min", "tfl.reduce_min", "tf.All", "tfl.reduce_all")
 def smallest(x: Array, axes: Axes) -> Array:
-    return np.min(x, axes, initial=limits(x.dtype)[1])
+    return np.asarray(np.min(x, axes, initial=limits(x.dtype)[1]))
 
 
 @reduction("tf.EuclideanNorm", flops=input_size)
@@ -133,17 +133,19 @@ def _single_axis(axis: Array, rank: int) -> int:
     return checked_axis(int(axis.item()), rank)
 
 
-@define("tf.ArgMax", "tfl.arg_max", infer=position_type, flops=reduction_flops)
-def position_of_largest(call: Call, x: Array, axis: Array) -> Array:
-    """The first of equal elements."""
-    refuse_quantized(call.op)
-    return np.argmax(working(x), _single_axis(axis, x.ndim))
+def _define_position(search: Callable[[Array, int], Array], worst: float, *names: str) -> None:
+    @define(*names, infer=position_type, flops=reduction_flops)
+    def position(call: Call, x: Array, axis: Array) -> Array:
+        """The first of equal elements wins, and a NaN does not."""
+        refuse_quantized(call.op)
+        along, x = _single_axis(axis, x.ndim), working(x)
+        if x.shape[along] == 0:
+            raise DomainError(f"{call.op.name} searches an empty axis")
+        return search(np.where(np.isnan(x), worst, x) if x.dtype.kind == "f" else x, along)
 
 
-@define("tf.ArgMin", "tfl.arg_min", infer=position_type, flops=reduction_flops)
-def position_of_smallest(call: Call, x: Array, axis: Array) -> Array:
-    refuse_quantized(call.op)
-    return np.argmin(working(x), _single_axis(axis, x.ndim))
+_define_position(np.argmax, -np.inf, "tf.ArgMax", "tfl.arg_max")
+_define_position(np.argmin, np.inf, "tf.ArgMin", "tfl.arg_min")
 
 
 def scan_type(op: Op) -> Type:

@@ -16,7 +16,7 @@ from ..definition import InvalidOpError, define
 from ..runtime import Call, DomainError
 from ..shapes import shape_text
 from .arithmetic import divide
-from .operands import expect_operands, has_foreign_elements, refuse_quantized, working
+from .operands import expect_operands, has_foreign_elements, limits, refuse_quantized, working
 from .reductions import input_size
 
 _STEPS: dict[str, np.ufunc] = {
@@ -93,8 +93,10 @@ def _identity(call: Call, kind: str) -> float:
     if kind not in ("Max", "Min"):
         return int(kind == "Prod")
     dtype = dtype_of(call.op.result.type)
-    bounds = ml_dtypes.finfo(dtype) if is_float(dtype) else ml_dtypes.iinfo(dtype)
-    return np.asarray(bounds.min if kind == "Max" else bounds.max, dtype).item()
+    if not is_float(dtype):
+        return limits(dtype)[kind == "Min"]
+    largest = float(ml_dtypes.finfo(dtype).max)
+    return largest if kind == "Min" else -largest
 
 
 def _scaled(kind: str, rows: Array, counts: Array) -> Array:
@@ -134,7 +136,10 @@ def sorted_segments(
     """Without a `count`, an empty segment's Max and Min are 0."""
     _row_shape(call.op, data.shape, ids.shape)
     empty = int(kind == "Prod") if count is None else _identity(call, kind)
-    return _combined(call, kind, data, ids, _sorted_count(ids, count), empty)
+    rows = _sorted_count(ids, count)
+    if call.op.dialect == "tfl" and np.unique(ids).size < rows:
+        raise DomainError("TFLite refuses segment ids that skip a number")
+    return _combined(call, kind, data, ids, rows, empty)
 
 
 def sparse_segments(

@@ -50,13 +50,13 @@ def log_one_plus(x: Array) -> Array:
     # NumPy's complex log1p forms 1 + x, and so loses a small real part.
     from scipy.special import log1p
 
-    return log1p(x)
+    return np.asarray(log1p(x))
 
 
 @binary("tf.Atan2", "tfl.atan2", *hlo_binary("atan2"), "math.atan2", precise=True)
 def atan2(y: Array, x: Array) -> Array:
     if x.dtype.kind == "c":
-        return -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y))
+        return np.asarray(-1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)))
     return np.arctan2(y, x)
 
 
@@ -72,14 +72,15 @@ def times_log_one_plus(x: Array, y: Array) -> Array:
 
 @binary("tf.SqrtGrad", flops=2)
 def sqrt_grad(y: Array, dy: Array) -> Array:
-    return 0.5 * dy / np.conj(y)
+    """Here and in RsqrtGrad a zero dy gives zero, also at the pole."""
+    return np.where(dy == 0, 0, 0.5 * dy / np.conj(y))
 
 
 @binary("tf.RsqrtGrad", flops=4)
 def rsqrt_grad(y: Array, dy: Array) -> Array:
-    return -0.5 * (dy * np.conj(y)) * np.conj(y * y)
+    return np.where(dy == 0, 0, -0.5 * (dy * np.conj(y)) * np.conj(y * y))
 
 
 @binary("tf.TanhGrad", flops=3)
 def tanh_grad(y: Array, dy: Array) -> Array:
-    return dy * np.conj(1 - y * y)
+    return np.asarray(dy * (1 - y * y))
