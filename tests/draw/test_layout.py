@@ -129,9 +129,9 @@ def test_random_scenes_have_a_sound_geometry(seed):
     check(random_layout(seed))
 
 
-def test_random_scenes_nearly_always_fit():
+def test_random_scenes_fit():
     too_wide = [seed for seed in SEEDS if random_layout(seed).width > random_layout(seed).pane]
-    assert len(too_wide) <= len(SEEDS) // 10
+    assert too_wide == []
 
 
 @pytest.mark.parametrize("seed", range(0, 120, 8))

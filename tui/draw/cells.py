@@ -63,15 +63,9 @@ _WIRE_INKS = (Ink.REMOVED, Ink.CONTROL_WIRE, Ink.ADDED, Ink.WIRE, Ink.LIT_WIRE)
 """Where wires of one value share a cell, the later ink wins."""
 
 _Pen = tuple[Ink, float | None]
-
-
-class _Trace(NamedTuple):
-    """What the wires of one value leave in a cell."""
-
-    sides: int
-    heavy: int
-    priority: int
-    stroke: Stroke
+_Trace = tuple[int, int, int, Stroke]
+"""What the wires of one value leave in a cell: sides, heavy sides, ink and stroke."""
+_WIRE_PENS: list[_Pen] = [(ink, None) for ink in _WIRE_INKS]
 
 
 def paint(
@@ -102,10 +96,10 @@ class _Canvas:
         rows = []
         for chars, pens in zip(self.chars, self.pens, strict=True):
             row, start = [], 0
-            for pen, run in groupby(pens):
+            for (ink, heat), run in groupby(pens):
                 end = start + len(list(run))
                 text = "".join(chars[start:end])
-                row.append(Span(to_ascii(text) if ascii_only else text, *pen))
+                row.append(Span(to_ascii(text) if ascii_only else text, ink, heat))
                 start = end
             rows.append(row)
         return rows
@@ -121,7 +115,7 @@ class _Canvas:
         return x + len(cells)
 
     def outline(self, rect: Rect, stroke: Stroke, ink: Ink) -> None:
-        level, upright, *corners = list(stroke.value)
+        level, upright, *corners = list(stroke)
         pen, line, bottom = (ink, None), level * (rect.width - 2), rect.y + rect.height - 1
         self.put(rect.x, rect.y, line.join(corners[:2]), pen)
         self.put(rect.x, bottom, line.join(corners[2:]), pen)
@@ -177,7 +171,7 @@ class _Canvas:
                     continue
                 x, y = at
                 self.chars[y][x] = wire_glyph(sides, heavy, stroke)
-                self.pens[y][x] = (_WIRE_INKS[priority], None)
+                self.pens[y][x] = _WIRE_PENS[priority]
 
     def _trace(self, wire: Wire, mark: Mark, traces: dict[Point, _Trace]) -> None:
         """Draw both ends of a wire, and add the cells between them to `traces`."""
@@ -198,12 +192,12 @@ class _Canvas:
             self.chars[y][x] = JOINTS[LEVEL | DOWN, heavy]
         self.put(*end, "▽" if operand.control else "▼", (ink, None))
         for at, sides in cells.items():
-            old = traces.get(at)
-            if old is None:
-                traces[at] = _Trace(sides, sides * lit, priority, stroke)
+            if at in traces:
+                old_sides, old_heavy, old_priority, old_stroke = traces[at]
+                top = max((priority, stroke), (old_priority, old_stroke))
+                traces[at] = (sides | old_sides, sides * lit | old_heavy, *top)
             else:
-                top = (priority, stroke) if priority > old.priority else (old.priority, old.stroke)
-                traces[at] = _Trace(sides | old.sides, sides * lit | old.heavy, *top)
+                traces[at] = (sides, sides * lit, priority, stroke)
 
 
 def _walk(points: tuple[Point, ...]) -> dict[Point, int]:

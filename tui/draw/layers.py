@@ -11,6 +11,8 @@ from .shapes import Edge, Shape, Slot
 Value = tuple[int, int]
 """A node's index and the index of one of its outputs."""
 
+_LANE_WEIGHT, SPINE_WEIGHT, _SIDE_WEIGHT, _END_WEIGHT = 12, 5, 2, 1
+"""Along a lane, along a main chain, between other boxes, and between a box and a lane."""
 _LANE_SLOT = Slot(0, "", (), 1, 0, 0, 0)
 _LANE = Shape(1, 0, (_LANE_SLOT,), (_LANE_SLOT,))
 
@@ -87,12 +89,12 @@ def build_layers(ranking: Ranking) -> Layers:
             item = Item(None, _LANE, source.row + len(lane) + 1)
             rows[item.row].append(item)
             above = (lane[-1].lower, _LANE_SLOT) if lane else (source, out)
-            lane.append(_link(*above, item, _LANE_SLOT, 12 if lane else 1))
+            lane.append(_link(*above, item, _LANE_SLOT, _LANE_WEIGHT if lane else _END_WEIGHT))
         into = target.shape.top[edge.input]
         if passed:
-            last = _link(lane[passed - 1].lower, _LANE_SLOT, target, into, 1)
+            last = _link(lane[passed - 1].lower, _LANE_SLOT, target, into, _END_WEIGHT)
         else:
-            last = _link(source, out, target, into, 5 if edge in spine else 2)
+            last = _link(source, out, target, into, SPINE_WEIGHT if edge in spine else _SIDE_WEIGHT)
         paths[edge] = [*lane[:passed], last]
     return Layers(rows, paths, {at: [link.lower for link in lane] for at, lane in lanes.items()})
 

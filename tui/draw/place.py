@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from .layers import Item, Link, Rows, gap
+from .layers import SPINE_WEIGHT, Item, Link, Rows, gap
 from .packing import Wish, pack
 
 _PIN_WEIGHT = 1000
 _BEND = 12
 """What a bend costs, in columns of wire."""
+_PLAY = 24
+"""Columns beyond the widest row that a graph may wander over. More lets a tall one drift."""
 _ROUNDS = 3
 _MOST_MOVED = 24
 """The items that one move may shift."""
@@ -55,13 +57,24 @@ class _Placer:
         self.rows = rows
         self.items = [item for row in rows for item in row]
         self.spans = {link: _span(link) for item in self.items for link in item.ups}
+        self.ties: dict[Item, list[tuple[Item, int]]] = {item: [] for item in self.items}
+        """Each item's neighbours in its chain or lane, and their offset when lined up with it."""
+        for link, (_, best, _) in self.spans.items():
+            if link.weight >= SPINE_WEIGHT:
+                self.ties[link.upper].append((link.lower, best))
+                self.ties[link.lower].append((link.upper, -best))
         self.offsets = [[0, *accumulate(gap(*pair) for pair in pairwise(row))] for row in rows]
         lengths = [
             offsets[-1] + row[-1].shape.width
             for offsets, row in zip(self.offsets, rows, strict=True)
         ]
-        self.width = max(width, *(n + 2 * m for n, m in zip(lengths, margins, strict=True)))
+        needed = max(n + 2 * m for n, m in zip(lengths, margins, strict=True))
+        if all(item.pin is None for item in self.items):
+            width = min(width, needed + _PLAY)
+        self.width = max(width, needed)
         self.margins = margins
+        self.unsettled = set(range(len(rows)))
+        """The rows whose links are worth another try, because something near them moved."""
         self.highs = [self.width - m - n for n, m in zip(lengths, margins, strict=True)]
 
     def run(self) -> None:
@@ -76,8 +89,10 @@ class _Placer:
         for item, x in zip(self.items, best_xs, strict=True):
             item.x = x
         for _ in range(_ROUNDS):
-            if not sum(map(self._straighten, self.spans)):
-                break
+            rows, self.unsettled = self.unsettled, set()
+            for link in self.spans:
+                if link.lower.row in rows:
+                    self._straighten(link)
         self._gather()
 
     def _gather(self) -> None:
@@ -141,23 +156,22 @@ class _Placer:
         pins = sum(abs(item.x - item.pin) for item in self.items if item.pin is not None)
         return wires + _PIN_WEIGHT * pins
 
-    def _straighten(self, link: Link) -> bool:
+    def _straighten(self, link: Link) -> None:
         """Try to line up the ends of `link` by moving one of them with what hangs on it."""
         low, best, high = self.spans[link]
         difference = link.lower.x - link.upper.x
         if difference == best:
-            return False
+            return
         straight = low <= difference <= high
         if straight and (link.upper.node is None or link.lower.node is None):
-            return False
+            return
         for goal in dict.fromkeys((best, max(low, min(high, difference)))):
             step = goal - difference
             if step and (
                 self._try_move(link.lower, step, link.upper)
                 or self._try_move(link.upper, -step, link.lower)
             ):
-                return True
-        return False
+                return
 
     def _try_move(self, start: Item, step: int, anchor: Item) -> bool:
         moves = self._dragged(start, step, anchor)
@@ -176,6 +190,7 @@ class _Placer:
         if change < 0:
             for item, shift in moves.items():
                 item.x += shift
+                self.unsettled |= {item.row, item.row + 1}
         return change < 0
 
     def _dragged(self, start: Item, step: int, anchor: Item) -> dict[Item, int]:
@@ -198,9 +213,7 @@ class _Placer:
                 other = row[item.place + side]
                 least = gap(item, other) if side > 0 else gap(other, item)
                 pending.append((other, item.x + shift + side * least - other.x))
-            for link in (*item.ups, *item.downs):
-                other = link.lower if link.upper is item else link.upper
-                lined_up = link.lower.x - link.upper.x == self.spans[link][1]
-                if link.weight > 2 and lined_up and other is not anchor:
+            for other, lined_up in self.ties[item]:
+                if other.x - item.x == lined_up and other is not anchor:
                     pending.append((other, shift))
         return moves

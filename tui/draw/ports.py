@@ -30,11 +30,19 @@ def slide_inputs(item: Item) -> tuple[Port, ...]:
         if slot.low <= link.start - item.x <= slot.high:
             wishes[slot.index] = (link.start, _FIRM * link.weight)
         else:
-            wishes[slot.index] = (item.x + slot.home, _LOOSE)
+            wishes[slot.index] = (_towards(item, slot, link.start), _LOOSE)
     xs = _slide(item, slots, wishes)
     for link in item.ups:
         link.end = xs[link.into.index]
     return _ports(slots, xs)
+
+
+def _towards(item: Item, slot: Slot, column: int) -> int:
+    """Where a bent wire meets a border: on the side that it comes from, if it has company."""
+    if len(item.ups) < 2:
+        return item.x + slot.home
+    nearest = max(slot.low, min(slot.high, column - item.x))
+    return item.x + (slot.home + 3 * nearest + 2) // 4
 
 
 def _output_wish(item: Item, slot: Slot, links: list[Link]) -> Wish:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import enum
 import unicodedata
+from functools import cache
 
 UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
 UPRIGHT, LEVEL = UP | DOWN, LEFT | RIGHT
 
 
-class Stroke(enum.Enum):
+class Stroke(enum.StrEnum):
     """The value holds a level line, an upright line and the corners of a box."""
 
     SOLID = "─│┌┐└┘"
@@ -47,8 +48,9 @@ def _joints() -> dict[tuple[int, int], str]:
 JOINTS = _joints()
 
 
+@cache
 def wire_glyph(sides: int, heavy: int, stroke: Stroke) -> str:
     if sides in (UPRIGHT, LEVEL) and heavy in (0, sides):
         line = HEAVIER.get(stroke, Stroke.HEAVY) if heavy else stroke
-        return line.value[sides == UPRIGHT]
+        return line[sides == UPRIGHT]
     return JOINTS.get((sides, heavy), "┃" if heavy else "│")
