@@ -111,7 +111,7 @@ def test_constant_folding_agrees():
     text = "".join(program(*case, name=f"f{n}") for n, case in enumerate(cases))
     command = ["mlir-opt-22", "--canonicalize", "--mlir-print-op-generic"]
     folded = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
-    functions = parse(text).functions(), parse(folded).functions()
+    functions = parse(text).functions, parse(folded).functions
     compared = 0
     for case, before, after in zip(cases, *functions, strict=True):
         if any(op.name == case[0] for op in after.body):

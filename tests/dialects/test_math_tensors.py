@@ -71,6 +71,7 @@ REDUCTIONS = [
     *(position(op, [[1, 7, 7]], 1, [1]) for op in ("tf.ArgMax", "tfl.arg_max")),
     *(position(op, [[1.0, NAN, 3.0]], 1, [2]) for op in ("tf.ArgMax", "tfl.arg_max")),
     *(position(op, [[1.0, NAN, 3.0]], 1, [0]) for op in ("tf.ArgMin", "tfl.arg_min")),
+    Case("tfl.arg_max", [M[0], 0], {"output_type": 2}, [1], 2, [tensor([], I32)]),
     position("tf.ArgMax", [[NAN, 1.0, 3.0]], 1, [2]),
     *each("tf.Cumsum tfl.cumsum", [M, 1], [[1, -1, 2], [4, 9, 3]]),
     *each("tf.Cumsum tfl.cumsum", [M, -1], [[1, 3, 0], [-1, -6, 0]], exclusive=True, reverse=True),

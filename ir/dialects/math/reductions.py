@@ -10,7 +10,7 @@ import numpy as np
 from ...core import Op
 from ...elements import Array
 from ...types import Dim, Shape, Type, tensor
-from ..access import bool_attr, constant_ints, type_attr
+from ..access import bool_attr, constant_ints
 from ..definition import define
 from ..runtime import Call, DomainError
 from ..shapes import normalize_axis
@@ -123,8 +123,8 @@ def euclidean_norm(x: Array, axes: Axes) -> Array:
 
 def position_type(op: Op) -> Type | None:
     """The index type is the result's own parameter, unless an attribute repeats it."""
-    shape = reduced_shape(op, keep=False)
-    return tensor(shape, type_attr(op, "output_type")) if "output_type" in op.attributes else None
+    shape, index = reduced_shape(op, keep=False), op.attr("output_type")
+    return tensor(shape, index) if isinstance(index, Type) else None
 
 
 def _single_axis(axis: Array, rank: int) -> int:
