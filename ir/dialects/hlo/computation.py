@@ -16,7 +16,7 @@ from ..definition import REGISTRY, InvalidOpError, hlo
 from ..math.operands import working
 from ..runtime import Call, Datum, Handle, UnsupportedError
 
-_IN_ORDER = 32
+IN_ORDER = 32
 """Up to this many elements are folded left to right, as the specification's interpreter does.
 Any tree is allowed, and longer folds use the fastest."""
 
@@ -137,7 +137,7 @@ class Computation:
         folded, kept = arrays[0].shape[:count], arrays[0].shape[count:]
         length = math.prod(folded)
         totals = [np.broadcast_to(init, kept) for init in self.promoted(inits)]
-        if length <= _IN_ORDER:
+        if length <= IN_ORDER:
             for position in np.ndindex(folded) if length else ():
                 totals = self(*totals, *(x[(*position, ...)] for x in arrays))
             return totals
@@ -154,6 +154,23 @@ class Computation:
             rows = [np.concatenate([y, x[even:]]) for y, x in zip(pairs, rows, strict=True)]
             length -= even // 2
         return self(*totals, *(x[0, ...] for x in rows))
+
+    def scan(self, arrays: Sequence[Array], *, mirrored: bool = False) -> list[Array]:
+        """The fold of each prefix of the first axis, in 2n steps: scan the pairs, then fill in
+        the places between them. With `mirrored`, later elements go on the left."""
+
+        def combined(earlier: Sequence[Array], later: Sequence[Array]) -> list[Array]:
+            return self(*later, *earlier) if mirrored else self(*earlier, *later)
+
+        results = [np.array(x) for x in self.promoted(arrays)]
+        if len(results[0]) > 1:
+            pairs = combined([x[:-1:2] for x in results], [x[1::2] for x in results])
+            for x, odd in zip(results, self.scan(pairs, mirrored=mirrored), strict=True):
+                x[1::2] = odd
+            between = combined([x[1:-1:2] for x in results], [x[2::2] for x in results])
+            for x, even in zip(results, between, strict=True):
+                x[2::2] = even
+        return results
 
     def update(
         self, arrays: Sequence[Array], places: Array, updates: Sequence[Array]

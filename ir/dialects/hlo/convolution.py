@@ -96,7 +96,7 @@ def _convolve(call: Call, lhs: Array, rhs: Array, padding: Axes | None) -> Array
     lhs, rhs = factors(call, lhs, rhs)
     call.reserve(shape, lhs.dtype)
     flipped = [axis for axis, flag in enumerate(ints_attr(op, "window_reversal", ())) if flag]
-    kernel = np.flip(rhs.transpose(layout.kernel), flipped)
+    kernel = np.flip(rhs.transpose(layout.kernel), tuple(flipped))
     groups, rows, takes = feature_groups * batch_groups, math.prod(shape[:-1]), kernel.shape[-2]
     gives = shape[-1] // groups
     patches = _over_all_axes(window).view(call, lhs.transpose(layout.input), np.array(0))

@@ -70,7 +70,7 @@ def triangular_solve_type(op: Op) -> Type:
 
 def triangular_solve_flops(op: Op) -> int | None:
     a, size = op.operands[0].type.static_shape, op.operands[1].type.size
-    return a[-1] * size if a and size is not None else None
+    return 2 * a[-1] * size if a and size is not None else None
 
 
 @array_op(*hlo("triangular_solve"), infer=triangular_solve_type, flops=triangular_solve_flops)

@@ -38,8 +38,8 @@ def _dot_axes(op: Op, lhs: Shape, rhs: Shape) -> list[Axes]:
         axes: list[Axes] = [(), (), (len(lhs) - 1,), (0,)]
     else:
         axes = fields_attr(op, "dot_dimension_numbers", *_FIELDS)
-    for left, right, name in ((*axes[:2], _FIELDS[1]), (*axes[2:], _FIELDS[3])):
-        check_lengths(len(left), **{name: right})
+    check_lengths(len(axes[0]), rhs_batching_dimensions=axes[1])
+    check_lengths(len(axes[2]), rhs_contracting_dimensions=axes[3])
     for side, shape in enumerate((lhs, rhs)):
         taken = axes[side] + axes[side + 2]
         check_axes("the batching and contracting dimensions", taken, len(shape))
@@ -52,7 +52,7 @@ def _dot_shapes(op: Op, lhs: Shape, rhs: Shape) -> list[Shape]:
     axes = _dot_axes(op, lhs, rhs)
     shared = [
         tuple(agreed(what, [lhs[a], rhs[b]]) for a, b in zip(left, right, strict=True))
-        for what, left, right in (("batch axes", *axes[:2]), ("contracted axes", *axes[2:4]))
+        for what, (left, right) in (("batch axes", axes[:2]), ("contracted axes", axes[2:4]))
     ]
     return [*shared, tuple(lhs[a] for a in axes[4]), tuple(rhs[a] for a in axes[5])]
 

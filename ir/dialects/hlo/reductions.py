@@ -15,7 +15,7 @@ from ..access import ints_attr
 from ..array.declare import array_op
 from ..definition import InvalidOpError, hlo
 from ..runtime import Call
-from .computation import Computation, region_flops, yielded_types
+from .computation import IN_ORDER, Computation, region_flops, yielded_types
 from .fields import check_axes, other_axes
 from .sizes import agreed_shape
 from .window import Window, read_window
@@ -85,6 +85,12 @@ def reduce_window_types(op: Op) -> list[Type]:
 def reduce_window(call: Call, *operands: Array) -> list[Array]:
     inputs, inits = _halves(operands)
     window = _window(call.op, inputs[0].ndim)
+    axis = window.scanned_axis(inputs[0].shape)
+    if axis is not None and inputs[0].shape[axis] > IN_ORDER:
+        # A cumulative sum is written as n windows of n elements, which would take n² steps.
+        combine, step = Computation(call), -1 if window.high[axis] else 1
+        rows = combine.scan([x.swapaxes(0, axis)[::step] for x in inputs], mirrored=step < 0)
+        return [x[::step].swapaxes(0, axis) for x in combine(*inits, *rows)]
     views = [window.view(call, x, init) for x, init in zip(inputs, inits, strict=True)]
     return Computation(call).fold(views, inits, inputs[0].ndim)
 

@@ -40,6 +40,16 @@ class Window:
             return None
         return 0 if length <= 0 or extent > length else (length - extent) // self.strides[axis] + 1
 
+    def scanned_axis(self, shape: Shape) -> int | None:
+        """The axis of which the windows are all prefixes, or all suffixes, if there is one."""
+        wide = [axis for axis, size in enumerate(self.sizes) if size != 1]
+        if len(wide) != 1 or {*self.strides, *self.spread, *self.dilations} != {1}:
+            return None
+        (axis,), pads = wide, [pad for pad in (*self.low, *self.high) if pad]
+        size = self.sizes[axis]
+        fits = len(pads) == 1 and size == shape[axis] == self.low[axis] + self.high[axis] + 1
+        return axis if fits else None
+
     def view(self, call: Call, x: Array, fill: Array) -> Array:
         """`x` by (place in the window…, position of the window…), padded with `fill`."""
         shape = (*static(self.sizes), *static(self.positions(x.shape)))
@@ -49,7 +59,7 @@ class Window:
         extents = [(n - 1) * step + 1 for n, step in zip(shape, self.dilations, strict=False)]
         windows = np.lib.stride_tricks.sliding_window_view(x, extents)
         steps = tuple(slice(None, None, step) for step in (*self.strides, *self.dilations))
-        return windows[(*steps, ...)].transpose([*range(x.ndim, 2 * x.ndim), *range(x.ndim)])
+        return np.asarray(windows[steps]).transpose([*range(x.ndim, 2 * x.ndim), *range(x.ndim)])
 
 
 def read_window(

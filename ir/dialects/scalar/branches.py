@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..access import ints_attr, str_attr
+from ...core import Op
+from ...dense import DenseAttr
+from ...elements import decode
+from ...types import tensor
+from ..access import str_attr
 from ..definition import Effect, InvalidOpError, define
 from ..hlo.control import scalar
+from ..hlo.sizes import held_ints
 from ..runtime import Call, Datum, DomainError, Jump
 from ..shapes import no_results
 
@@ -30,10 +35,19 @@ def conditional_branch(call: Call, condition: Datum, *operands: Datum) -> Jump:
     return _jump(call, 0 if scalar(condition) else 1, operands)
 
 
+def _case_values(op: Op) -> tuple[int, ...]:
+    """They are typed as a vector, which irstep keeps as text, so they are decoded here."""
+    values = op.attributes.get("case_values")
+    if not isinstance(values, DenseAttr):
+        return ()
+    type_ = tensor([len(op.successors) - 1], op.operands[0].type)
+    return held_ints(decode(values.literal, type_))
+
+
 @define("cf.switch", infer=no_results, effect=Effect.TERMINATES)
 def switch(call: Call, flag: Datum, *operands: Datum) -> Jump:
     """The default successor comes first."""
-    cases, chosen = ints_attr(call.op, "case_values", ()), scalar(flag)
+    cases, chosen = _case_values(call.op), scalar(flag)
     return _jump(call, cases.index(chosen) + 1 if chosen in cases else 0, operands)
 
 

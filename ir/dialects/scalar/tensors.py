@@ -52,7 +52,7 @@ def _position(x: Array, indices: Sequence[Array]) -> tuple[int, ...]:
 
 @array_op("tensor.extract", infer=lambda op: op.operands[0].type.element, copies=True)
 def extract(call: Call, x: Array, *indices: Array) -> Array:
-    return x[(*_position(x, indices), ...)]
+    return np.asarray(x[_position(x, indices)], x.dtype)
 
 
 def destination_type(op: Op) -> Type:
