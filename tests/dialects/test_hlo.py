@@ -200,6 +200,8 @@ USES = [
     Use("reduce_window", [np.ones((6, 7), np.int32), ZERO],
         f"{lists(window_dimensions=[6, 7])}, {padding([[0, 0], [1, 0]])}", [[36, 42]],
         (binary("add", "i32"),)),
+    Use("reduce_window", [np.array([1, 2, 4], ml_dtypes.float8_e5m2), ml_dtypes.float8_e5m2(0)],
+        lists(window_dimensions=[2]), [3, 6], (binary("add", "f8E5M2"),)),
     Use("reduce_window", [[1, 2, 4], ZERO],
         lists(window_dimensions=[2], base_dilations=[2], window_dilations=[2]), [3, 0, 6],
         (binary("add", "i32"),)),

@@ -20,6 +20,8 @@ from .sizes import held_ints, static
 from .window import Window, read_window
 
 _GROUPS = {"feature_group_count": 1, "batch_group_count": 1}
+_LONGEST_COUNTED = 1 << 24
+"""Counting FLOPs takes memory in proportion to the longest spatial axis."""
 
 
 def _groups(op: Op) -> tuple[int, int]:
@@ -80,6 +82,8 @@ def convolution_flops(op: Op) -> int | None:
         return None
     (window, shape), layout = _geometry(op, lhs, rhs, padding), convolution_layout(op)
     batch, *positions, features = static(shape)
+    if any(n > _LONGEST_COUNTED for n in (*positions, *static(window.sizes))):
+        return None
     taps = (_taps(window, i, lhs[axis], positions[i]) for i, axis in enumerate(layout.input[1:-1]))
     return 2 * batch * features * rhs[layout.kernel[-2]] * math.prod(taps)
 

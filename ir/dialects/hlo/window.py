@@ -57,7 +57,9 @@ class Window:
             return np.empty(shape, x.dtype)
         x = padded(call, x, fill, self.low, self.high, tuple(step - 1 for step in self.spread))
         extents = [(n - 1) * step + 1 for n, step in zip(shape, self.dilations, strict=False)]
-        windows = np.lib.stride_tricks.sliding_window_view(x, extents)
+        # As raw bytes, since NumPy's stride tricks lose some of ml_dtypes' types.
+        raw = np.asarray(x).view(f"V{x.itemsize}")
+        windows = np.lib.stride_tricks.sliding_window_view(raw, extents).view(x.dtype)
         steps = tuple(slice(None, None, step) for step in (*self.strides, *self.dilations))
         return np.asarray(windows[steps]).transpose([*range(x.ndim, 2 * x.ndim), *range(x.ndim)])
 
