@@ -185,6 +185,15 @@ def test_a_wide_row_spills_to_fit():
     assert layout(scene, 240).height < layout(scene, 56).height
 
 
+def test_separate_trees_do_not_fill_the_pane_with_lanes():
+    nodes = []
+    for root in range(0, 600, 100):
+        nodes.append(op(root, "neg"))
+        for key in range(root + 2, root + 10, 2):
+            nodes += [op(key - 1, "broadcast_in_dim", "768"), op(key, "add", "", key - 2, key - 1)]
+    assert check(layout(Scene(tuple(nodes)), 80)).lanes == ()
+
+
 @pytest.mark.parametrize("width", [1, 80])
 def test_hundreds_of_operands_and_results(width):
     split = op(0, "Unpack", outputs=tuple(Output(f"%0#{n}") for n in range(200)))

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from .scene import Feed, Group, Scene
 from .shapes import Edge, Shape, shape_of
 
 BOX_GAP = 2
 LANE_ROOM = 2
+_HORIZON = 10
+"""How many rows ahead to look before starting a branch."""
+_NEW_BRANCH_FILL = 0.8
+"""A branch that no wire is waiting for starts only if it leaves some air."""
 FRAME_ROOM = 2
 """Columns that a frame takes on each side."""
 
@@ -122,6 +127,58 @@ def _shapes(
     }
 
 
+@dataclass(slots=True)
+class _Cone:
+    """A node and all that would sink to it: how many they are, and the width of each row of
+    them, from the node's own upwards."""
+
+    size: int
+    widths: list[int]
+
+
+def _cones(wires: list[Edge], shapes: dict[int, Shape]) -> list[_Cone]:
+    cones = [_Cone(1, [shapes[node].width + BOX_GAP]) for node in range(len(shapes))]
+    owned: set[int] = set()
+    for edge in wires:
+        if edge.source not in owned:
+            owned.add(edge.source)
+            cone, part = cones[edge.target], cones[edge.source]
+            cone.size += part.size
+            cone.widths = _added(cone.widths, [0, *part.widths[:_HORIZON]])
+    return cones
+
+
+def _added(one: list[int], other: list[int]) -> list[int]:
+    return [a + b for a, b in zip_longest(one, other, fillvalue=0)]
+
+
+def _choose_row(
+    due: list[int], cones: list[_Cone], lanes: dict[int, set[int]], room: int
+) -> list[int]:
+    """The nodes of the next row up. A branch starts only if the rows above have room for it too:
+    half-finished branches would fill the pane with lanes. Short ones go first, to end theirs."""
+
+    def urgency(node: int) -> tuple[float, int]:
+        size = cones[node].size
+        return size if node in lanes or size == 1 else math.inf, -node
+
+    room += BOX_GAP - LANE_ROOM * sum(map(len, lanes.values()))
+    row: list[int] = []
+    taken: list[int] = []
+    for node in sorted(due, key=urgency):
+        freed = LANE_ROOM * len(lanes.get(node, ()))
+        widths = cones[node].widths
+        is_new = node not in lanes and len(widths) > 1
+        limit = room * _NEW_BRANCH_FILL if is_new else room + freed
+        if all(used + width <= limit for used, width in zip(taken, widths, strict=False)):
+            row.append(node)
+            taken = _added(taken, widths)
+            room += freed
+        elif is_new:
+            break
+    return row
+
+
 def _fill_rows(
     runs: list[list[int]],
     producers: list[list[int]],
@@ -136,6 +193,7 @@ def _fill_rows(
     feeds: dict[int, list[Edge]] = defaultdict(list)
     for edge in wires:
         feeds[edge.target].append(edge)
+    cones = _cones(wires, shapes)
     lanes: dict[int, set[int]] = {}
     rows: list[list[int]] = []
     for run in reversed(runs):
@@ -145,14 +203,8 @@ def _fill_rows(
             # A node with no user has nothing to sink to: it waits for its own depth.
             front = max(depths[node] for node in ready)
             front = max((depths[node] for node in ready if not unused[node]), default=front)
-            used = LANE_ROOM * sum(map(len, lanes.values())) - BOX_GAP
-            row: list[int] = []
-            for node in sorted(ready, reverse=True):
-                need = shapes[node].width + BOX_GAP - LANE_ROOM * len(lanes.get(node, ()))
-                if (unused[node] and depths[node] < front) or (row and used + need > rooms[node]):
-                    continue
-                row.append(node)
-                used += need
+            due = [node for node in ready if not unused[node] or depths[node] >= front]
+            row = _choose_row(due, cones, lanes, rooms[ready[0]])
             for node in row:
                 ready.remove(node)
                 lanes.pop(node, None)
@@ -162,5 +214,5 @@ def _fill_rows(
                     waiting[producer] -= 1
                     if not waiting[producer] and producer in members:
                         ready.append(producer)
-            rows.append(row[::-1])
+            rows.append(sorted(row))
     return rows[::-1]
