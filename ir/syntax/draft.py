@@ -36,5 +36,13 @@ class Draft:
     attributes: dict[str, Attribute] = field(default_factory=dict)
     regions: list[Region] = field(default_factory=list)
     successors: list[Block] = field(default_factory=list)
+    location: Location | None = None
     repeatable: bool = True
     """Cleared when the draft depends on more than its own text, such as a value's type."""
+    presumed: bool = False
+    """Set when the result types hold only until a use states them."""
+
+    def clear(self) -> None:
+        """Forget what a form has read, so that another can try."""
+        self.operands, self.operand_types, self.result_types = [], [], []
+        self.properties, self.attributes = {}, {}

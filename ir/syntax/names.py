@@ -8,12 +8,18 @@ from contextlib import contextmanager
 
 from ..core import Block, Value
 from ..errors import InputError, Source
-from ..types import Type
+from ..types import TextType, Type
+
+UNKNOWN = TextType("!irstep.unknown")
+"""The type of an opaque op's value, when neither its text nor any use tells."""
 
 
 class Names:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, start: int, end: int) -> None:
         self.source = source
+        self.presumed: set[Value] = set()
+        """Values of opaque ops, whose type the first use that states one decides."""
+        self._span = start, end
         self.values: dict[str, Value] = {}
         self.saw_forward_use = False
         self._offsets: dict[Value, int] = {}
@@ -52,30 +58,39 @@ class Names:
         self.values[key] = value
         self._offsets[value] = offset
         if self._pending and (early := self._pending.pop(key, None)):
-            if early.type != value.type:
+            if early not in self.presumed and not self._agrees(value, early.type):
                 raise self._mismatch(name, early.type, value, self._offsets[early])
             for user in early.users:
                 user.operands = tuple(value if v is early else v for v in user.operands)
                 user.link()
 
     def resolve(self, name: str, type_: Type | None, offset: int) -> Value:
-        """The value `name`, used as `type_`. With no type given it has to be defined already."""
+        """The value `name`, used as `type_` if that is given."""
         key = name.removesuffix("#0")
         value = self.values.get(key) or self._pending.get(key)
         if value is None:
-            if type_ is None:
-                raise InputError(f"{name} is not defined", self.source, offset, len(name))
             self.saw_forward_use = True
-            value = self._pending[key] = Value(type_, self._nowhere, 0, name)
+            value = self._pending[key] = Value(type_ or UNKNOWN, self._nowhere, 0, name)
+            if type_ is None:
+                self.presumed.add(value)
             self._offsets[value] = offset
-        elif type_ is not None and value.type is not type_ and value.type != type_:
+        elif type_ is not None and not self._agrees(value, type_):
             raise self._mismatch(name, type_, value, offset)
         return value
+
+    def knows(self, name: str) -> bool:
+        return name.removesuffix("#0") in self.values
+
+    def _agrees(self, value: Value, type_: Type) -> bool:
+        if value in self.presumed:
+            self.presumed.remove(value)
+            value.type = type_
+        return value.type is type_ or value.type == type_
 
     def unused(self, stem: str) -> str:
         """A name that the text does not have, for a value that the text does not name."""
         if stem not in self._invented:
-            taken = re.findall(rf"%{stem}_(\d{{1,18}})", self.source.text)
+            taken = re.compile(rf"%{stem}_(\d{{1,18}})").findall(self.source.text, *self._span)
             self._invented[stem] = max(map(int, taken), default=-1)
         self._invented[stem] += 1
         return f"%{stem}_{self._invented[stem]}"

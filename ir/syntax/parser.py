@@ -18,6 +18,7 @@ from ..types import Type
 from .draft import Draft, Parameter
 from .extent import MAX_NESTING
 from .forms import form_for
+from .forms.opaque import OpaqueForm, within_opaque_op
 from .names import Names
 from .scanner import USE, VALUE_NAME, WORD, Scanner
 
@@ -49,7 +50,7 @@ class Parser(Scanner):
 
     def __init__(self, source: Source, start: int, end: int) -> None:
         super().__init__(source, start, end)
-        self.names = Names(source)
+        self.names = Names(source, start, end)
         self.open_ops: list[Draft] = []
         """The ops being read, outermost first."""
         self._labels: dict[str, tuple[Block, int]] = {}
@@ -123,7 +124,13 @@ class Parser(Scanner):
         return op
 
     def _place(
-        self, op: Op, block: Block, start: int, names: Sequence[str], groups: Sequence[int]
+        self,
+        op: Op,
+        block: Block,
+        start: int,
+        names: Sequence[str],
+        groups: Sequence[int],
+        stem: str = "unnamed",
     ) -> None:
         op.offset = start
         block.append(op)
@@ -136,9 +143,11 @@ class Parser(Scanner):
                     self.names.define(next(results), f"{name}#{index}", start)
         # MLIR lets a statement leave its results unnamed.
         for result in results:
-            result.name = self.names.unused("unnamed")
+            result.name = self.names.unused(stem)
 
-    def _parse_statement(self, block: Block) -> tuple[Draft, Op, tuple[int, ...], int]:
+    def _parse_statement(
+        self, block: Block, stem: str = "unnamed"
+    ) -> tuple[Draft, Op, tuple[int, ...], int]:
         start = self.position
         named = self.separated(self._result_name) if self.at("%") else []
         if named:
@@ -154,23 +163,36 @@ class Parser(Scanner):
         self.open_ops.pop()
         op_end = self.last_end
         op = self.build(draft)
-        op.location = self.location()
+        op.location = draft.location or self.location()
+        if draft.presumed:
+            self.names.presumed.update(op.results)
         if named and draft.result_count != len(op.results):
             raise self.error(
                 f"{op.name} has {len(op.results)} results, but {draft.result_count} are named",
                 start,
             )
-        self._place(op, block, start, [name for name, _ in named], groups)
+        self._place(op, block, start, [name for name, _ in named], groups, stem)
         return draft, op, groups, op_end
 
-    def build(self, draft: Draft) -> Op:
-        """The detached op that a draft describes."""
+    def wrapped_op(self, block: Block) -> Op:
+        """Read into `block` a generic op whose results have no names."""
+        if not self.at('"'):
+            raise self.expected("an op in the generic form")
+        if len(self.open_ops) > MAX_NESTING:
+            raise self.extents.too_deep(self.position)
+        return self._parse_statement(block, "wrapped")[1]
+
+    def check_counts(self, draft: Draft) -> None:
         if len(draft.operands) != len(draft.operand_types):
             raise self.error(
                 f"{draft.name} has {len(draft.operands)} operands, "
                 f"but its type lists {len(draft.operand_types)}",
                 draft.offset,
             )
+
+    def build(self, draft: Draft) -> Op:
+        """The detached op that a draft describes."""
+        self.check_counts(draft)
         if twice := draft.properties.keys() & draft.attributes.keys():
             raise self.error(f"the attribute {min(twice)} is given twice", draft.offset)
         typed = zip(draft.operands, draft.operand_types, strict=True)
@@ -199,11 +221,7 @@ class Parser(Scanner):
         draft.operands = self.bracketed("(", self.use, ")")
         if self.at("["):
             draft.successors = self.bracketed("[", self.successor, "]")
-        if self.accept("<"):
-            if not self.at("{"):
-                raise self.expected("'{' and the op's properties")
-            draft.properties.update(self.dictionary())
-            self.expect(">")
+        draft.properties.update(self.properties())
         if self.at("("):
             draft.regions = self.bracketed("(", self.region, ")")
         draft.attributes.update(self.dictionary())
@@ -218,10 +236,9 @@ class Parser(Scanner):
         if word is None:
             raise self.expected("an op")
         found = form_for(word.group())
-        if found is None:
-            message = f"the custom syntax of {word.group()} is not known"
-            raise self.error(message, word.start(), len(word.group()))
-        draft.name, form = found
+        if found is None and "." not in word.group().strip(".") and not within_opaque_op(self):
+            raise self.extents.expected("an op", word.start())
+        draft.name, form = found or (word.group(), OpaqueForm())
         draft.spelling = form
         form.read(self, draft)
 
@@ -250,6 +267,8 @@ class Parser(Scanner):
             if parameters or not self.at(("^", "}")) or (parameters is not None and self.at("}")):
                 blocks.append(Block())
                 self._bind(blocks[0], parameters or ())
+                if isinstance(owner.spelling, OpaqueForm):
+                    self.names.presumed.update(blocks[0].arguments)
             while not self.at("}"):
                 if self.at_end:
                     where = self.extents.where(opener)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..attributes import Attribute, UnitAttr, bare_or_quoted, quote
@@ -11,7 +12,7 @@ from ..dense import ElementsAttr
 from ..location import Location
 from ..module import Module
 from ..types import join_types, result_types_text
-from .forms.form import Body, Form, Piece
+from .forms.form import Body, Break, Form, Piece
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +25,12 @@ class Line:
 
 
 def to_text(module: Module, *, generic: bool = False) -> str:
-    """The whole module, as a file."""
+    """The whole module, as a file. An opaque op has no generic form, and is an error in it."""
+    if generic and (opaque := [op for op in module.walk() if op.opaque]):
+        counts = Counter(op.name for op in opaque).most_common()
+        names = ", ".join(name if count == 1 else f"{name} ({count})" for name, count in counts)
+        message = f"cannot print the generic form of ops whose custom syntax is not known: {names}"
+        raise module.error(opaque[0], message)
     printer = Printer(generic=generic)
     ops = module.op.children() if module.implicit else [module.op]
     body = ("  " * line.depth + line.text for op in ops for line in printer.lines(op))
@@ -44,6 +50,9 @@ class Printer:
         for piece in self.pieces(op):
             if isinstance(piece, str):
                 text += piece
+            elif isinstance(piece, Break):
+                yield Line(op, depth, text)
+                text = " " * piece.indent
             else:
                 yield Line(op, depth, text + "{")
                 yield from self._body(op, piece, depth)
@@ -52,14 +61,17 @@ class Printer:
 
     def summary(self, op: Op) -> str:
         """`op` on one line, with `{…}` for each region."""
-        text = "".join(piece if isinstance(piece, str) else "{…}" for piece in self.pieces(op))
+        text = "".join(
+            piece if isinstance(piece, str) else " " if isinstance(piece, Break) else "{…}"
+            for piece in self.pieces(op)
+        )
         return " ".join(part.strip() for part in text.split("\n"))
 
     def pieces(self, op: Op) -> list[Piece]:
         custom = None
         if isinstance(op.spelling, Form) and (op.opaque or not self.generic):
             custom = op.spelling.write(self, op)
-        return [self._results(op), *(custom or self._generic(op)), self.location(op.location)]
+        return [self._results(op), *(custom or self.generic_pieces(op)), self.location(op.location)]
 
     def values(self, values: Iterable[Value]) -> str:
         return ", ".join([value.name for value in values])
@@ -67,6 +79,19 @@ class Printer:
     def signature(self, op: Op) -> str:
         results = result_types_text([result.type for result in op.results])
         return f"({join_types([operand.type for operand in op.operands])}) -> {results}"
+
+    def arrow_types(self, op: Op, brackets: bool = True) -> str:
+        """` -> (result types)`, or nothing. Without `brackets`, one type stands bare."""
+        types = [result.type for result in op.results]
+        text = f"({join_types(types)})" if brackets else result_types_text(types)
+        return f" -> {text}" if types else ""
+
+    def assignments(self, arguments: Sequence[Value], values: Sequence[Value]) -> str:
+        return ", ".join(f"{a.name} = {v.name}" for a, v in zip(arguments, values, strict=True))
+
+    def properties(self, op: Op) -> str:
+        inherent = {name: value for name, value in op.attributes.items() if name in op.properties}
+        return f" <{self.dictionary(inherent)}>" if inherent else ""
 
     def attribute(self, attribute: Attribute) -> str:
         if self.brief and isinstance(attribute, ElementsAttr):
@@ -109,13 +134,11 @@ class Printer:
         names = (stem if count == 1 else f"{stem}:{count}" for stem, count in counts.items())
         return f"{', '.join(names)} = " if counts else ""
 
-    def _generic(self, op: Op) -> list[Piece]:
+    def generic_pieces(self, op: Op) -> list[Piece]:
         text = f"{quote(op.name)}({self.values(op.operands)})"
         if op.successors:
             text += f"[{', '.join(map(self.label, op.successors))}]"
-        if inherent := {k: v for k, v in op.attributes.items() if k in op.properties}:
-            text += f" <{self.dictionary(inherent)}>"
-        pieces: list[Piece] = [text]
+        pieces: list[Piece] = [text + self.properties(op)]
         for index, region in enumerate(op.regions):
             pieces += [", " if index else " (", Body(region)]
         tail = f"{self.attributes(op, op.properties)} : {self.signature(op)}"

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from ..attributes import Attribute, DictAttr, SymbolAttr, unquote
@@ -19,6 +20,9 @@ T = TypeVar("T")
 VALUE_NAME = r"%(?:\d+|[A-Za-z_$.-][\w$.-]*)"
 USE = re.compile(rf"({VALUE_NAME}(?:#\d+)?)", re.ASCII)
 WORD = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+RESULTS = re.compile(rf"{VALUE_NAME}(?:\s*:\s*\d+)?(?:\s*,\s*{VALUE_NAME}(?:\s*:\s*\d+)?)*\s*=")
+_INTEGER = re.compile(r"-?\s*(?:0x[0-9A-Fa-f]{1,40}|\d{1,40})(?![\d.])", re.ASCII)
+_NEXT_OPERAND = re.compile(r",\s*(?://[^\n]*\n\s*)*(?=%)")
 _LOCATION = re.compile(r"loc\s*(?=\()")
 
 
@@ -63,12 +67,34 @@ class Scanner:
             self.advance(found.end())
         return found
 
-    def accept(self, token: str) -> bool:
-        """Read a sign or a whole keyword, if it is next."""
+    @contextmanager
+    def looking_ahead(self) -> Iterator[None]:
+        """What is read within is read again afterwards."""
+        saved = self.position, self.last_end
+        try:
+            yield
+        finally:
+            self.position, self.last_end = saved
+
+    def at_keyword(self, token: str) -> bool:
+        """Whether `token` is next, and is not just the start of a longer word."""
         if not self.at(token):
             return False
         word = self.peek(WORD)
-        if word and word.end() > self.position + len(token):
+        return word is None or word.end() <= self.position + len(token)
+
+    def at_operand(self) -> bool:
+        """Whether a value is next that does not open the next statement."""
+        return self.at("%") and self.peek(RESULTS) is None
+
+    def at_empty_region(self) -> bool:
+        return self.at("{") and self.text.startswith(
+            "}", self.extents.after_space(self.position + 1), self.end
+        )
+
+    def accept(self, token: str) -> bool:
+        """Read a sign or a whole keyword, if it is next."""
+        if not self.at_keyword(token):
             return False
         self.advance(self.position + len(token))
         return True
@@ -109,6 +135,31 @@ class Scanner:
             raise self.expected("a value, such as %0")
         return Use(found.group(), found.start())
 
+    def uses(self) -> list[Use]:
+        """Any number of values. A comma that leads to something else is left unread."""
+        if not self.at_operand():
+            return []
+        uses = [self.use()]
+        while self.take(_NEXT_OPERAND):
+            uses.append(self.use())
+        return uses
+
+    def assignment(self) -> tuple[Use, Use]:
+        """`%argument = %value`."""
+        name = self.use()
+        self.expect("=")
+        return name, self.use()
+
+    def integer(self) -> int:
+        found = self.take(_INTEGER)
+        if found is None:
+            raise self.expected("an integer")
+        text = "".join(found.group().split())
+        return int(text, 16 if "x" in text else 10)
+
+    def integers(self) -> list[int]:
+        return self.bracketed("[", self.integer, "]")
+
     def string(self) -> str:
         start = self.position
         if not self.at('"'):
@@ -131,6 +182,12 @@ class Scanner:
             raise self.extents.expected("a signature, such as (f32) -> f32", start)
         return type_
 
+    def arrow_types(self) -> list[Type]:
+        """The types of a `-> t` or `-> (t, …)` that is next, or none."""
+        if not self.accept("->"):
+            return []
+        return self.bracketed("(", self.type, ")") if self.at("(") else [self.type()]
+
     def attribute(self, typed: bool = True) -> Attribute:
         """Without `typed`, a `: type` that follows is left unread."""
         start = self.position
@@ -150,6 +207,16 @@ class Scanner:
         attribute = self.attribute()
         assert isinstance(attribute, DictAttr)
         return attribute.entries
+
+    def properties(self) -> Attributes:
+        """The `<{…}>` that is next, or nothing."""
+        if not self.accept("<"):
+            return NO_ATTRIBUTES
+        if not self.at("{"):
+            raise self.expected("'{' and the op's properties")
+        entries = self.dictionary()
+        self.expect(">")
+        return entries
 
     def location(self) -> Location | None:
         """The `loc(…)` that is next, if any."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,14 @@ class Body:
     terminator: bool = True
 
 
-Piece = str | Body
+@dataclass(frozen=True)
+class Break:
+    """The statement goes on in a new line, `indent` columns further in."""
+
+    indent: int = 0
+
+
+Piece = str | Body | Break
 
 
 class Form(ABC):
@@ -46,3 +54,25 @@ FORMS: dict[str, Form] = {}
 
 def register(form: Form, *names: str) -> None:
     FORMS.update(dict.fromkeys(names, form))
+
+
+def named(dialect: str, words: str) -> list[str]:
+    """The full names of the ops in `words`, which spaces separate."""
+    return [f"{dialect}.{word}" for word in words.split()]
+
+
+def read_attributes(parser: Parser, draft: Draft, inherent: Collection[str] = ()) -> None:
+    """Read an optional `{…}`. The names in `inherent` are the op's properties."""
+    start = parser.position
+    for name, value in parser.dictionary().items():
+        if name in draft.properties:
+            raise parser.error(f"the attribute {name} is given twice", start)
+        (draft.properties if name in inherent else draft.attributes)[name] = value
+
+
+def read_keyword_attributes(parser: Parser, draft: Draft, inherent: Collection[str] = ()) -> None:
+    """Read an optional `attributes {…}`."""
+    if parser.accept("attributes"):
+        if not parser.at("{"):
+            raise parser.expected("'{'")
+        read_attributes(parser, draft, inherent)

@@ -1,4 +1,4 @@
-"""The forms of modules, functions, calls, returns and `arith.constant`."""
+"""The forms of builtin and func."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from ...attributes import (
     Attribute,
-    BoolAttr,
     DictAttr,
     ListAttr,
     StringAttr,
@@ -15,10 +14,12 @@ from ...attributes import (
     TypeAttr,
 )
 from ...core import NO_ATTRIBUTES, Attributes, Op, Region
-from ...types import I1, FunctionType, Type, join_types
+from ...types import FunctionType, Type
 from ..draft import Draft, Parameter
 from ..scanner import Use
-from .form import Body, Form, Piece, register
+from .form import Body, Form, Piece, read_attributes, read_keyword_attributes, register
+from .format import ATTRIBUTES_THEN_OPERANDS, Format
+from .implied import types_of
 
 if TYPE_CHECKING:
     from ..parser import Parser
@@ -27,27 +28,14 @@ if TYPE_CHECKING:
 _VISIBILITIES = ("public", "private", "nested")
 _SYMBOL_KEYS = ("sym_name", "sym_visibility")
 _FUNCTION_KEYS = (*_SYMBOL_KEYS, "function_type", "arg_attrs", "res_attrs")
-_CALL_KEYS = ("callee", "arg_attrs", "res_attrs", "no_inline")
-
-
-def read_attributes(parser: Parser, draft: Draft, inherent: Sequence[str] = ()) -> None:
-    """Read an optional `{…}`. The names in `inherent` are the op's properties."""
-    for name, value in parser.dictionary().items():
-        (draft.properties if name in inherent else draft.attributes)[name] = value
-
-
-def _read_keyword_attributes(parser: Parser, draft: Draft, inherent: Sequence[str]) -> None:
-    if parser.accept("attributes"):
-        if not parser.at("{"):
-            raise parser.expected("'{'")
-        read_attributes(parser, draft, inherent)
+_CALL_KEYS = "arg_attrs res_attrs no_inline"
 
 
 class ModuleForm(Form):
     def read(self, parser: Parser, draft: Draft) -> None:
         if parser.at("@"):
             draft.properties["sym_name"] = StringAttr(parser.symbol().plain)
-        _read_keyword_attributes(parser, draft, _SYMBOL_KEYS)
+        read_keyword_attributes(parser, draft, _SYMBOL_KEYS)
         draft.regions.append(parser.region(()))
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
@@ -77,7 +65,7 @@ class FunctionForm(Form):
         for key, found in (("arg_attrs", arguments), ("res_attrs", results)):
             if any(entries for _, entries in found):
                 draft.properties[key] = ListAttr(tuple(DictAttr(entries) for _, entries in found))
-        _read_keyword_attributes(parser, draft, (*_FUNCTION_KEYS, "no_inline"))
+        read_keyword_attributes(parser, draft, (*_FUNCTION_KEYS, "no_inline"))
         named = [parameter for parameter in parameters if parameter.use.name]
         if named and len(named) < len(parameters):
             unnamed = next(p for p in parameters if not p.use.name)
@@ -132,69 +120,29 @@ class FunctionForm(Form):
         ]
 
 
-def _short_name(op: Op) -> str:
-    """Directly within a function, MLIR leaves the `func.` out."""
-    in_function = op.parent is not None and op.parent.name == "func.func"
-    return op.name.removeprefix("func.") if in_function else op.name
-
-
-class ReturnForm(Form):
+class IndirectCallForm(Form):
     def read(self, parser: Parser, draft: Draft) -> None:
-        read_attributes(parser, draft)
-        if parser.at("%"):
-            draft.operands = parser.separated(parser.use)
-            parser.expect(":")
-            draft.operand_types = list(parser.separated(parser.type))
-
-    def write(self, printer: Printer, op: Op) -> list[Piece] | None:
-        text = _short_name(op) + printer.attributes(op)
-        if op.operands:
-            types = join_types(operand.type for operand in op.operands)
-            text += f" {printer.values(op.operands)} : {types}"
-        return [text]
-
-
-class CallForm(Form):
-    def read(self, parser: Parser, draft: Draft) -> None:
-        draft.properties["callee"] = parser.symbol()
-        draft.operands = parser.bracketed("(", parser.use, ")")
-        read_attributes(parser, draft, _CALL_KEYS)
+        draft.operands = [parser.use(), *parser.bracketed("(", parser.use, ")")]
+        read_attributes(parser, draft, _CALL_KEYS.split())
         parser.expect(":")
-        signature = parser.function_type()
-        draft.operand_types, draft.result_types = list(signature.inputs), list(signature.results)
+        callee = parser.function_type()
+        draft.operand_types, draft.result_types = [callee, *callee.inputs], list(callee.results)
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
-        callee = op.attributes.get("callee")
-        if not isinstance(callee, SymbolAttr):
+        callee = FunctionType(tuple(types_of(op.operands[1:])), tuple(types_of(op.results)))
+        if types_of(op.operands[:1]) != [callee]:
             return None
-        call = f"{_short_name(op)} {callee}({printer.values(op.operands)})"
-        return [f"{call}{printer.attributes(op, ['callee'])} : {printer.signature(op)}"]
-
-
-def type_of_attribute(value: Attribute | None) -> Type | None:
-    type_ = I1 if isinstance(value, BoolAttr) else getattr(value, "type", None)
-    return type_ if isinstance(type_, Type) else None
-
-
-class ConstantForm(Form):
-    def read(self, parser: Parser, draft: Draft) -> None:
-        read_attributes(parser, draft)
-        start = parser.position
-        value = draft.properties["value"] = parser.attribute()
-        type_ = type_of_attribute(value)
-        if type_ is None:
-            raise parser.error(f"the value of {draft.name} needs a type", start)
-        draft.result_types = [parser.terms.intern(type_)]
-
-    def write(self, printer: Printer, op: Op) -> list[Piece] | None:
-        value = op.attributes.get("value")
-        if value is None or type_of_attribute(value) != op.result.type:
-            return None
-        return [f"{op.name}{printer.attributes(op, ['value'])} {printer.attribute(value)}"]
+        call = f"{op.name} {op.operands[0].name}({printer.values(op.operands[1:])})"
+        return [f"{call}{printer.attributes(op)} : {callee}"]
 
 
 register(ModuleForm(), "builtin.module")
 register(FunctionForm(), "func.func")
-register(ReturnForm(), "func.return")
-register(CallForm(), "func.call")
-register(ConstantForm(), "arith.constant")
+register(ATTRIBUTES_THEN_OPERANDS, "func.return")
+register(Format(" $callee:symbol(%operands*) attr-dict : signature", "", _CALL_KEYS), "func.call")
+register(Format(" attr-dict $value:symbol : !ts*", "ts"), "func.constant")
+register(IndirectCallForm(), "func.call_indirect")
+register(
+    Format("(? %operands*:ts : !ts*?) to !rs* attr-dict", "rs"),
+    "builtin.unrealized_conversion_cast",
+)

@@ -1,0 +1,321 @@
+"""Regular custom forms as data, in the spirit of MLIR's `assemblyFormat`.
+
+A format is the text after an op's name, spaces included, with these placeholders:
+
+    %x  %xs*        an operand; any number of them
+    %x:t            the same, with its types
+    !t  !ts*        a type; one or more
+    $name:codec     the attribute `name`, spelled by one of `codecs.CODECS` or of `using`
+    attr-dict       the other attributes
+    properties      `<{…}>`
+    signature       `(operand types) -> result types`
+    &name           a clause from `using`
+    (? … ?)         an optional group
+
+The types of operands and of `results` are given by the name of a `!t`, of a typed attribute or
+of one of FIXED, or by one of DERIVED applied to such a name: `bool(t)`.
+"""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ...attributes import ArrayAttr, Attribute
+from ...core import Op, Value
+from ...errors import InputError
+from ...types import (
+    I1,
+    I32,
+    INDEX,
+    ComplexType,
+    ScalarType,
+    TensorType,
+    TextType,
+    TupleType,
+    Type,
+    tensor,
+)
+from .clauses import (
+    Clause,
+    Dictionary,
+    Group,
+    Literal,
+    MisfitError,
+    Named,
+    Nested,
+    Operands,
+    Properties,
+    Reading,
+    Signature,
+    Types,
+    Writing,
+    write_all,
+)
+from .codecs import CODECS, Codec, type_of_attribute
+from .form import Form, Piece
+from .implied import types_of
+
+if TYPE_CHECKING:
+    from ..draft import Draft
+    from ..parser import Parser
+    from ..printer import Printer
+
+SEGMENTS = "operandSegmentSizes"
+_SHAPED = re.compile(r"(\w+<(?:(?:\d+|[?*]|\[\d+\])x)*)(.*)>", re.DOTALL)
+
+
+def _with_element(type_: Type, element: Type) -> Type:
+    if isinstance(type_, TensorType):
+        return TensorType(type_.dims, element, type_.encoding)
+    vector = _SHAPED.fullmatch(str(type_)) if str(type_).startswith("vector<") else None
+    return TextType(f"{vector.group(1)}{element}>") if vector else element
+
+
+def _parts(type_: Type) -> list[Type]:
+    element = type_.element
+    return [_with_element(type_, element.part)] if isinstance(element, ComplexType) else []
+
+
+FIXED: dict[str, Type] = {
+    "i1": I1,
+    "index": INDEX,
+    "tensor_i1": tensor((), I1),
+    "tensor_i32": tensor((), I32),
+    "rng_state": tensor([2], ScalarType("ui64")),
+    **{name: TextType(f"!tf_executor.{name}") for name in ("control", "token")},
+    **{name: TextType(f"!shape.{name}") for name in ("shape", "size", "value_shape", "witness")},
+}
+DERIVED: dict[str, Callable[[Type], list[Type]]] = {
+    "bool": lambda type_: [_with_element(type_, I1)],
+    "element": lambda type_: [type_.element],
+    "members": lambda type_: list(type_.members) if isinstance(type_, TupleType) else [],
+    "part": _parts,
+}
+_WORDS: dict[str, Callable[[], Clause]] = {
+    "attr-dict": Dictionary,
+    "properties": Properties,
+    "signature": Signature,
+}
+_TOKEN = re.compile(
+    r"( ?)(?:%(?P<operand>\w+)(?P<operands>\*?)(?::(?P<typing>\w+(?:\(\w+\))?))?"
+    r"|!(?P<type>\w+)(?P<types>\*?)|\$(?P<attribute>\w+):(?P<codec>\w+)|&(?P<clause>\w+)"
+    r"|(?P<token>\(\?|\?\)|->|attr-dict|\w+|\S))"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Format(Form):
+    """`inherent` names the properties that have no placeholder. `defaults` are added when the
+    text lacks them. With `segments`, the op keeps the size of each group of operands."""
+
+    text: str
+    results: str = ""
+    inherent: str = ""
+    using: Mapping[str, Codec | Clause] = field(default_factory=dict)
+    defaults: Mapping[str, Attribute] = field(default_factory=dict)
+    segments: bool = False
+
+    @cached_property
+    def _clauses(self) -> list[Clause]:
+        return self._compile(_TOKEN.finditer(self.text))
+
+    def _compile(self, tokens: Iterator[re.Match[str]]) -> list[Clause]:
+        clauses = []
+        for found in tokens:
+            if found["token"] == "?)":
+                break
+            is_group = found["token"] == "(?"
+            clauses.append(Group(self._compile(tokens)) if is_group else self._clause(found))
+            clauses[-1].lead = found.group(1)
+        return clauses
+
+    def _clause(self, found: re.Match[str]) -> Clause:
+        if found["operand"]:
+            return Operands(found["operand"], bool(found["operands"]), found["typing"])
+        if found["type"]:
+            return Types(found["type"], bool(found["types"]))
+        if found["token"]:
+            return _WORDS[found["token"]]() if found["token"] in _WORDS else Literal(found["token"])
+        given = {**CODECS, **self.using}[found["clause"] or found["codec"]]
+        return Named(found["attribute"], given) if isinstance(given, Codec) else copy.copy(given)
+
+    @cached_property
+    def _flat(self) -> list[Clause]:
+        return [inner for clause in self._clauses for inner in clause.walk()]
+
+    @cached_property
+    def _groups(self) -> list[Operands]:
+        return [clause for clause in self._flat if isinstance(clause, Operands)]
+
+    @cached_property
+    def _shown(self) -> frozenset[str]:
+        names = [name for clause in self._flat for name in clause.attributes]
+        return frozenset([*names, SEGMENTS] if self.segments else names)
+
+    @cached_property
+    def _inherent(self) -> frozenset[str]:
+        return self._shown.union(self.inherent.split(), self.defaults)
+
+    @cached_property
+    def _has_signature(self) -> bool:
+        return any(isinstance(clause, Signature) for clause in self._flat)
+
+    @cached_property
+    def _region_count(self) -> int:
+        return sum(isinstance(clause, Nested) for clause in self._flat)
+
+    @cached_property
+    def _lists(self) -> frozenset[str]:
+        """The typings that give a type for each value, not one for all."""
+        names = [clause.name for clause in self._flat if isinstance(clause, Types) and clause.many]
+        return frozenset([*names, "results", "members(t)"])
+
+    def read(self, parser: Parser, draft: Draft) -> None:
+        state = Reading(parser, draft, self._inherent)
+        for clause in self._clauses:
+            clause.read(state)
+        groups = [state.operands.get(group.name, []) for group in self._groups]
+        draft.operands = [use for uses in groups for use in uses]
+        draft.properties = {**self.defaults, **draft.properties}
+        if self.segments:
+            draft.properties[SEGMENTS] = ArrayAttr(I32, tuple(map(len, groups)))
+        if self._has_signature:
+            return
+        intern = parser.terms.intern
+        for group, uses in zip(self._groups, groups, strict=True):
+            types = self._types(group.typing or "", state.types, draft.properties, len(uses))
+            if len(types) != len(uses):
+                counts = f"{len(uses)} operands here, but its type gives {len(types)}"
+                raise parser.error(f"{draft.name} has {counts}", draft.offset)
+            draft.operand_types += map(intern, types)
+        for typing in self.results.split():
+            draft.result_types += map(intern, self._types(typing, state.types, draft.properties, 1))
+
+    def _types(
+        self,
+        typing: str,
+        named: Mapping[str, list[Type]],
+        attributes: Mapping[str, Attribute],
+        count: int,
+    ) -> list[Type]:
+        function, _, name = typing.rstrip(")").rpartition("(")
+        known = FIXED.get(name) or type_of_attribute(attributes.get(name))
+        types = named.get(name, [] if known is None else [known])
+        if function and types:
+            types = DERIVED[function](types[0])
+        return types if typing in self._lists else types * count
+
+    def write(self, printer: Printer, op: Op) -> list[Piece] | None:
+        operands = self._split(op)
+        if operands is None or op.successors or len(op.regions) != self._region_count:
+            return None
+        types = {} if self._has_signature else self._bind(op, operands)
+        if types is None:
+            return None
+        attributes = op.attributes
+        if self.defaults:
+            attributes = {k: v for k, v in attributes.items() if self.defaults.get(k) != v}
+        state = Writing(printer, op, attributes, self._shown, operands, types)
+        try:
+            return [_spelled_name(op), *write_all(self._clauses, state)]
+        except MisfitError:
+            return None
+
+    def _split(self, op: Op) -> dict[str, Sequence[Value]] | None:
+        spare = len(op.operands) - sum(not group.many for group in self._groups)
+        sizes = [spare if group.many else 1 for group in self._groups]
+        if self.segments:
+            sizes = segment_sizes(op, len(self._groups)) or [-1]
+        if sum(sizes) != len(op.operands) or min(sizes, default=0) < 0:
+            return None
+        split: dict[str, Sequence[Value]] = {}
+        start = 0
+        for group, size in zip(self._groups, sizes, strict=True):
+            if size != 1 and not group.many:
+                return None
+            split[group.name] = op.operands[start : start + size]
+            start += size
+        return split
+
+    def _bind(self, op: Op, operands: dict[str, Sequence[Value]]) -> dict[str, list[Type]] | None:
+        """The types to write for each `!t`, if any give the op's own types when read."""
+        claims = [(group.typing or "", types_of(operands[group.name])) for group in self._groups]
+        typings, results = self.results.split(), types_of(op.results)
+        if len(typings) == 1 and typings[0] in self._lists:
+            claims.append((typings[0], results))
+        elif len(typings) == len(results):
+            claims += [(typing, [type_]) for typing, type_ in zip(typings, results, strict=True)]
+        else:
+            return None
+        named: dict[str, list[Type]] = {}
+        for typing, types in claims:
+            if types and typing not in FIXED and typing not in op.attributes.keys() & self._shown:
+                named.setdefault(typing, types if typing in self._lists else types[:1])
+        fits = all(self._types(t, named, op.attributes, len(types)) == types for t, types in claims)
+        return named if fits else None
+
+
+def segment_sizes(op: Op, count: int) -> list[int] | None:
+    """The sizes of the op's `count` groups of operands, if it has sizes that add up."""
+    given = op.attributes.get(SEGMENTS)
+    sizes = [int(size) for size in given.values] if isinstance(given, ArrayAttr) else []
+    fits = len(sizes) == count and sum(sizes) == len(op.operands) and min(sizes) >= 0
+    return sizes if fits else None
+
+
+def _spelled_name(op: Op) -> str:
+    """Directly within a function, MLIR leaves the `func.` out."""
+    in_function = op.name.startswith("func.") and op.parent and op.parent.name == "func.func"
+    return op.name.removeprefix("func.") if in_function else op.name
+
+
+class Either(Form):
+    """Formats without regions, of which the first that fits is used, both ways."""
+
+    def __init__(self, *formats: Format) -> None:
+        self._formats = formats
+
+    def read(self, parser: Parser, draft: Draft) -> None:
+        start, failures = parser.last_end, []
+        for format_ in self._formats:
+            try:
+                format_.read(parser, draft)
+            except InputError as error:
+                failures.append((max(parser.position, error.offset), error))
+                parser.advance(start)
+                draft.clear()
+            else:
+                return
+        # The format that read furthest is the one that was meant.
+        raise max(reversed(failures), key=lambda failure: failure[0])[1]
+
+    def write(self, printer: Printer, op: Op) -> list[Piece] | None:
+        return next(filter(None, (format_.write(printer, op) for format_ in self._formats)), None)
+
+
+def short_or_signature(
+    head: str,
+    types: str = "!t",
+    results: str = "t",
+    inherent: str = "",
+    using: Mapping[str, Codec | Clause] | None = None,
+) -> Either:
+    """`head : types` where that says all, else `head : signature`."""
+    return Either(
+        Format(f"{head} attr-dict : {types}", results, inherent, using or {}),
+        Format(f"{head} attr-dict : signature", "", inherent, using or {}),
+    )
+
+
+def generic_tail(inherent: str) -> Format:
+    """The generic form after a bare name, which some ops use when their types differ."""
+    return Format("(%operands*) properties attr-dict : signature", inherent=inherent)
+
+
+ATTRIBUTES_THEN_OPERANDS = Format(" attr-dict(? %operands*:ts : !ts*?)")
+"""The form of most terminators."""
