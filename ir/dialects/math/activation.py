@@ -16,8 +16,8 @@ from .elementwise import binary, elementwise_type, pointwise, unary
 from .operands import working
 
 _DEFAULT_LEAK = float(np.float32(0.2))
-_SELU_SCALE = 1.0507009873554804934
-_SELU_SCALE_ALPHA = 1.7580993408473768599
+SELU_SCALE = 1.0507009873554804934
+SELU_SCALE_ALPHA = 1.7580993408473768599
 
 
 @unary("tf.Relu", "tfl.relu")
@@ -80,7 +80,7 @@ def elu(x: Array) -> Array:
 
 @unary("tf.Selu", flops=3, precise=True)
 def selu(x: Array) -> Array:
-    return np.where(x < 0, _SELU_SCALE_ALPHA * np.expm1(x), _SELU_SCALE * x)
+    return np.where(x < 0, SELU_SCALE_ALPHA * np.expm1(x), SELU_SCALE * x)
 
 
 @unary("tf.Sigmoid", "tfl.logistic", *hlo("logistic"), flops=3, precise=True)
@@ -136,7 +136,7 @@ def elu_grad(dy: Array, y: Array) -> Array:
 
 @binary("tf.SeluGrad", flops=4)
 def selu_grad(dy: Array, y: Array) -> Array:
-    return np.where(y < 0, dy * (y + _SELU_SCALE_ALPHA), dy * _SELU_SCALE)
+    return np.where(y < 0, dy * (y + SELU_SCALE_ALPHA), dy * SELU_SCALE)
 
 
 @binary("tf.SoftplusGrad", flops=3, precise=True)

@@ -10,8 +10,10 @@ from ...core import Op
 from ...elements import Array
 from ...types import Type
 from ..definition import InvalidOpError, define, hlo
-from ..runtime import Call, DomainError, UnsupportedError
+from ..runtime import Call, Datum, DomainError
+from ..state.lists import add_lists
 from .activation import fusing
+from .complex import from_parts
 from .elementwise import (
     binary,
     common_element,
@@ -38,6 +40,9 @@ def subtract(x: Array, y: Array) -> Array:
 
 @binary("tf.Mul", *hlo_binary("multiply"), "arith.mulf")
 def multiply(x: Array, y: Array) -> Array:
+    if x.dtype.kind == "c":
+        # NumPy fuses these into multiply-adds on some processors, which changes the last digits.
+        return from_parts(x.real * y.real - x.imag * y.imag, x.real * y.imag + x.imag * y.real)
     return x * y
 
 
@@ -112,9 +117,9 @@ def sum_flops(op: Op) -> int | None:
 
 
 @define("tf.AddN", "tfl.add_n", infer=sum_type, flops=sum_flops, elementwise=True)
-def add_all(call: Call, *terms: Array) -> Array:
+def add_all(call: Call, *terms: Array) -> Datum:
     if not all(isinstance(term, np.ndarray) for term in terms):
-        raise UnsupportedError(f"{call.op.name} of tensor lists is unsupported")
+        return reduce(add_lists, terms)
     equal_shape(call.op, [term.shape for term in terms])
     return reduce(add, prepared(call, terms))
 

@@ -100,7 +100,12 @@ def reduce_precision(op: Op, x: Array) -> Array:
     own = ml_dtypes.finfo(dtype_of(op.operands[0].type))
     if mantissa_bits < own.nmant:
         exponent = np.maximum(np.frexp(x)[1] - 1, own.minexp) - mantissa_bits
-        x = np.ldexp(np.rint(np.ldexp(x, -exponent)), exponent)
+        scaled = np.ldexp(x, -exponent)
+        if mantissa_bits == 0:
+            # With no mantissa, a tie goes to the even biased exponent, and NaN has no encoding.
+            scaled = np.where((abs(scaled) == 1.5) & (exponent % 2 == 1), np.trunc(scaled), scaled)
+            scaled = np.where(np.isnan(x), np.inf, scaled)
+        x = np.ldexp(np.rint(scaled), exponent)
     if exponent_bits < own.nexp:
         bias = 2 ** (exponent_bits - 1) - 1
         x = np.where(abs(x) >= 2.0 ** (bias + 1), x * np.inf, x)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ...elements import Array
 from ..definition import hlo
 from .elementwise import binary, hlo_binary, unary
+from .operands import double
 
 _FUNCTIONS: dict[np.ufunc, tuple[str, ...]] = {
     np.sqrt: ("tf.Sqrt", "tfl.sqrt", *hlo("sqrt"), "math.sqrt"),
@@ -22,8 +25,8 @@ _FUNCTIONS: dict[np.ufunc, tuple[str, ...]] = {
     np.arcsin: ("tf.Asin", "mhlo.asin", "chlo.asin", "math.asin"),
     np.arccos: ("tf.Acos", "mhlo.acos", "chlo.acos", "math.acos"),
     np.arctan: ("tf.Atan", "chlo.atan", "math.atan"),
-    np.sinh: ("tf.Sinh", "mhlo.sinh", "chlo.sinh", "math.sinh"),
-    np.cosh: ("tf.Cosh", "mhlo.cosh", "chlo.cosh", "math.cosh"),
+    np.sinh: ("tf.Sinh", "mhlo.sinh", "math.sinh"),
+    np.cosh: ("tf.Cosh", "mhlo.cosh", "math.cosh"),
     np.tanh: ("tf.Tanh", "tfl.tanh", *hlo("tanh"), "math.tanh"),
     np.arcsinh: ("tf.Asinh", "mhlo.asinh", "chlo.asinh", "math.asinh"),
     np.arccosh: ("tf.Acosh", "mhlo.acosh", "chlo.acosh", "math.acosh"),
@@ -36,6 +39,21 @@ for function, names in _FUNCTIONS.items():
 @unary("tf.Rsqrt", "tfl.rsqrt", *hlo("rsqrt"), "math.rsqrt", flops=2, precise=True)
 def rsqrt(x: Array) -> Array:
     return 1 / np.sqrt(x)
+
+
+def _half_exp(x: Array) -> Array:
+    """eˣ/2 as chlo's lowering has it: rounding x + log ½ costs a few digits at large x."""
+    return np.asarray(np.exp(double(x + math.log(0.5))).astype(x.dtype))
+
+
+@unary("chlo.sinh")
+def lowered_sinh(x: Array) -> Array:
+    return np.where(abs(x) < 1, np.sinh(double(x)), _half_exp(x) - _half_exp(-x))
+
+
+@unary("chlo.cosh")
+def lowered_cosh(x: Array) -> Array:
+    return _half_exp(x) + _half_exp(-x)
 
 
 @unary(*hlo("cbrt"), "math.cbrt", precise=True)
