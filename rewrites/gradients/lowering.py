@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...ir.core import Op, Value
 from ...ir.dialects import definitions
-from ..declaration import Condition, Failure, Match, Rule
+from ...ir.dialects.definition import hlo
+from ..declaration import Builder, Condition, Failure, Match, Origin, Rule, formula_of, origin_of
 from ..pattern import Var, any_op
+from .callees import CALLERS
+from .calls import CallGradients
 from .gradient import Gradient
-from .placeholder import PLACEHOLDER, Placeholder, inputs_of
+from .placeholder import PLACEHOLDER, Placeholder, gradient_type, inputs_of
 from .shaping import may_be_broadcast, unbroadcast, zeros_like
+
+_NO_RULE = {
+    **dict.fromkeys(
+        ("tf.While", "tf.WhileRegion", "tf.StatelessWhile", "tfl.while", "scf.while", "scf.for")
+        + hlo("while"),
+        "irstep does not differentiate loops",
+    ),
+    "tf_executor.graph": "irstep differentiates only a graph of islands, with no Switch or Merge",
+}
 
 
 def lowering_rules(gradients: Mapping[str, Gradient]) -> list[Rule]:
-    return [_lowering(name, gradient) for name, gradient in gradients.items()]
+    """A rule for each of `gradients`, and for each call or conditional that they leave out."""
+    calls = CallGradients(gradients)
+    return [
+        *(_lowering(name, gradient) for name, gradient in gradients.items()),
+        *(_call_lowering(name, calls) for name in CALLERS if name not in gradients),
+    ]
 
 
 def rule_name(op_name: str) -> str:
@@ -23,13 +40,18 @@ def rule_name(op_name: str) -> str:
 
 def obstacle(op: Op, gradient: Gradient | None) -> str | None:
     """Why `gradient` cannot lower the placeholder `op`, if it cannot."""
-    parts = Placeholder.of(op)
-    if gradient is None:
-        return "there is no gradient rule for it"
-    if parts is None:
-        return "its forward op has been rewritten"
+    parts, name = Placeholder.of(op), str(op.attr("op"))
+    if gradient is None and name not in CALLERS:
+        return _NO_RULE.get(name, "there is no gradient rule for it")
     if "obstacle" in op.attributes:
         return str(op.attr("obstacle"))
+    if parts is None:
+        return "its forward op has been rewritten"
+    for value in (*op.results, *parts.dys.values()):
+        if gradient_type(value.type) is None:
+            return f"the gradient would pass through a {value.type}"
+    if gradient is None:
+        return None
     if gradient.takes is not None and max(parts.dys) >= gradient.takes:
         return f"its rule has no gradient for result {max(parts.dys)}"
     return gradient.unless(parts.forward) if gradient.unless else None
@@ -54,11 +76,27 @@ def all_dys(parts: Placeholder, count: int | None = None) -> list[Value]:
     return [parts.dys.get(r.index) or zeros_like(r) for r in parts.forward.results[:count]]
 
 
-def _lowering(name: str, gradient: Gradient) -> Rule:
+def _rule(
+    name: str, gradient: Gradient | None, lower: Builder, formula: str, origin: Origin
+) -> Rule:
     def covered(m: Match) -> bool | Failure:
         reason = obstacle(m.root, gradient)
         return bool(take_apart(m)) if reason is None else Failure(reason)
 
+    conditions = (Condition(f"the rule covers this {name}", covered),)
+    return Rule(
+        rule_name(name), any_op(PLACEHOLDER, op=name), conditions, lower, 1, formula, origin
+    )
+
+
+def _call_lowering(name: str, calls: CallGradients) -> Rule:
+    def lower(m: Match) -> Sequence[Value]:
+        return calls.lower(m.editor, take_apart(m), [dx.type for dx in m.root.results])
+
+    return _rule(name, None, lower, formula_of(CallGradients.lower), origin_of(CallGradients.lower))
+
+
+def _lowering(name: str, gradient: Gradient) -> Rule:
     def lower(m: Match) -> list[Value]:
         parts = take_apart(m)
         forward, inputs = parts.forward, inputs_of(parts.forward)
@@ -78,12 +116,4 @@ def _lowering(name: str, gradient: Gradient) -> Rule:
             results.append(dx)
         return results
 
-    return Rule(
-        rule_name(name),
-        any_op(PLACEHOLDER, op=name),
-        (Condition(f"the rule covers this {name}", covered),),
-        lower,
-        1,
-        gradient.formula,
-        gradient.origin,
-    )
+    return _rule(name, gradient, lower, gradient.formula, gradient.origin)

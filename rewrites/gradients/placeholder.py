@@ -13,8 +13,12 @@ from ...ir.build import AttributeLike, build
 from ...ir.core import Op, Value, captured_values
 from ...ir.dialects.access import int_attr, ints_attr
 from ...ir.types import F32, ComplexType, HandleType, Type, tensor
+from .callees import received
 
 PLACEHOLDER = "grad.vjp"
+_BARE_RESOURCE = HandleType("tf_type.resource")
+_READS = frozenset({"tf.ReadVariableOp", "tf.ResourceGather", "tf.ResourceGatherNd"})
+_PASSES = frozenset({"tf.Identity", "tf.IdentityN"})
 
 
 def is_resource(type_: Type) -> bool:
@@ -33,15 +37,42 @@ def gradient_type(type_: Type) -> Type | None:
     return type_ if type_.is_float or isinstance(element, ComplexType) else None
 
 
+def dx_type(value: Value) -> Type | None:
+    """`gradient_type`, where a variable whose type does not say what it holds is as it is read."""
+    if value.type.element == _BARE_RESOURCE and (element := _element_read(value)) is not None:
+        return gradient_type(tensor(None, element))
+    return gradient_type(value.type)
+
+
+def _element_read(variable: Value) -> Type | None:
+    handles, seen = [variable], {variable}
+    while handles:
+        for user, index in handles.pop().uses:
+            if user.name in _READS:
+                return user.result.type.element
+            passed = [user.results[index]] if user.name in _PASSES else received(user, index)
+            handles += [value for value in passed if value not in seen]
+            seen.update(passed)
+    return None
+
+
 def inputs_of(op: Op) -> list[Value]:
     """An op's operands, then the values that its regions take from outside."""
+    if not op.regions:
+        return list(op.operands)
     return [*op.operands, *(value for value in captured_values(op) if value not in op.operands)]
 
 
 def make_placeholder(
-    forward: Op, dys: Mapping[int, Value], dx_for: Sequence[int], obstacle: str | None
+    forward: Op,
+    dys: Mapping[int, Value],
+    dx_for: Sequence[int],
+    obstacle: str | None,
+    hidden: Sequence[Value] = (),
 ) -> Op:
-    inputs = inputs_of(forward)
+    """`hidden` are further inputs, which reach `forward` through a variable. No rule can give
+    their dx, so they come only with an `obstacle`."""
+    inputs = [*inputs_of(forward), *hidden]
     attributes: dict[str, AttributeLike] = {
         "op": forward.name,
         "inputs": len(inputs),
@@ -50,7 +81,7 @@ def make_placeholder(
     }
     if obstacle is not None:
         attributes["obstacle"] = obstacle
-    types = [gradient_type(inputs[index].type) or inputs[index].type for index in dx_for]
+    types = [dx_type(inputs[index]) or inputs[index].type for index in dx_for]
     op = build(PLACEHOLDER, [*inputs, *forward.results, *dys.values()], attributes, types)
     op.location = forward.location
     return op

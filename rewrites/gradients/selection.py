@@ -5,22 +5,26 @@ from __future__ import annotations
 from ...ir.core import Op, Value
 from ...ir.dialects.access import CONSTANTS
 from ...ir.errors import IrstepError
-from .placeholder import gradient_type, is_resource
+from .body import running_ops
+from .effects import variable_name
+from .placeholder import dx_type, is_resource
 
 
 def float_arguments(function: Op) -> list[Value]:
-    return [value for value in function.body.arguments if gradient_type(value.type) is not None]
+    return [value for value in function.body.arguments if dx_type(value) is not None]
 
 
 def weights(function: Op) -> list[Value]:
-    """The float variables and constants: arguments first, then in the order of the text."""
-    made = [
-        op.result
-        for op in function.body
-        if op.results and (op.name in CONSTANTS or op.name == "tf.VarHandleOp")
-    ]
+    """The float variables and constants: arguments first, then in the order of the text.
+
+    A variable with several handles is there once.
+    """
+    made: dict[object, Value] = {}
+    for op in running_ops(function.body):
+        if op.results and (op.name in CONSTANTS or op.name in ("tf.VarHandleOp", "tfl.var_handle")):
+            made.setdefault(variable_name(op) or op, op.result)
     variables = [value for value in function.body.arguments if is_resource(value.type)]
-    return [value for value in variables + made if gradient_type(value.type) is not None]
+    return [value for value in (*variables, *made.values()) if dx_type(value) is not None]
 
 
 def select(function: Op, wrt: str | None) -> list[Value]:
@@ -48,13 +52,16 @@ def _resolve(function: Op, word: str) -> list[Value]:
             )
         value = arguments[int(word)]
     elif word.startswith("%"):
-        values = [*arguments, *(result for op in function.body for result in op.results)]
+        values = [
+            *arguments,
+            *(result for op in running_ops(function.body) for result in op.results),
+        ]
         named = [value for value in values if value.name in (word, f"{word}#0")]
         if not named:
             raise IrstepError(f"--wrt {word}: the body of {name} has no such value")
         value = named[0]
     else:
         raise IrstepError(f"--wrt takes argument numbers, %names or weights, not '{word}'")
-    if gradient_type(value.type) is None:
+    if dx_type(value) is None:
         raise IrstepError(f"--wrt {word}: {value.name} is {value.type}, which has no gradient")
     return [value]

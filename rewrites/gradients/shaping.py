@@ -2,35 +2,85 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import reduce
+from itertools import chain, islice
+
 import numpy as np
 
-from ...ir.build import constant
+from ...ir.attributes import FloatAttr
+from ...ir.build import build, constant
 from ...ir.core import Value
 from ...ir.dense import DenseAttr
 from ...ir.elements import dtype_of
-from ...ir.types import I32, tensor
+from ...ir.types import I32, HandleType, TensorType, Type, tensor
 from ..ops import tf
-from .placeholder import gradient_type, is_resource
+from .placeholder import dx_type, is_resource
+
+_ADDITIONS = {
+    "tf": "tf.AddN",
+    "tfl": "tfl.add",
+    "stablehlo": "stablehlo.add",
+    "mhlo": "mhlo.add",
+}
+_NEAR = 64
+"""The most ops of a block that are read to tell its dialect."""
 
 
-def shape_of(value: Value) -> Value:
-    """The shape of a tensor, or of a variable's value, as i32."""
-    type_ = (gradient_type(value.type) if is_resource(value.type) else None) or value.type
+def value_type(value: Value) -> Type:
+    """The type of a tensor, or of a variable's value."""
+    return dx_type(value) or value.type
+
+
+def shape_of(value: Value, element: Type = I32) -> Value:
+    """The shape of a tensor, or of a variable's value."""
+    type_ = value_type(value)
     if type_.static_shape is not None:
-        return constant(list(type_.static_shape), I32)
+        return constant(list(type_.static_shape), element)
     op = tf.VariableShape if is_resource(value.type) else tf.Shape
-    return op(value, type=tensor([type_.rank], I32))
+    return op(value, type=tensor([type_.rank], element))
+
+
+def _dialect_near(value: Value) -> str:
+    if not isinstance(value.type, TensorType):
+        return "arith"
+    near = chain([value.op], value.users, islice(value.block or (), _NEAR))
+    return next((op.dialect for op in near if op and op.dialect in _ADDITIONS), "tf")
 
 
 def zeros_like(value: Value) -> Value:
-    """Zeros as the gradient of `value`."""
-    type_ = gradient_type(value.type) or value.type
+    """Zeros as the gradient of `value`, in the dialect around it."""
+    type_ = value_type(value)
+    if isinstance(type_.element, HandleType) and not is_resource(type_):
+        shape = tf.TensorListElementShape(value, type=tensor(None, I32))
+        return tf.TensorListReserve(shape, tf.TensorListLength(value), type=type_)
+    if dx_type(value) is None:
+        return tf.ZerosLike(value, type=type_)
     if is_resource(value.type):
-        return tf.ZerosLike(tf.ReadVariableOp(value, type=type_), type=type_)
-    if value.op is not None and value.op.dialect != "tf" and type_.static_shape is not None:
-        zeros = np.broadcast_to(np.zeros((), dtype_of(type_)), type_.static_shape)
-        return constant(DenseAttr(type_, zeros), dialect=value.op.dialect)
-    return tf.ZerosLike(value, type=type_)
+        return tf.Fill(shape_of(value), constant(0, type_.element), type=type_)
+    dialect = _dialect_near(value)
+    if dialect == "arith":
+        return build("arith.constant", (), {"value": FloatAttr(0.0, type_)}, [type_]).result
+    if dialect == "tf" or type_.static_shape is None:
+        return tf.ZerosLike(value, type=type_)
+    zeros = np.broadcast_to(np.zeros((), dtype_of(type_)), type_.static_shape)
+    return constant(DenseAttr(type_, zeros), dialect=dialect)
+
+
+def added(terms: Sequence[Value], value: Value) -> Value:
+    """The sum of two or more gradients of `value`, in the dialect around it."""
+    types, name = [value_type(value)], _ADDITIONS.get(_dialect_near(value), "arith.addf")
+    if dx_type(value) is None:
+        # Such terms come only from placeholders that stay, and no dialect can add them.
+        name = "grad.sum"
+    if name in ("tf.AddN", "grad.sum"):
+        return build(name, terms, types=types).result
+    return reduce(lambda a, b: build(name, [a, b], types=types).result, terms)
+
+
+def as_type(value: Value, type_: Type) -> Value:
+    """`value` as `type_`, which differs at most in what it knows of the shape."""
+    return value if value.type == type_ else tf.Cast(value, type=type_, Truncate=False)
 
 
 def unbroadcast(dx: Value, operand: Value, result: Value) -> Value:
@@ -52,8 +102,9 @@ def unbroadcast(dx: Value, operand: Value, result: Value) -> Value:
     return tf.Reshape(summed, shape, type=operand.type)
 
 
-def may_be_broadcast(operand: Value, others: list[Value]) -> bool:
-    """Whether an elementwise op can have stretched `operand` to fit `others`."""
+def may_be_broadcast(operand: Value, others: list[Value], core_rank: int = 0) -> bool:
+    """Whether an op can have stretched `operand` to fit `others`, in any axis but the last
+    `core_rank`."""
     shape = operand.type.shape
     for other in others:
         theirs = other.type.shape
@@ -61,6 +112,7 @@ def may_be_broadcast(operand: Value, others: list[Value]) -> bool:
             continue
         if shape is None or theirs is None or len(theirs) > len(shape):
             return True
-        if any(a in (1, None) and b != 1 for a, b in zip(shape[::-1], theirs[::-1], strict=False)):
+        pairs = list(zip(shape[::-1], theirs[::-1], strict=False))[core_rank:]
+        if any(a in (1, None) and b != 1 for a, b in pairs):
             return True
     return False

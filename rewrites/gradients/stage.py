@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from ...ir.core import Op
+from ...ir.core import Op, Value
 from ...ir.editor import Editor
 from ...ir.edits import Place
 from ...ir.errors import IrstepError
@@ -47,7 +47,7 @@ def gradient_stage(
         backward = backward_function(forward, f"{forward.symbol}_grad", chosen, known, private)
         editor = Editor(module)
         editor.insert(backward, Place.after_op(forward))
-        names = ", ".join(value.name for value in chosen[:6])
+        names = ", ".join(map(_shown, chosen[:6]))
         names += f" and {len(chosen) - 6} more" if len(chosen) > 6 else ""
         bindings = (Binding("function", f"@{forward.symbol}"), Binding("wrt", names))
         yield Step(Cause(SKELETON, _FORMULA, bindings=bindings), editor.finish(), backward)
@@ -58,6 +58,12 @@ def gradient_stage(
         return Stop(Reason.INCOMPLETE, missing) if missing else stop
 
     return Stage("gradient", run)
+
+
+def _shown(value: Value) -> str:
+    """An op that an island wraps has no name of its own."""
+    island = value.op and value.op.parent
+    return value.name or (island.results[value.index].name if island and island.results else "")
 
 
 def _missing(functions: Sequence[Op], known: Mapping[str, Gradient]) -> Iterator[str]:

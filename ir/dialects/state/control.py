@@ -46,7 +46,7 @@ def to_bool(call: Call, x: Datum) -> Array:
     return np.array(_truth(x))
 
 
-@stateful("tf.If", infer=stated_types, defaults=_STATEFUL)
+@stateful("tf.If", "tf.StatelessIf", infer=stated_types, defaults=_STATEFUL)
 def if_functions(call: Call, condition: Datum, *arguments: Datum) -> list[Datum]:
     branch = "then_branch" if _truth(condition) else "else_branch"
     return call.call(str_attr(call.op, branch), arguments)

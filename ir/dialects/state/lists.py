@@ -80,6 +80,18 @@ def _stacked(call: Call, tensors: TensorList, indices: Iterable[int], shape: Arr
     return result
 
 
+def add_lists(first: Datum, second: Datum) -> TensorList:
+    """The sum that `tf.AddN` gives, item by item."""
+    a, b = _as_list(first), _as_list(second)
+    merged_shape((len(a.items),), (len(b.items),))
+    items = []
+    for x, y in zip(a.items, b.items, strict=True):
+        if x is not None and y is not None:
+            merged_shape(x.shape, y.shape)
+        items.append(y if x is None else x if y is None else np.asarray(x + y))
+    return TensorList(tuple(items), merged_shape(a.element_shape, b.element_shape))
+
+
 @list_op("tf.TensorListReserve")
 def reserve(call: Call, shape: Array, count: Array) -> TensorList:
     return TensorList((None,) * _length(call, count), _partial_shape(shape))

@@ -1,0 +1,59 @@
+"""Calls and conditionals: which functions or regions they run, and with which operands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ...ir.attributes import Attribute, ListAttr, SymbolAttr
+from ...ir.core import Op, Value
+from ...ir.module import find_symbol
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`backward` is the op that runs the backward functions, and `attributes` name them there.
+    The first `selectors` operands choose a branch and are not passed to it."""
+
+    backward: str
+    attributes: tuple[str, ...]
+    selectors: int = 0
+
+
+_BRANCHES = ("then_branch", "else_branch")
+CALLERS = {
+    "func.call": Caller("func.call", ("callee",)),
+    "tf.PartitionedCall": Caller("tf.PartitionedCall", ("f",)),
+    "tf.StatefulPartitionedCall": Caller("tf.StatefulPartitionedCall", ("f",)),
+    "tf.LegacyCall": Caller("tf.LegacyCall", ("f",)),
+    "tf.If": Caller("tf.If", _BRANCHES, 1),
+    "tf.StatelessIf": Caller("tf.If", _BRANCHES, 1),
+    "tf.IfRegion": Caller("tf.If", _BRANCHES, 1),
+    "tf.Case": Caller("tf.Case", ("branches",), 1),
+    "tf.CaseRegion": Caller("tf.Case", ("branches",), 1),
+}
+
+
+def symbols_in(attributes: Iterable[Attribute | None]) -> Iterator[str]:
+    for attribute in attributes:
+        if isinstance(attribute, SymbolAttr):
+            yield attribute.plain
+        elif isinstance(attribute, ListAttr):
+            yield from symbols_in(attribute.items)
+
+
+def callee_names(op: Op) -> list[str]:
+    """The functions that one of `CALLERS` names, in the order of its branches."""
+    return list(symbols_in(op.attributes.get(name) for name in CALLERS[op.name].attributes))
+
+
+def has_body(function: Op) -> bool:
+    return function.name == "func.func" and bool(function.regions and function.regions[0].blocks)
+
+
+def received(op: Op, index: int) -> list[Value]:
+    """The arguments as which the functions that `op` calls get its operand `index`."""
+    if op.name not in CALLERS or (place := index - CALLERS[op.name].selectors) < 0:
+        return []
+    functions = [find_symbol(op, name) for name in callee_names(op)]
+    return [a for f in functions if f and has_body(f) for a in f.body.arguments[place : place + 1]]

@@ -1,0 +1,59 @@
+"""Gradients of ops that change a tensor's shape or the order of its elements."""
+
+from ....ir import Op, Value, constant
+from ....ir.dialects.array.known import exact_ints
+from ...ops import tf
+from ..gradient import Gradients, gradient
+from ..shaping import shape_of
+from ..sibling import sibling
+from ..sizes import as_element
+
+_INVERSES = {
+    name: inverse
+    for pair in (
+        ("tf.SpaceToBatch", "tf.BatchToSpace"),
+        ("tf.SpaceToBatchND", "tf.BatchToSpaceND"),
+        ("tf.SpaceToDepth", "tf.DepthToSpace"),
+    )
+    for name, inverse in (pair, pair[::-1])
+}
+
+
+@gradient("tf.Reshape", "tf.ExpandDims", "tf.Squeeze", wrt=[0])
+def reshape(op: Op, dy: Value) -> Gradients:
+    """dx = Reshape(dy, shape(x))"""
+    x = op.operands[0]
+    return [tf.Reshape(dy, shape_of(x), type=x.type)]
+
+
+@gradient("tf.Transpose", "tf.ConjugateTranspose", wrt=[0])
+def transpose(op: Op, dy: Value) -> Gradients:
+    """dx = dy, transposed by the inverse permutation"""
+    x, order = op.operands
+    axes = exact_ints(order)
+    if axes is None:
+        count = as_element(tf.Size(order), order.type.element)
+        inverse = tf.InvertPermutation(tf.FloorMod(order, count))
+    else:
+        inverse = constant(sorted(range(len(axes)), key=lambda place: axes[place] % len(axes)))
+    return [sibling(op, op.name, dy, inverse, like=x)]
+
+
+@gradient("tf.ReverseV2", "tf.Reverse", "tf.ReverseSequence", wrt=[0])
+def reverse(op: Op, dy: Value) -> Gradients:
+    """dx = dy, reversed in the same way"""
+    return [sibling(op, op.name, dy, op.operands[1])]
+
+
+@gradient("tf.Roll", wrt=[0])
+def roll(op: Op, dy: Value) -> Gradients:
+    """dx = Roll(dy, −shift, axis)"""
+    _, shift, axis = op.operands
+    return [tf.Roll(dy, tf.Neg(shift), axis)]
+
+
+@gradient(*_INVERSES, wrt=[0])
+def move_blocks(op: Op, dy: Value) -> Gradients:
+    """dx = dy, with its blocks moved back; what was padded is cropped, and the other way round"""
+    x, *layout = op.operands
+    return [sibling(op, _INVERSES[op.name], dy, *layout, like=x)]
