@@ -26,10 +26,14 @@ class IrstepError(Exception):
 
 @dataclass(frozen=True)
 class Source:
-    """A named text. Offsets into it become lines and columns on demand."""
+    """A named text. Offsets into it become lines and columns on demand.
+
+    For a text that was expanded from a file's, `origins` holds each line's number in the file.
+    """
 
     name: str
     text: str = field(repr=False)
+    origins: tuple[int, ...] = field(default=(), repr=False)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -42,10 +46,13 @@ class Source:
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of `offset`, both from 1."""
         line = bisect_right(self._line_starts, offset)
-        return line, offset - self._line_starts[line - 1] + 1
+        column = offset - self._line_starts[line - 1] + 1
+        return self.origins[line - 1] if self.origins else line, column
 
     def offset(self, line: int, column: int = 1) -> int:
         starts = self._line_starts
+        if self.origins:
+            line = next((i for i, n in enumerate(self.origins, 1) if n >= line), len(starts))
         return starts[max(1, min(line, len(starts))) - 1] + column - 1
 
     def excerpt(self, offset: int, length: int = 1) -> str:

@@ -16,6 +16,17 @@ _STRING = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"')
 _WORD = re.compile(r"[!#][\w$.]+(?:-[\w$.]+)*|[A-Za-z_][\w$.]*(?:\s*(?=<))?", re.ASCII)
 _SYMBOL_NAME = re.compile(r"[\w$.]+(?:-[\w$.]+)*", re.ASCII)
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
+_NOT_CODE = re.compile(rf"{_STRING.pattern}|//[^\n]*")
+
+
+class CutOffError(InputError):
+    """The text ends too early."""
+
+
+def open_brackets(text: str, pair: str) -> int:
+    """How many more brackets of `pair` open than close, outside strings and comments."""
+    code = _NOT_CODE.sub("", text)
+    return code.count(pair[0]) - code.count(pair[1])
 
 
 class Extents:
@@ -39,10 +50,13 @@ class Extents:
         return InputError(f"expected {what}, found '{found}'", self.source, at, len(found))
 
     def cut_off(self, detail: str) -> InputError:
+        return CutOffError(f"the text ends here: {detail}", self.source, self.last_visible())
+
+    def last_visible(self) -> int:
         last = self.end
         while last > 0 and self.text[last - 1].isspace():
             last -= 1
-        return InputError(f"the text ends here: {detail}", self.source, last)
+        return last
 
     def where(self, offset: int) -> str:
         return "line {}, column {}".format(*self.source.position(offset))

@@ -156,7 +156,10 @@ class Parser(Scanner):
         draft = Draft("", start, sum(max(count, 1) for count in groups))
         self.open_ops.append(draft)
         if self.at('"'):
-            draft.name = self.string()
+            quoted, name = self.position, self.string()
+            if not self.at("(") and (" " in name or "\n" in name):
+                raise self.error("expected an op, found a string; save its text unquoted", quoted)
+            draft.name = name
             self._generic(draft)
         else:
             self._custom(draft)
@@ -236,8 +239,11 @@ class Parser(Scanner):
         if word is None:
             raise self.expected("an op")
         found = form_for(word.group())
-        if found is None and "." not in word.group().strip(".") and not within_opaque_op(self):
-            raise self.extents.expected("an op", word.start())
+        if "." not in word.group().strip(".") and word.group() != "module":
+            if within_opaque_op(self):
+                found = None
+            elif found is None:
+                raise self.extents.expected("an op", word.start())
         draft.name, form = found or (word.group(), OpaqueForm())
         draft.spelling = form
         form.read(self, draft)

@@ -13,8 +13,9 @@ from ..core import Block, Op, Region
 from ..errors import InputError, IrstepError, Source
 from ..module import Module
 from ..verifier import check_structure
-from .extent import MAX_NESTING
+from .extent import MAX_NESTING, CutOffError, open_brackets
 from .forms import form_for
+from .loading import source_of
 from .parser import Parser
 
 _SEPARATOR = re.compile(r"[ \t]*// -----[ \t]*")
@@ -35,7 +36,8 @@ class Part:
 
 def parse(text: str, name: str = "<text>") -> Module:
     """The module that `text` holds. Raises InputError."""
-    return read_module(Source(name, text), 0, len(text))
+    source = source_of(text, name)
+    return read_module(source, 0, len(source.text))
 
 
 def read_parts(source: Source) -> list[Part]:
@@ -50,6 +52,14 @@ def read_parts(source: Source) -> list[Part]:
 
 
 def part_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where each part starts and ends. Separators within one `module {…}` are only comments."""
+    spans = list(_separated(text))
+    first, last = (text[start:end] for start, end in (spans[0], spans[-1]))
+    is_one = len(spans) > 1 and open_brackets(first, "{}") == 1 == -open_brackets(last, "{}")
+    return iter([(0, len(text))] if is_one and open_brackets(text, "{}") == 0 else spans)
+
+
+def _separated(text: str) -> Iterator[tuple[int, int]]:
     start, mark = 0, text.find("// -----")
     while mark >= 0:
         line_start, line_end = text.rfind("\n", 0, mark) + 1, text.find("\n", mark)
@@ -65,11 +75,28 @@ def read_module(source: Source, start: int, end: int) -> Module:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_LEVEL))
     parser = Parser(source, start, end)
     with _collector_paused():
-        module = _read_top_level(parser)
+        try:
+            module = _read_top_level(parser)
+        except InputError as error:
+            raise _with_what_is_open(error, parser, start) from None
     in_order = not parser.names.saw_forward_use
     for problem in check_structure(module.walk(), defined_first=in_order):
         raise InputError(problem.message, source, problem.op.offset or start)
     return module
+
+
+def _with_what_is_open(error: InputError, parser: Parser, start: int) -> InputError:
+    """Where the cause of `error` is that the text is cut off, an error that says what is open."""
+    text, extents = parser.text, parser.extents
+    is_cut = isinstance(error, CutOffError)
+    # A cut within a word looks like a typo in the last line.
+    in_last_line = text.find("\n", error.offset, extents.last_visible()) < 0
+    if not is_cut and not (in_last_line and open_brackets(text[start : parser.end], "{}") > 0):
+        return error
+    detail = error.message.removeprefix("the text ends here: ")
+    around = [op for op in reversed(parser.open_ops) if op.name and f" {op.name} " not in detail]
+    places = [f"{op.name} from line {parser.source.position(op.offset)[0]}" for op in around[:3]]
+    return extents.cut_off(f"{detail} (inside {', in '.join(places)})" if places else detail)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 from lark import Lark, Token, Tree, UnexpectedToken
@@ -42,8 +42,14 @@ from ..types import (
 )
 from .extent import MAX_NESTING, Extents
 from .lexer import describe, tokens
+from .literals import integer_fits, literal_fault
 
 _DIM = re.compile(r"\d+|\?")
+_DEFINITION = re.compile(r"[ \t]*([#!][\w$-]+)\s*=(?!=)", re.ASCII)
+_ALIAS_USE = re.compile(r"[#!][\w$-]+", re.ASCII)
+_SCALE = re.compile(r"(?<![\w.])\d+\.\d*(?:[eE][-+]?\d+)?")
+_ZERO_POINT = re.compile(r"(\.\d+|e[-+]\d+):0(?=[,}>])")
+_STORAGE = re.compile(r"<([iu])(\d{1,2})<(-?\d+):(\d+)>")
 _LONGEST_CACHED = 4096
 _LONGEST_NUMBER = 1200
 
@@ -52,6 +58,21 @@ _LONGEST_NUMBER = 1200
 def _grammar() -> Lark:
     text = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
     return Lark(text, parser="lalr", lexer="basic", start=["type", "attribute"])
+
+
+def _meaning(text: str) -> str:
+    """Equal for the spellings of one type. A quantized type can leave its defaults out."""
+    if '"' in text:
+        return text
+    text = "".join(text.split())
+    if not text.startswith("!quant."):
+        return text
+    if found := _STORAGE.search(text):
+        sign, bits, low, high = found.groups()
+        least = -(1 << int(bits)) // 2 if sign == "i" else 0
+        if (low, high) == (str(least), str(least + (1 << int(bits)) - 1)):
+            text = text.replace(found.group(), f"<{sign}{bits}", 1)
+    return _ZERO_POINT.sub(r"\1", _SCALE.sub(lambda scale: repr(float(scale.group())), text))
 
 
 @dataclass(frozen=True)
@@ -72,7 +93,8 @@ class Terms:
         self._start = start
         self._parsed: dict[tuple[str, str], object] = {}
         self._types: dict[Type, Type] = {}
-        self._alias_starts: dict[str, int] | None = None
+        self._text_types: dict[str, Type] = {}
+        self._alias_heights: dict[str, int] = {}
         self._resolving: list[str] = []
         self._depth = 0
 
@@ -129,10 +151,6 @@ class Terms:
     def _alias(self, token: Token, rule: str) -> object:
         """What an alias stands for. Its definition may come before or after this use."""
         extents, name = self._extents, str(token)
-        if self._alias_starts is None:
-            definition = re.compile(r"^[ \t]*([#!][\w$-]+)\s*=(?!=)", re.MULTILINE | re.ASCII)
-            found = definition.finditer(extents.text, self._start, extents.end)
-            self._alias_starts = {match.group(1): match.end() for match in found}
         if name not in self._alias_starts:
             raise self._error(f"the alias {name} is not defined", token)
         if name in self._resolving:
@@ -141,9 +159,26 @@ class Terms:
         end = extents.type(start) if rule == "type" else extents.attribute(start)
         self._resolving.append(name)
         try:
-            return self._parse(rule, start, end)
+            parsed = self._parse(rule, start, end)
         finally:
             self._resolving.pop()
+        inner = _ALIAS_USE.findall(extents.text, start, min(end, start + _LONGEST_CACHED))
+        self._alias_heights[name] = 1 + max(
+            (self._alias_heights.get(n, 0) for n in inner), default=0
+        )
+        if self._alias_heights[name] > MAX_NESTING:
+            raise extents.too_deep(start)
+        return parsed
+
+    @cached_property
+    def _alias_starts(self) -> dict[str, int]:
+        text, end, starts = self._extents.text, self._extents.end, {}
+        line = self._start
+        while line < end:
+            if found := _DEFINITION.match(text, line, end):
+                starts[found.group(1)] = found.end()
+            line = text.find("\n", line, end) + 1 or end
+        return starts
 
     def _text(self, token: Token, skip: int = 0) -> str:
         try:
@@ -162,7 +197,10 @@ class Terms:
         if type_.is_integer:
             if "." in text:
                 raise self._error(f"{text} is not an integer, as {type_} needs", token)
-            return int(text, 16 if "x" in text else 10)
+            value = int(text, 16 if "x" in text else 10)
+            if not integer_fits(value, type_):
+                raise self._error(f"{text} does not fit {type_}", token)
+            return value
         if "x" not in text:
             return float(text)
         from ..elements import float_from_bits
@@ -195,7 +233,7 @@ class Terms:
         return HandleType(name[1:], subtypes)
 
     def _on_text_type(self, text: Token) -> Type:
-        return TextType(str(text))
+        return self._text_types.setdefault(_meaning(text), TextType(str(text)))
 
     def _on_type_alias(self, name: Token) -> object:
         return self._alias(name, "type")
@@ -242,7 +280,11 @@ class Terms:
         body = self._extents.text[keyword.start_pos + len(keyword) + 1 : keyword.end_pos - 1]
         if keyword.startswith("dense_resource"):
             return ResourceAttr(body.strip(), type_, self.blobs)
-        return SparseAttr(body, type_) if keyword.startswith("sparse") else DenseAttr(type_, body)
+        if keyword.startswith("sparse"):
+            return SparseAttr(body, type_)
+        if fault := literal_fault(body, type_):
+            raise self._error(fault, keyword)
+        return DenseAttr(type_, body)
 
     def _on_text_attribute(self, text: Token, type_: Type | None) -> Attribute:
         return TextAttr(str(text), type_)

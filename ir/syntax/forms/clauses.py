@@ -260,7 +260,8 @@ class Nested(Clause):
     def write(self, state: Writing) -> Piece:
         region = state.op.regions[self.index]
         if self.terminator is None:
-            return Body(region)
+            is_bare = len(region.blocks) == 1 and not region.blocks[0].arguments
+            return Body(region, header=not is_bare)
         if only_block(region, self.terminator) is None:
             raise MisfitError
         return body_implying(region, self.terminator, header=True)

@@ -62,11 +62,9 @@ def named(dialect: str, words: str) -> list[str]:
 
 
 def read_attributes(parser: Parser, draft: Draft, inherent: Collection[str] = ()) -> None:
-    """Read an optional `{…}`. The names in `inherent` are the op's properties."""
-    start = parser.position
+    """Read an optional `{…}`. The names in `inherent` are the op's properties, and as in MLIR
+    they replace what the form has read before."""
     for name, value in parser.dictionary().items():
-        if name in draft.properties:
-            raise parser.error(f"the attribute {name} is given twice", start)
         (draft.properties if name in inherent else draft.attributes)[name] = value
 
 
