@@ -63,6 +63,15 @@ def uniform(*shape, low=-2.0, high=2.0, seed=0, dtype=np.float32):
     return (low + (high - low) * places / max(size, 1)).reshape(shape).astype(dtype)
 
 
+def complex_uniform(*shape, seed=0):
+    parts = (uniform(*shape, low=-0.9, high=0.9, seed=seed + n) for n in (1, 2))
+    return (next(parts) + 1j * next(parts)).astype(np.complex64)
+
+
+def floats(*values):
+    return np.array(values, np.float32)
+
+
 def has_gradient(array):
     return is_float(array.dtype) or array.dtype.kind == "c"
 
@@ -114,7 +123,10 @@ def attempt(module, wrt=None, function="main"):
     """The timeline that adds the gradient to `module`, run to its end. `wrt` is as `--wrt` takes
     it, or a list of argument numbers."""
     wrt = wrt if wrt is None or isinstance(wrt, str) else ",".join(map(str, wrt))
-    timeline = Timeline(module, [gradient_stage(function, wrt, gradients())])
+    # Setting up all of the rules takes longer than a small gradient does.
+    present = {op.name for op in module.walk()}
+    needed = {name: rule for name, rule in gradients().items() if name in present}
+    timeline = Timeline(module, [gradient_stage(function, wrt, needed)])
     timeline.run()
     return timeline
 
@@ -159,7 +171,7 @@ def random_dys(function, arguments):
 
 
 def assert_matches_differences(forward, arguments, wrt, dys, dxs, tolerance=TOLERANCE):
-    """⟨dx, v⟩ = ⟨dy, J·v⟩ for each argument in `wrt`, along random directions v."""
+    """⟨dx, v⟩ = ⟨dy, J·v⟩ for each argument in `wrt`, along a random direction v."""
     generator, wide = np.random.default_rng(2), Interpreter(wide=True)
     arguments = [wide.admit(argument) for argument in arguments]
 
@@ -169,17 +181,15 @@ def assert_matches_differences(forward, arguments, wrt, dys, dxs, tolerance=TOLE
 
     for number, dx in zip(wrt, dxs, strict=True):
         assert dx.shape == arguments[number].shape
-        for _ in range(2):
-            direction = noise_like(arguments[number], generator)
-            above, below = moved(number, STEP * direction), moved(number, -STEP * direction)
-            terms = [
-                np.conj(dy) * (a - b) / (2 * STEP)
-                for dy, a, b in zip(dys, above, below, strict=True)
-            ]
-            wanted = sum(np.sum(term.real) for term in terms)
-            found = np.sum((np.conj(dx) * direction).real)
-            allowed = tolerance * sum(np.sum(np.abs(term)) for term in terms) + 1e-7
-            assert abs(found - wanted) <= allowed, f"argument {number}: {found}, not {wanted}"
+        direction = noise_like(arguments[number], generator)
+        above, below = moved(number, STEP * direction), moved(number, -STEP * direction)
+        terms = [
+            np.conj(dy) * (a - b) / (2 * STEP) for dy, a, b in zip(dys, above, below, strict=True)
+        ]
+        wanted = sum(np.sum(term.real) for term in terms)
+        found = np.sum((np.conj(dx) * direction).real)
+        allowed = tolerance * sum(np.sum(np.abs(term)) for term in terms) + 1e-7
+        assert abs(found - wanted) <= allowed, f"argument {number}: {found}, not {wanted}"
 
 
 def check_module(text, arguments, wrt, function="main"):

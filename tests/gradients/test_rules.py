@@ -22,6 +22,7 @@ NAMES = {
     for table, cases in TABLES.items()
     for number, case in enumerate(cases)
 }
+BUILT = [case for case in NAMES if "static" not in case.refused]
 
 
 def each(cases):
@@ -38,7 +39,7 @@ def test_gradient(case):
             raise
 
 
-@each([case for case in NAMES if case.smooth and case.second])
+@each([case for case in BUILT if case.smooth and case.second])
 def test_second_derivative(case):
     harness.check_second(*harness.program(case))
 
@@ -73,7 +74,7 @@ def _taped(cases):
 
 
 @pytest.mark.oracle
-@each([case for case in NAMES if case.oracle])
+@each([case for case in BUILT if case.oracle])
 def test_matches_gradient_tape(case, request):
     real = _taped(_selected(request))[case]
     assert not isinstance(real, str), f"TensorFlow refuses the case: {real}"
@@ -99,7 +100,7 @@ def _parsed(cases):
 
 
 @pytest.mark.oracle
-@each(NAMES)
+@each(BUILT)
 def test_tensorflow_accepts_the_text(case, request):
     answers = _parsed(_selected(request))
     assert {form: error for (c, form), error in answers.items() if c is case and error} == {}

@@ -8,13 +8,16 @@ from batch import serve
 from tensorflow.python.framework import op_def_registry
 
 
-def run_op(request):
-    name, inputs, attributes, xla = request
+def input_names(name):
     parameters = [argument.name for argument in op_def_registry.get(name).input_arg]
     # tf.raw_ops renames a few inputs, such as `split_dim`, and keeps their places.
     known = list(inspect.signature(getattr(tf.raw_ops, name)).parameters)
-    parameters = [given if given in known else known[at] for at, given in enumerate(parameters)]
-    tensors = dict(zip(parameters, tf.nest.map_structure(tf.constant, inputs), strict=True))
+    return [given if given in known else known[at] for at, given in enumerate(parameters)]
+
+
+def run_op(request):
+    name, inputs, attributes, xla = request
+    tensors = dict(zip(input_names(name), tf.nest.map_structure(tf.constant, inputs), strict=True))
 
     def apply():
         return getattr(tf.raw_ops, name)(**tensors, **attributes)

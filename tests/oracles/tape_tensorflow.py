@@ -3,19 +3,18 @@
 import numpy as np
 import tensorflow as tf
 from batch import serve
-from tensorflow.python.framework import op_def_registry
+from run_tensorflow import input_names
 
 
 def differentiate(request):
     (name, inputs, attributes, xla), chosen, outputs, dys = request
-    parameters = [argument.name for argument in op_def_registry.get(name).input_arg]
     tensors = tf.nest.map_structure(tf.constant, inputs)
     sources = [x for x, wanted in zip(tf.nest.flatten(tensors), chosen, strict=True) if wanted]
 
     def apply():
         with tf.GradientTape() as tape:
             tape.watch(sources)
-            operands = dict(zip(parameters, tensors, strict=True))
+            operands = dict(zip(input_names(name), tensors, strict=True))
             results = tf.nest.flatten(getattr(tf.raw_ops, name)(**operands, **attributes))
         results = results if outputs is None else [results[number] for number in outputs]
         targets = [y for y in results if y.dtype.is_floating or y.dtype.is_complex]
