@@ -126,6 +126,7 @@ class Rule:
     benefit: int
     formula: str
     origin: Origin
+    bound: float | None = None
 
 
 def rule(
@@ -135,11 +136,13 @@ def rule(
     benefit: int | None = None,
     name: str | None = None,
     formula: str | None = None,
+    bound: float | None = None,
 ) -> Callable[[Builder], Rule]:
     """Declare the decorated function as the builder of a rule. Its docstring is the formula.
 
     Of the rules that match an op, the highest `benefit` fires; by default that is the number of
-    ops in the pattern.
+    ops in the pattern. A rule that is lossy on purpose gives a `bound` on its error, as a share of
+    the largest result.
     """
     if not isinstance(pattern, OpPattern):
         raise TypeError("a rule needs a pattern with an op at its root, such as tf.Neg(x)")
@@ -155,6 +158,7 @@ def rule(
             pattern.size if benefit is None else benefit,
             formula or formula_of(builder),
             origin_of(builder),
+            bound,
         )
         note_declared(builder, made)
         return made

@@ -9,11 +9,11 @@ from ..ir.core import Op, Value, by_id, captured_values
 from ..ir.dialects import is_removable
 from ..ir.dialects.access import CONSTANTS
 from ..ir.dialects.definition import InvalidOpError
-from ..ir.editor import Editor
-from ..ir.edits import Place, undo
+from ..ir.editor import Change, Editor
+from ..ir.edits import Place, redo, undo
 from ..ir.module import Module
 from ..ir.types import compatible, short_type
-from ..ir.verifier import verify_change
+from ..ir.verifier import check_types, verify_change
 from .declaration import Match, Replacement, Rule
 from .step import Binding, Cause, Fault, Step
 from .user_code import describe_failure
@@ -33,12 +33,23 @@ def apply(module: Module, rule: Rule, found: Match) -> Step:
         fault = Fault(describe_failure(error, rule.origin), not isinstance(error, InvalidOpError))
         return Step(cause, editor.finish(), function, tuple(found.ops), fault=fault)
     change = editor.finish()
-    faults = faults or [problem.message for problem in verify_change(change)]
+    faults = faults or _new_problems(change)
     if not faults:
         return Step(cause, change, function, tuple(found.ops), tuple(replaced))
     undo(change.edits)
     fault = Fault(f"{rule.origin}: error: {rule.name} built invalid IR: {faults[0]}", False)
     return Step(cause, change, function, tuple(found.ops), tuple(replaced), fault)
+
+
+def _new_problems(change: Change) -> list[str]:
+    """Hand-written inputs often state shapes that no op could give; that is not a rule's fault."""
+    problems = verify_change(change)
+    if any(problem.op in change.modified for problem in problems):
+        undo(change.edits)
+        known = {problem.op for problem in check_types(change.modified)}
+        redo(change.edits)
+        problems = [problem for problem in problems if problem.op not in known]
+    return [problem.message for problem in problems]
 
 
 def erase_dead(module: Module, op: Op) -> Step:
@@ -70,7 +81,7 @@ def cause_of(rule: Rule, found: Match) -> Cause:
         for variable, value in found.bindings.items()
     )
     conditions = tuple(condition.name for condition in rule.conditions)
-    return Cause(rule.name, rule.formula, rule.origin, bindings, conditions)
+    return Cause(rule.name, rule.formula, rule.origin, bindings, conditions, rule.bound)
 
 
 def _brief(value: object) -> str:

@@ -28,6 +28,7 @@ class Cause:
     origin: Origin | None = None
     bindings: tuple[Binding, ...] = ()
     conditions: tuple[str, ...] = ()
+    bound: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,7 +52,11 @@ def convert(values: Array, dtype: DType) -> Array:
 
 
 class Interpreter:
-    """One run's settings and state. With `wide`, every float is a float64."""
+    """One run's settings and state. With `wide`, every float is a float64.
+
+    `stand_ins` gives values for constants that were elided. `left_range` tells afterwards
+    whether any float overflowed or underflowed.
+    """
 
     def __init__(
         self,
@@ -60,11 +64,14 @@ class Interpreter:
         wide: bool = False,
         variables: Mapping[str, Array] | None = None,
         observer: Observer | None = None,
+        stand_ins: Mapping[Op, Array] | None = None,
         memory_budget: int = MEMORY_BUDGET,
         loop_budget: int = LOOP_BUDGET,
     ) -> None:
         self.wide = wide
         self.observer = observer
+        self.stand_ins = stand_ins or {}
+        self.left_range = False
         self.memory_budget = memory_budget
         self.loop_budget = loop_budget
         self.variables = {
@@ -86,11 +93,14 @@ class Interpreter:
             raise LimitError(f"calls nest more than {_CALL_DEPTH} deep at @{function.symbol}")
         self._depth += 1
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore", over="call", under="call", call=self._note_range):
                 held = [a if isinstance(a, Handle) else self.admit(a) for a in arguments]
                 return self.run_region(function.regions[0], held, {})
         finally:
             self._depth -= 1
+
+    def _note_range(self, kind: str, flag: int) -> None:
+        self.left_range = True
 
     def run_region(
         self, region: Region, arguments: Sequence[Datum], values: dict[Value, Datum]
@@ -141,7 +151,7 @@ class Interpreter:
             shapes = [operand.shape for operand in operands if not isinstance(operand, Handle)]
             if len(set(shapes)) > 1 and "broadcast_dimensions" not in op.attributes:
                 call.reserve(np.broadcast_shapes(*shapes), call.dtype())
-        outcome = definition.kernel(call, *operands)
+        outcome = self.stand_ins[op] if op in self.stand_ins else definition.kernel(call, *operands)
         if isinstance(outcome, Jump):
             return outcome
         results = _as_list(outcome)

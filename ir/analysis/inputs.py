@@ -1,0 +1,204 @@
+"""What a function takes and gives, by the names that `.npz` files use for them."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..attributes import SymbolAttr
+from ..core import Op
+from ..dense import ElementsAttr
+from ..dialects.array.absent import Absent
+from ..dialects.runtime import Datum, Handle, UnsupportedError, Variable
+from ..dialects.shapes import shape_text
+from ..elements import Array, dtype_of, is_float, is_integer
+from ..errors import IrstepError
+from ..files import write_atomically
+from ..module import find_symbol
+from ..types import NONE, HandleType, Type, shapes_compatible
+from .interpreter import Interpreter
+
+Inputs = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One input. `type` is the tensor's, also for a variable; None if that is not stated.
+    `label` is its name in the IR."""
+
+    key: str
+    label: str
+    type: Type | None
+    variable: bool = False
+
+
+def reachable_functions(ops: Iterable[Op]) -> list[Op]:
+    """The functions that `ops` refer to, directly or through others."""
+    found: dict[Op, None] = {}
+    stack = list(ops)
+    while stack:
+        for op in stack.pop().walk():
+            for attribute in op.attributes.values():
+                for item in getattr(attribute, "items", (attribute,)):
+                    callee = find_symbol(op, item.plain) if isinstance(item, SymbolAttr) else None
+                    if callee is not None and callee.name == "func.func" and callee not in found:
+                        found[callee] = None
+                        stack.append(callee)
+    return list(found)
+
+
+def held_type(type_: Type) -> Type | None:
+    """For a resource, the type of its value."""
+    element = type_.element
+    return element.subtypes[0] if isinstance(element, HandleType) and element.subtypes else None
+
+
+def is_resource(type_: Type) -> bool:
+    return isinstance(type_.element, HandleType) and type_.element.name == "tf_type.resource"
+
+
+def slots_of(function: Op) -> list[Slot]:
+    """The arguments as `arg0…`, then each variable that is reached by its `shared_name`."""
+    slots = {
+        f"arg{a.index}": Slot(f"arg{a.index}", a.name, held_type(a.type), True)
+        if is_resource(a.type)
+        else Slot(f"arg{a.index}", a.name, a.type)
+        for a in function.body.arguments
+        if a.type != NONE
+    }
+    for scope in [function, *reachable_functions([function])]:
+        for op in scope.walk():
+            if op.name in ("tf.VarHandleOp", "tfl.var_handle") and op.results:
+                key = str(op.attr("shared_name", ""))
+                slots.setdefault(key, Slot(key, key, held_type(op.result.type), True))
+    return list(slots.values())
+
+
+def saved_values(function: Op) -> dict[str, Array]:
+    """The values that a saved model holds for the function's resource arguments."""
+    extras, found = getattr(function.attributes.get("arg_attrs"), "items", ()), {}
+    for index, extra in enumerate(extras):
+        bound = getattr(extra, "entries", {}).get("tf_saved_model.bound_input")
+        holder = find_symbol(function, bound.plain) if isinstance(bound, SymbolAttr) else None
+        value = holder.attributes.get("value") if holder else None
+        if isinstance(value, ElementsAttr) and not value.elided:
+            found[f"arg{index}"] = value.array()
+    return found
+
+
+def fit_inputs(function: Op, given: Inputs, complete: bool = True) -> dict[str, Array]:
+    """`given` checked against the function and in its dtypes. Keys that start with `result`,
+    `before` or `after` are outputs kept in the same file, and are passed over."""
+    slots = {slot.key: slot for slot in slots_of(function)}
+    given = {**saved_values(function), **given}
+    takes = ", ".join(f"{key} ({slot.type})" for key, slot in list(slots.items())[:8])
+    takes = (takes + (f" and {len(slots) - 8} more" if len(slots) > 8 else "")) or "no input"
+    stray = [k for k in given if k not in slots and not k.startswith(("result", "before", "after"))]
+    missing = [key for key, slot in slots.items() if key.startswith("arg") and key not in given]
+    if stray:
+        raise IrstepError(f"the inputs have '{stray[0]}', but @{function.symbol} takes {takes}")
+    if missing and complete:
+        raise IrstepError(f"the inputs lack {missing[0]}: @{function.symbol} takes {takes}")
+    return {key: _fit(given[key], slot) for key, slot in slots.items() if key in given}
+
+
+def _fit(values: Array, slot: Slot) -> Array:
+    if slot.type is None:
+        return values
+    if not shapes_compatible(values.shape, slot.type.shape):
+        shape = shape_text(values.shape)
+        raise IrstepError(f"{slot.key} has the shape {shape}, but {slot.label} is {slot.type}")
+    dtype = dtype_of(slot.type)
+    if values.dtype == dtype:
+        return values
+    # NumPy saves bf16 and f8 as raw bytes.
+    if values.dtype.kind == "V" and values.dtype.itemsize == dtype.itemsize:
+        return values.view(dtype)
+    textual = values.dtype.kind in "USO"
+    if textual and dtype.kind == "O":
+        return values.astype(str).astype(object)
+    if not textual and dtype.kind != "O" and (values.dtype.kind != "c" or dtype.kind == "c"):
+        with np.errstate(all="ignore"):
+            fitted = values.astype(dtype)
+        if not (is_integer(dtype) or dtype.kind == "b") or (fitted == values).all():
+            return fitted
+    raise IrstepError(f"{slot.key} holds {values.dtype} values that do not fit {slot.type}")
+
+
+def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
+    """The function's arguments. Its variables, resource arguments too, go into `interpreter`."""
+    arguments: list[Datum] = []
+    positional = set()
+    for argument in function.body.arguments:
+        key = f"arg{argument.index}"
+        if argument.type == NONE:
+            arguments.append(Absent())
+        elif is_resource(argument.type):
+            variable = Variable(key, interpreter.admit(inputs[key]))
+            arguments.append(interpreter.variables.setdefault(key, variable))
+        else:
+            arguments.append(interpreter.admit(inputs[key]))
+        positional.add(key)
+    for key in inputs:
+        if key not in positional:
+            interpreter.variables[key] = Variable(key, interpreter.admit(inputs[key]))
+    return arguments
+
+
+def evaluate(interpreter: Interpreter, function: Op, inputs: Inputs) -> dict[str, Array]:
+    """The results as `result0…`, then each variable's final value under its own key."""
+    results = interpreter.run(function, bind(interpreter, function, inputs))
+    outputs: dict[str, Array] = {}
+    for index, result in enumerate(results):
+        _flatten(f"result{index}", result, outputs)
+    states = {key: variable.value for key, variable in interpreter.variables.items()}
+    return outputs | {key: value for key, value in states.items() if value is not None}
+
+
+def _flatten(key: str, datum: Datum | None, outputs: dict[str, Array]) -> None:
+    if isinstance(datum, Variable):
+        _flatten(key, datum.value, outputs)
+    elif isinstance(datum, Handle):
+        # A tuple or a list is known by the members that it holds.
+        fields = [v for v in getattr(datum, "__dict__", {}).values() if isinstance(v, Sequence)]
+        if not fields and getattr(datum, "__dict__", None):
+            raise UnsupportedError(f"a result of the kind {type(datum).__name__} is unsupported")
+        for index, member in enumerate(fields[0] if fields else ()):
+            if isinstance(member, Handle | np.ndarray):
+                _flatten(f"{key}_{index}", member, outputs)
+    elif datum is not None:
+        outputs[key] = datum
+
+
+def load_npz(path: str | Path) -> dict[str, Array]:
+    try:
+        with Path(path).open("rb") as file:
+            if not zipfile.is_zipfile(file):
+                raise IrstepError(f"{path} is not an .npz file: make one with numpy.savez")
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as archive:
+                return {key: np.asarray(archive[key]) for key in archive.files}
+    except OSError as error:
+        raise IrstepError(f"cannot read {path}: {error.strerror or error}") from error
+    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise IrstepError(f"cannot read {path}: {error}") from error
+
+
+def save_npz(path: Path, arrays: Inputs) -> None:
+    """NumPy's format has no bf16, f8 or i4, so those are saved in a wider dtype."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for key, values in arrays.items():
+            if values.dtype.kind == "O":
+                values = values.astype(str)
+            elif values.dtype.type.__module__ != "numpy":
+                values = values.astype(np.float32 if is_float(values.dtype) else np.int8)
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                np.save(member, values, allow_pickle=False)
+    write_atomically(path, buffer.getvalue())

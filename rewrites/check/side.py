@@ -1,0 +1,99 @@
+"""One side of a comparison: runs it, and measures how far rounding can move its results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import ml_dtypes
+import numpy as np
+
+from ...ir.analysis.inputs import Inputs, evaluate
+from ...ir.analysis.interpreter import Interpreter, Observer, widened
+from ...ir.core import Op
+from ...ir.dialects.runtime import Datum, Handle
+from ...ir.elements import Array, DType, dtype_of, is_float
+
+Outputs = dict[str, Array]
+
+_SHAKE = 2.0**-24
+"""The relative size of the disturbance by which a run's sensitivity is measured."""
+_FINER = 1024
+_LOOP_BUDGET = 20_000
+
+
+def epsilon(dtype: DType) -> float:
+    """The dtype's relative rounding step; 0 for an exact one."""
+    return float(ml_dtypes.finfo(dtype).eps) if is_float(dtype) or dtype.kind == "c" else 0.0
+
+
+def as_wide(values: Array) -> Array:
+    return values.astype(widened(values.dtype), copy=False)
+
+
+@dataclass
+class Side:
+    """`pause` is called between runs, and may block while more urgent work goes on."""
+
+    function: Op
+    stand_ins: Mapping[Op, Array] = field(default_factory=dict)
+    pause: Callable[[], object] = lambda: None
+    left_range: bool = False
+    """Whether a float overflowed or underflowed in the last run."""
+
+    def run(self, inputs: Inputs, wide: bool, observer: Observer | None = None) -> Outputs:
+        self.pause()
+        interpreter = Interpreter(
+            wide=wide, observer=observer, stand_ins=self.stand_ins, loop_budget=_LOOP_BUDGET
+        )
+        outputs = evaluate(interpreter, self.function, inputs)
+        self.left_range = interpreter.left_range
+        return outputs
+
+    def rounding(self, inputs: Inputs, exact: Outputs, seed: int, inputs_too: bool) -> Outputs:
+        """For each result, about eps · Σ|terms|: how far it moves when every value on the way
+        is off by a random part of its dtype's rounding step.
+
+        A result that jumps, as a comparison does at a tie, moves as far under a far smaller
+        disturbance. That is not rounding, and counts as nothing.
+        """
+        coarse = self._disturbed(inputs, exact, seed, inputs_too, _SHAKE)
+        fine = self._disturbed(inputs, exact, seed, inputs_too, _SHAKE / _FINER)
+        return {key: np.where(fine[key] * 4 < moved, moved, 0) for key, moved in coarse.items()}
+
+    def _disturbed(
+        self, inputs: Inputs, exact: Outputs, seed: int, inputs_too: bool, size: float
+    ) -> Outputs:
+        rng = np.random.default_rng(seed)
+        steps = [epsilon(values.dtype) for values in inputs.values()]
+        steps += [self._step(op, i) for op in self.function.walk() for i in range(len(op.results))]
+        largest = max(steps, default=0) or 1.0
+
+        def shake(values: Array, step: float) -> Array:
+            if not step:
+                return values
+            noise = rng.uniform(-1, 1, values.shape) * (size * step / largest)
+            return np.asarray(as_wide(values) * (1 + noise))
+
+        def observe(op: Op, results: list[Datum]) -> list[Datum]:
+            return [
+                r
+                if isinstance(r, Handle) or not (inputs_too or op.operands)
+                else shake(r, self._step(op, i))
+                for i, r in enumerate(results)
+            ]
+
+        shaken = {k: shake(v, epsilon(v.dtype) * inputs_too) for k, v in inputs.items()}
+        moved = self.run(shaken, True, observe)
+        with np.errstate(all="ignore"):
+            return {
+                key: np.nan_to_num(np.abs(moved[key] - values), posinf=0) * (largest / _SHAKE)
+                for key, values in exact.items()
+                if epsilon(values.dtype) and key in moved and moved[key].shape == values.shape
+            }
+
+    @staticmethod
+    def _step(op: Op, index: int) -> float:
+        type_ = op.results[index].type
+        inexact = type_.is_float or str(type_.element).startswith("complex")
+        return epsilon(dtype_of(type_)) if inexact else 0.0

@@ -1,0 +1,60 @@
+"""A plan: the flags that say what to run, and the timeline that they give for a module."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..ir.errors import IrstepError
+from ..ir.module import Module
+from .driver import rule_stage
+from .gradients.callees import CALLERS
+from .gradients.gradient import Gradient, load_gradients
+from .gradients.lowering import rule_name
+from .gradients.stage import check_request, gradient_stage
+from .rule_sets import load_rules, suggestion
+from .step import Stage
+from .timeline import DEFAULT_MAX_STEPS, Timeline
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`function` is the one to differentiate if `grad` is set, and otherwise the only one that
+    the rules run on."""
+
+    rules: tuple[str, ...] = ()
+    function: str | None = None
+    disabled: tuple[str, ...] = ()
+    max_steps: int = DEFAULT_MAX_STEPS
+    grad: bool = False
+    wrt: str | None = None
+    gradient_files: tuple[str, ...] = ()
+    lower: bool = False
+
+    @cached_property
+    def gradients(self) -> dict[str, Gradient]:
+        return load_gradients(self.gradient_files)
+
+    def timeline(self, module: Module) -> Timeline:
+        """Raises IrstepError for anything in the plan that does not fit `module`."""
+        if self.function is not None:
+            module.function(self.function)
+        stages, names = [], set[str]()
+        if self.grad:
+            check_request(module.function(self.function), self.wrt)
+            stages.append(gradient_stage(self.function, self.wrt, self.gradients, self.disabled))
+            names.update(map(rule_name, (*self.gradients, *CALLERS)))
+        for spec in ("lower-gradients",) * self.lower + self.rules:
+            stages += self.stages(spec, names)
+        for name in self.disabled:
+            if name not in names:
+                raise IrstepError(f"--disable {name}: no such rule is run{suggestion(name, names)}")
+        return Timeline(module, stages, self.max_steps)
+
+    def stages(self, spec: str, names: set[str] | None = None) -> list[Stage]:
+        """The stages of one `--rules`. `names` learns the names of its rules."""
+        rules = load_rules(spec)
+        if names is not None:
+            names.update(rule.name for rule in rules)
+        enabled = [rule for rule in rules if rule.name not in self.disabled]
+        return [rule_stage(spec, enabled, None if self.grad else self.function)]
