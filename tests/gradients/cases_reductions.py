@@ -32,6 +32,8 @@ CASES = [
     Case("tf.EuclideanNorm", [X, [0, 2]], constants=[1]),
     Case("tf.EuclideanNorm", [Z, 1], KEEP, constants=[1], oracle=False),
     Case("tf.L2Loss", [X]),
+    Case("tf.TopKV2", [X, 3], constants=[1]),
+    Case("tf.TopKV2", [uniform(5), 2]),
     Case("tf.Max", [TIES, 1], constants=[1], expected=[[0, 0.5, 0.5], THIRDS], smooth=False),
     Case("tf.Min", [TIES, 1], constants=[1], expected=[[1, 0, 0], THIRDS], smooth=False),
     Case("tf.Prod", [Z, [1, 0]], constants=[1]),

@@ -28,7 +28,7 @@ def _through_statistics(op: Op, channels: Channels, dx: Value, dys: list[Value])
 
 @gradient(*(f"tf.FusedBatchNorm{version}" for version in _VERSIONS), wrt=(0, 1, 2))
 def batch_norm(op: Op, dy: Value, *others: Value) -> Gradients:
-    """dx, dscale, doffset = FusedBatchNormGrad(dy, x, scale); none for mean and variance"""
+    """FusedBatchNormGrad(dy, x, scale); none for mean and variance"""
     x, scale = op.operands[:2]
     name, channels = op.name.replace("Norm", "NormGrad"), Channels(op, x, scale)
     saved = op.results[3:] if is_training(op) else (*op.operands[3:], *op.results[5:])
@@ -57,7 +57,7 @@ def batch_norm(op: Op, dy: Value, *others: Value) -> Gradients:
     wrt=lambda op: range(5 if is_training(op) else 3),
 )
 def batch_norm_grad(op: Op, dz: Value, dslope: Value, dlevel: Value, *_: Value) -> Gradients:
-    """Back through z = scale · r · centred(g), Σ g · x̂ and Σ g, where x̂ = (x − mean) · r"""
+    """Back through scale · r · centred(g), Σ g · x̂ and Σ g"""
     terms = NormalizationGradient(op)
     g, normalized, spread = terms.dy, terms.normalized, terms.spread
     dz = cast(dz, g.type)

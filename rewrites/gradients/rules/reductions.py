@@ -33,6 +33,18 @@ def extreme(op: Op, dy: Value) -> Gradients:
     return [chosen / tf.Sum(chosen, over.axes, keep_dims=True) * over.aligned(dy)]
 
 
+@gradient("tf.TopKV2")
+def top_k(op: Op, dy: Value) -> Gradients:
+    """dx[indices] = dy along the last axis, 0 elsewhere"""
+    x = op.operands[0]
+    last = tf.GatherV2(shape_of(x), rank_of(x) - 1, 0, batch_dims=0)
+    starts = tf.ExpandDims(tf.Range(0, size_of(x), tf.Maximum(last, 1)), 1)
+    rows = tf.Pack(size_of(starts), cast(op.operands[1], I32), axis=0)
+    places = tf.Reshape(cast(op.results[1], I32), rows) + starts
+    flat = tf.UnsortedSegmentSum(tf.Reshape(dy, rows), places, size_of(x))
+    return [tf.Reshape(flat, shape_of(x), type=x.type)]
+
+
 @gradient("tf.EuclideanNorm")
 def norm(op: Op, dy: Value) -> Gradients:
     """dx = x · dy / y"""
