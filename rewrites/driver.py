@@ -9,6 +9,7 @@ from ..ir.editor import Editor
 from ..ir.module import Module
 from .cycles import CycleWatch
 from .declaration import Match, Rule
+from .gradients.placeholder import PLACEHOLDER
 from .matcher import match
 from .rewriter import apply, cause_of, erase_dead, is_dead
 from .step import Fault, Reason, Stage, Step, Steps, Stop
@@ -20,14 +21,24 @@ class RuleIndex:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._rules = sorted(rules, key=lambda rule: -rule.benefit)
-        self._by_root: dict[str, list[Rule]] = {}
+        self._by_root: dict[tuple[str, str | None], list[Rule]] = {}
 
     def at(self, op: Op) -> list[Rule]:
-        if op.name not in self._by_root:
-            self._by_root[op.name] = [
-                rule for rule in self._rules if op.name in (rule.pattern.names or (op.name,))
+        # All gradient rules have one root, which names the op that it stands for.
+        stands_for = str(op.attr("op")) if op.name == PLACEHOLDER else None
+        key = op.name, stands_for
+        if key not in self._by_root:
+            self._by_root[key] = [
+                rule
+                for rule in self._rules
+                if op.name in (rule.pattern.names or (op.name,)) and _admits(rule, stands_for)
             ]
-        return self._by_root[op.name]
+        return self._by_root[key]
+
+
+def _admits(rule: Rule, stands_for: str | None) -> bool:
+    wanted = rule.pattern.attributes.get("op")
+    return stands_for is None or not isinstance(wanted, str) or wanted == stands_for
 
 
 def rule_stage(name: str, rules: Sequence[Rule], function: str | None = None) -> Stage:
@@ -36,7 +47,7 @@ def rule_stage(name: str, rules: Sequence[Rule], function: str | None = None) ->
     def run(module: Module) -> Steps:
         return greedy(module, rules, [module.op if function is None else module.function(function)])
 
-    return Stage(name, run)
+    return Stage(name, run, rules)
 
 
 def greedy(module: Module, rules: Sequence[Rule], scopes: list[Op]) -> Steps:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..ir.errors import IrstepError
@@ -12,7 +12,7 @@ from .gradients.callees import CALLERS
 from .gradients.gradient import Gradient, load_gradients
 from .gradients.lowering import rule_name
 from .gradients.stage import check_request, gradient_stage
-from .rule_sets import load_rules, suggestion
+from .rule_sets import PIPELINES, RuleOptions, load_rules, suggestion
 from .step import Stage
 from .timeline import DEFAULT_MAX_STEPS, Timeline
 
@@ -30,6 +30,7 @@ class Plan:
     wrt: str | None = None
     gradient_files: tuple[str, ...] = ()
     lower: bool = False
+    options: RuleOptions = field(default_factory=RuleOptions)
 
     @cached_property
     def gradients(self) -> dict[str, Gradient]:
@@ -53,7 +54,9 @@ class Plan:
 
     def stages(self, spec: str, names: set[str] | None = None) -> list[Stage]:
         """The stages of one `--rules`. `names` learns the names of its rules."""
-        rules = load_rules(spec)
+        if spec in PIPELINES:
+            return [stage for part in PIPELINES[spec] for stage in self.stages(part, names)]
+        rules = load_rules(spec, self.options)
         if names is not None:
             names.update(rule.name for rule in rules)
         enabled = [rule for rule in rules if rule.name not in self.disabled]

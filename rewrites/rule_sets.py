@@ -1,4 +1,4 @@
-"""Finds the rules that a name on the command line stands for: a pack or a `.py` file."""
+"""Finds the rules that a name on the command line stands for: a pack or a file."""
 
 from __future__ import annotations
 
@@ -7,24 +7,43 @@ import importlib
 import pkgutil
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 
 from ..ir.errors import IrstepError
 from . import packs
 from .declaration import Rule
 from .user_code import declared, run_file
 
+PIPELINES: dict[str, tuple[str, ...]] = {}
+"""Names for several stages in a row."""
+
+
+@dataclass(frozen=True)
+class RuleOptions:
+    """What a rule set may depend on. `argument` is what follows `=` in a pack's name."""
+
+    include_dirs: tuple[str, ...] = ()
+    library: str | None = None
+    argument: str | None = None
+
 
 def pack_names() -> list[str]:
-    """Each module of `packs` is a pack, named with hyphens."""
-    return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(packs.__path__))
+    """Each module or folder of `packs` is a pack, named with hyphens, unless it starts with _."""
+    names = (module.name for module in pkgutil.iter_modules(packs.__path__))
+    return sorted(name.replace("_", "-") for name in names if not name.startswith("_"))
 
 
-def load_rules(spec: str) -> list[Rule]:
-    """The rules of a pack, of a `.py` file, or of several between commas."""
+def pack_module(name: str) -> ModuleType:
+    return importlib.import_module(f"{packs.__name__}.{name.replace('-', '_')}")
+
+
+def load_rules(spec: str, options: RuleOptions | None = None) -> list[Rule]:
+    """The rules of a pack, of a file, or of several between commas."""
     names = [spec] if Path(spec).is_file() else [name.strip() for name in spec.split(",")]
-    return _named_apart(dict.fromkeys(rule for name in names for rule in _load_one(name)))
+    found = (rule for name in names for rule in _load_one(name, options or RuleOptions()))
+    return _named_apart(dict.fromkeys(found))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -32,19 +51,34 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {close[0]}?)" if close else ""
 
 
-def _load_one(name: str) -> list[Rule]:
-    if name in pack_names():
-        pack = importlib.import_module(f"{packs.__name__}.{name.replace('-', '_')}")
-        return declared(vars(pack), Rule)
+def _load_one(name: str, options: RuleOptions) -> list[Rule]:
+    pack, _, argument = name.partition("=")
+    if pack in pack_names():
+        return _pack_rules(pack, replace(options, argument=argument or None))
+    if name in PIPELINES:
+        return [rule for stage in PIPELINES[name] for rule in load_rules(stage, options)]
     if not name.endswith(".py"):
+        known = [*pack_names(), *PIPELINES]
         raise IrstepError(
-            f"there is no rule set '{name}'{suggestion(name, pack_names())}: "
-            f"give a .py file or one of the packs {', '.join(pack_names())}"
+            f"there is no rule set '{name}'{suggestion(name, known)}: "
+            f"give a rule file or one of {', '.join(known)}"
         )
     rules = declared(run_file(Path(name)), Rule)
     if not rules:
         raise IrstepError(f"{name} declares no rule: put @rule(pattern) on a function")
     return rules
+
+
+def _pack_rules(name: str, options: RuleOptions) -> list[Rule]:
+    """Those that a pack's modules declare; or, if it has `rules(options)`, what that gives."""
+    pack = pack_module(name)
+    if callable(make := vars(pack).get("rules")):
+        return list(make(options))
+    if options.argument is not None:
+        raise IrstepError(f"the pack {name} takes no '={options.argument}'")
+    inner = pkgutil.iter_modules(getattr(pack, "__path__", []), f"{pack.__name__}.")
+    modules = [pack, *(importlib.import_module(module.name) for module in inner)]
+    return [rule for module in modules for rule in declared(vars(module), Rule)]
 
 
 def _named_apart(rules: Iterable[Rule]) -> list[Rule]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 
 from ..ir.core import Op, Value
 from ..ir.editor import Change
 from ..ir.module import Module
-from .declaration import Origin
+from .declaration import Origin, Rule
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +74,9 @@ Steps = Generator[Step, None, Stop]
 
 @dataclass(frozen=True)
 class Stage:
-    """A named source of steps. `run` changes the module a step at a time, as it is asked to."""
+    """A named source of steps. `run` changes the module a step at a time, as it is asked to.
+    `rules` are those that it runs, for "why not?"."""
 
     name: str
     run: Callable[[Module], Steps]
+    rules: Sequence[Rule] = ()
