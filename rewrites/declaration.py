@@ -103,10 +103,11 @@ Builder = Callable[[Match], Replacement]
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a rule is written."""
+    """Where a rule is written. `instantiated` is the `defm` or loop that made it, if one did."""
 
     file: str
     line: int
+    instantiated: Origin | None = None
 
     def __str__(self) -> str:
         path = Path(self.file)
@@ -127,6 +128,8 @@ class Rule:
     formula: str
     origin: Origin
     bound: float | None = None
+    missing: tuple[str, ...] = ()
+    """The helpers or result types that it lacks. A rule that lacks none is runnable."""
 
 
 def rule(

@@ -27,6 +27,8 @@ class RuleOptions:
     include_dirs: tuple[str, ...] = ()
     library: str | None = None
     argument: str | None = None
+    assumptions: tuple[tuple[str, bool], ...] = ()
+    """The value to take for a condition of a `.td` file that has no helper, by its name."""
 
 
 def pack_names() -> list[str]:
