@@ -256,7 +256,9 @@ class SymbolName(Codec):
         return StringAttr(parser.symbol().plain)
 
     def write(self, printer: Printer, value: Attribute) -> str | None:
-        return str(SymbolAttr((value.value,))) if isinstance(value, StringAttr) else None
+        if not isinstance(value, StringAttr) or value.type is not None:
+            return None
+        return str(SymbolAttr((value.value,)))
 
 
 CODECS: dict[str, Codec] = {

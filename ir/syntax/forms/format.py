@@ -285,6 +285,8 @@ class Either(Form):
         for format_ in self._formats:
             try:
                 format_.read(parser, draft)
+                if parser.at(","):
+                    raise parser.expected(f"the end of {draft.name}")
             except InputError as error:
                 failures.append((max(parser.position, error.offset), error))
                 parser.advance(start)

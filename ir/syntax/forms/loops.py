@@ -77,12 +77,13 @@ class ForForm(Form):
         if types_of(op.operands) != arguments[:1] * 3 + results:
             return None
         low, high, step = (value.name for value in op.operands[:3])
-        text = op.name + (" unsigned" if "unsignedCmp" in op.attributes else "")
+        shown = ["unsignedCmp"] if op.attributes.get("unsignedCmp") == UnitAttr() else []
+        text = op.name + (" unsigned" if shown else "")
         text += f" {op.body.arguments[0].name} = {low} to {high} step {step}"
         text += _carried_text(printer, op, "iter_args")
         text += " " if arguments[0] == INDEX else f" : {arguments[0]} "
         body = body_implying(op.regions[0], "scf.yield")
-        return [text, body, printer.attributes(op, ["unsignedCmp"])]
+        return [text, body, printer.attributes(op, shown)]
 
 
 class WhileForm(Form):
