@@ -337,3 +337,10 @@ def test_quantizing_clamps_and_rounds_to_even():
     }}""")
     (y,) = Interpreter().run(module.function(), [np.float32([[0.25, 0.75], [999, -999]])])
     assert y.tolist() == [[0.5, 0.5], [256, -254]]
+
+
+def test_a_complex_product_keeps_the_digits_that_xla_keeps():
+    """(1 + ε)² - (1 + 2ε) is ε², which rounding the square first would lose."""
+    epsilon = 2.0**-12
+    x, y = np.complex64(1 + epsilon + 1j), np.complex64(complex(1 + epsilon, 1 + 2 * epsilon))
+    assert Use("multiply", [x, y]).run()[0].real == epsilon**2

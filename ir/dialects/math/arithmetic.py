@@ -38,12 +38,21 @@ def subtract(x: Array, y: Array) -> Array:
     return x - y
 
 
-@binary("tf.Mul", *hlo_binary("multiply"), "arith.mulf")
+@binary("tf.Mul", "arith.mulf")
 def multiply(x: Array, y: Array) -> Array:
     if x.dtype.kind == "c":
         # NumPy fuses these into multiply-adds on some processors, which changes the last digits.
         return from_parts(x.real * y.real - x.imag * y.imag, x.real * y.imag + x.imag * y.real)
     return x * y
+
+
+@binary(*hlo_binary("multiply"))
+def fused_multiply(x: Array, y: Array) -> Array:
+    """XLA on a CPU fuses one of the two products in each part, so that it is not rounded."""
+    if x.dtype != np.complex64:
+        return multiply(x, y)
+    wide = double(x)
+    return from_parts(wide.real * y.real - x.imag * y.imag, wide.imag * y.real + x.real * y.imag)
 
 
 def _check_divisor(y: Array) -> None:
