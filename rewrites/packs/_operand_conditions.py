@@ -1,0 +1,94 @@
+"""Conditions on a matched value that several packs need."""
+
+import numpy as np
+
+from ...ir.elements import compact
+from .. import Failure, Match, condition
+from ..declaration import Condition
+from ..pattern import Var
+
+
+def is_all(variable: Var, number: float) -> Condition:
+    @condition(f"{variable} is {number:g} throughout")
+    def test(m: Match) -> bool | Failure:
+        values = compact(m.array(variable))
+        if values.ndim:
+            return Failure(f"{variable} is not one number throughout, needs to be {number:g}")
+        if values.dtype == object:
+            return Failure(f"{variable} is {m[variable].type}, needs to be a number")
+        with np.errstate(all="ignore"):
+            equal = bool(values == np.array(number).astype(values.dtype))
+        return equal or Failure(f"{variable} is {values}, needs to be {number:g}")
+
+    return test
+
+
+def has_values(variable: Var) -> Condition:
+    """Unknown for a constant that was elided."""
+
+    @condition(f"the values of {variable} are known")
+    def test(m: Match) -> bool:
+        m.array(variable)
+        return True
+
+    return test
+
+
+def has_result_type(variable: Var, static: bool = False) -> Condition:
+    @condition(f"{variable} has the result's {'static ' if static else ''}type")
+    def test(m: Match) -> bool | Failure:
+        given, wanted = m[variable].type, m.root.result.type
+        if given != wanted:
+            return Failure(f"{variable} is {given}, but the result is {wanted}")
+        return not static or given.size is not None or Failure(f"{given} is not static")
+
+    return test
+
+
+def has_rank(variable: Var, *ranks: int) -> Condition:
+    wanted = " or ".join(map(str, ranks))
+
+    @condition(f"{variable} has rank {wanted}")
+    def test(m: Match) -> bool | Failure:
+        type_ = m[variable].type
+        return type_.rank in ranks or Failure(f"{variable} is {type_}, needs rank {wanted}")
+
+    return test
+
+
+def is_static(variable: Var) -> Condition:
+    @condition(f"{variable} has a static shape")
+    def test(m: Match) -> bool | Failure:
+        type_ = m[variable].type
+        return type_.size is not None or Failure(f"{variable} is {type_}, needs a static shape")
+
+    return test
+
+
+def has_element(variable: Var, *names: str) -> Condition:
+    wanted = names[0] if len(names) == 1 else f"{', '.join(names[:-1])} or {names[-1]}"
+
+    @condition(f"{variable} is {wanted}")
+    def test(m: Match) -> bool | Failure:
+        element = m[variable].type.element
+        return str(element) in names or Failure(f"{variable} is {element}, needs {wanted}")
+
+    return test
+
+
+def is_used_once(variable: Var) -> Condition:
+    @condition(f"{variable} has one use")
+    def test(m: Match) -> bool | Failure:
+        value = m[variable]
+        if value.has_one_use:
+            return True
+        users = ", ".join(user.name for user, _ in value.uses[:4])
+        return Failure(f"{variable} ({value.name}) has {len(value.uses)} uses: {users}")
+
+    return test
+
+
+@condition("the result has a static shape")
+def result_is_static(m: Match) -> bool | Failure:
+    type_ = m.root.result.type
+    return type_.size is not None or Failure(f"the result is {type_}, needs a static shape")

@@ -1,0 +1,63 @@
+"""Common subexpressions: an op gives way to an equal one that comes before it in its block."""
+
+from collections.abc import Iterable
+
+from ....ir import Op, Value
+from ....ir.attributes import FloatAttr
+from ....ir.dense import ElementsAttr
+from ....ir.dialects import definitions
+from ....ir.dialects.definition import Effect
+from ... import Failure, Match, UnknownError, any_op, condition, rule
+
+
+@condition("the op is pure and has no regions")
+def is_mergeable(m: Match) -> bool | Failure:
+    op = m.root
+    definition = definitions().get(op.name)
+    if definition is None or op.opaque:
+        raise UnknownError(f"the effects of {op.name} are not known")
+    if definition.effect is not Effect.PURE or not op.results:
+        return Failure(f"{op.name} has effects")
+    # Two elided constants read alike, whatever they held.
+    if any(isinstance(value, ElementsAttr) and value.elided for value in op.attributes.values()):
+        raise UnknownError("its values were elided")
+    return not op.regions or Failure(f"{op.name} has regions")
+
+
+@condition("an equal op comes before it")
+def has_twin(m: Match) -> bool | Failure:
+    return _twin(m.root) is not None or Failure(
+        f"no earlier {m.root.name} in the block has the same operands, attributes and types"
+    )
+
+
+@rule(any_op(), where=[is_mergeable, has_twin], benefit=0)
+def merge_equal_ops(m: Match) -> tuple[Value, ...]:
+    """a = op(x); b = op(x) → b = a"""
+    twin = _twin(m.root)
+    assert twin is not None
+    return twin.results
+
+
+def _twin(op: Op) -> Op | None:
+    rarest = min(op.operands, key=lambda value: value.user_count, default=None)
+    candidates: Iterable[Op] = rarest.users if rarest else op.block or ()
+    for other in candidates:
+        if other is op and rarest is None:
+            break
+        beside = other.name == op.name and other.block is op.block
+        if beside and other.is_before(op) and _are_equal(op, other):
+            return other
+    return None
+
+
+def _are_equal(a: Op, b: Op) -> bool:
+    if a.operands != b.operands or [r.type for r in a.results] != [r.type for r in b.results]:
+        return False
+    # As numbers 0.0 and -0.0 are equal; as text they are not.
+    floats = (name for name, value in a.attributes.items() if isinstance(value, FloatAttr))
+    return (
+        not b.opaque
+        and a.attributes == b.attributes
+        and all(str(a.attributes[name]) == str(b.attributes[name]) for name in floats)
+    )

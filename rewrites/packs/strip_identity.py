@@ -1,0 +1,21 @@
+"""Removes `tf.Identity`, which TensorFlow's canonicalizer leaves."""
+
+from ...ir import Value, compatible
+from .. import Failure, Match, any_op, condition, rule
+
+
+@condition("each result has its operand's type")
+def passes_types_on(m: Match) -> bool | Failure:
+    op = m.root
+    if not op.results or len(op.operands) != len(op.results):
+        return Failure(f"it has {len(op.operands)} operands and {len(op.results)} results")
+    for given, result in zip(op.operands, op.results, strict=True):
+        if not compatible(given.type, result.type):
+            return Failure(f"{given.name} is {given.type}, but the result is {result.type}")
+    return True
+
+
+@rule(any_op("tf.Identity", "tf.IdentityN"), where=[passes_types_on])
+def strip_identity(m: Match) -> tuple[Value, ...]:
+    """Identity(x) → x"""
+    return m.root.operands
