@@ -44,7 +44,7 @@ def read_source(path: str | Path) -> Source:
     source = source_of(text, name)
     if not _VISIBLE.search(source.text):
         raise IrstepError(
-            f"{name} is empty; give irstep MLIR text (a compiler dumps it to standard error: use 2>)"
+            f"{name} is empty; irstep needs MLIR text (to save a compiler's dump, use 2>)"
         )
     if advice := advice_for_text(source.text, name):
         raise IrstepError(advice)

@@ -18,6 +18,7 @@ from ..types import Type
 from .draft import Draft, Parameter
 from .extent import MAX_NESTING
 from .forms import form_for
+from .forms.functions import drop_empty_decorations
 from .forms.opaque import OpaqueForm, within_opaque_op
 from .names import Names
 from .scanner import USE, VALUE_NAME, WORD, Scanner
@@ -233,6 +234,8 @@ class Parser(Scanner):
         signature = self.function_type()
         draft.operand_types = list(signature.inputs)
         draft.result_types = list(signature.results)
+        if draft.name == "func.func":
+            drop_empty_decorations(draft)
 
     def _custom(self, draft: Draft) -> None:
         word = self.take(WORD)

@@ -11,8 +11,9 @@ from ..attributes import Attribute, DictAttr, SymbolAttr, unquote
 from ..core import NO_ATTRIBUTES, Attributes
 from ..errors import InputError, Source
 from ..location import Location
-from ..types import FunctionType, Type
+from ..types import I64, FunctionType, Type
 from .extent import Extents
+from .literals import integer_fits
 from .terms import Terms
 
 T = TypeVar("T")
@@ -150,15 +151,18 @@ class Scanner:
         self.expect("=")
         return name, self.use()
 
-    def integer(self) -> int:
+    def integer(self, type_: Type = I64) -> int:
         found = self.take(_INTEGER)
         if found is None:
             raise self.expected("an integer")
         text = "".join(found.group().split())
-        return int(text, 16 if "x" in text else 10)
+        value = int(text, 16 if "x" in text else 10)
+        if not integer_fits(value, type_):
+            raise self.error(f"{text} does not fit {type_}", found.start(), len(text))
+        return value
 
-    def integers(self) -> list[int]:
-        return self.bracketed("[", self.integer, "]")
+    def integers(self, type_: Type = I64) -> list[int]:
+        return self.bracketed("[", lambda: self.integer(type_), "]")
 
     def string(self) -> str:
         start = self.position

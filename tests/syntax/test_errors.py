@@ -38,6 +38,7 @@ def constant(literal, type_):
         ('"a.b"() {n = ‸300 : i8} : () -> ()', "300 does not fit i8"),
         ('"a.b"() {n = ‸#nowhere} : () -> ()', "alias #nowhere is not defined"),
         ('"a.b"() {s = ‸"\\q"} : () -> ()', "unknown escape"),
+        ("%0 = stablehlo.iota dim = ‸99999999999999999999 : tensor<2xi8>", "does not fit i64"),
         ("cf.br ‸^gone", "^gone is not defined"),
         ("‸retrun", "expected an op"),
         ("my.op (%x‸]", "closes nothing"),

@@ -102,6 +102,11 @@ def test_implied_ops_have_the_location_and_line_of_their_owner():
     assert island.next.name == "tf_executor.fetch"
 
 
+def test_an_op_without_operands_is_set_apart_from_the_next():
+    text = "%0 = tf_executor.ControlTrigger {}\n%1 = tf_executor.ControlTrigger %0\n"
+    assert to_text(parse(text)) == to_text(parse(text.replace(" {}", ""))) == text
+
+
 def test_check_ops():
     text = (
         "%0 = stablehlo.constant dense<1.0> : tensor<f32>\n"

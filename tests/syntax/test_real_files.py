@@ -41,7 +41,7 @@ def test_models_have_the_op_count_that_mlir_gives(name):
     module = model(name)
     assert sum(1 for _ in module.walk()) == int(count.replace(",", ""))
     assert not any(op.opaque for op in module.walk())
-    if not name.endswith(".gz"):
+    if not name.endswith((".gz", ".generic.mlir")):
         assert to_text(module).strip() == (MODELS / name).read_text().strip()
 
 

@@ -93,7 +93,7 @@ class SwitchForm(Form):
             parser.expect(token)
         default, values, sizes = _read_target(parser, draft), [], []
         while parser.accept(","):
-            values.append(parser.integer())
+            values.append(parser.integer(flag))
             parser.expect(":")
             sizes.append(_read_target(parser, draft))
         parser.expect("]")

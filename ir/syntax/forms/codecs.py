@@ -113,7 +113,7 @@ class Integer(Codec):
     type: Type
 
     def read(self, parser: Parser) -> Attribute:
-        return IntAttr(parser.integer(), self.type)
+        return IntAttr(parser.integer(self.type), self.type)
 
     def write(self, printer: Printer, value: Attribute) -> str | None:
         return str(value.value) if isinstance(value, IntAttr) and value.type == self.type else None
@@ -142,7 +142,7 @@ class Integers(Codec):
         if self.element == I1:
             values: list[int] = parser.bracketed("[", lambda: self._flag(parser), "]")
         else:
-            values = parser.integers()
+            values = parser.integers(self.element)
         if self.dense:
             return dense_of(values, [len(values)], self.element)
         return ArrayAttr(self.element, tuple(values))

@@ -222,9 +222,12 @@ class Format(Form):
             attributes = {k: v for k, v in attributes.items() if self.defaults.get(k) != v}
         state = Writing(printer, op, attributes, self._shown, operands, types)
         try:
-            return [_spelled_name(op), *write_all(self._clauses, state)]
+            pieces = write_all(self._clauses, state)
         except MisfitError:
             return None
+        # After a bare name, MLIR would take the next op's results for operands.
+        is_ambiguous = not pieces and self._groups and op.next is not None
+        return [_spelled_name(op), *([" {}"] if is_ambiguous else pieces)]
 
     def _split(self, op: Op) -> dict[str, Sequence[Value]] | None:
         spare = len(op.operands) - sum(not group.many for group in self._groups)

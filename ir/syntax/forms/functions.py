@@ -31,6 +31,14 @@ _FUNCTION_KEYS = (*_SYMBOL_KEYS, "function_type", "arg_attrs", "res_attrs")
 _CALL_KEYS = "arg_attrs res_attrs no_inline"
 
 
+def drop_empty_decorations(function: Draft) -> None:
+    """JAX writes `arg_attrs = [{}, {}]` in the generic form, which says the same as nothing."""
+    for key in ("arg_attrs", "res_attrs"):
+        given = function.properties.get(key)
+        if isinstance(given, ListAttr) and all(item == DictAttr({}) for item in given.items):
+            del function.properties[key]
+
+
 class ModuleForm(Form):
     def read(self, parser: Parser, draft: Draft) -> None:
         if parser.at("@"):

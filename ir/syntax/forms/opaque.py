@@ -116,7 +116,7 @@ class _Skimmer:
         parts = tuple(self._settled())
         draft.operand_types = [None] * len(draft.operands)
         stated = self._stated_results()
-        unknown = [UNKNOWN] * draft.result_count
+        unknown: list[Type] = [UNKNOWN] * draft.result_count
         draft.result_types = stated if len(stated) == draft.result_count else unknown
         draft.presumed = True
         parser.check_counts(draft)
