@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from .core import Block, Op, Region, Value, defined_values
 from .editor import Change
+from .edits import PlaceOp
 from .module import Module
 from .traits import ISOLATED, has_graph_regions
 from .types import FunctionType, Type, compatible, join_types
@@ -28,11 +29,10 @@ def verify_change(change: Change) -> list[Problem]:
     """All that is wrong with the ops that a change touched. It costs what the change touched."""
     ops = [*change.added, *change.modified]
     returns = [op.body.last for op in change.modified if op.name == "func.func" and _has_body(op)]
+    # Only where an op stands matters to its users; a new type marks them as modified.
+    placed = [edit.op for edit in change.edits if isinstance(edit, PlaceOp)]
     users = (
-        user
-        for op in (*change.removed, *change.modified)
-        for result in op.results
-        for user in result.users
+        user for op in (*change.removed, *placed) for result in op.results for user in result.users
     )
     around = dict.fromkeys([*ops, *users, *filter(None, returns)])
     return [*check_structure(around), *check_types(ops)]

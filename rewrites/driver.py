@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ..ir.core import Op
 from ..ir.editor import Editor
 from ..ir.module import Module
+from .control import Control, Cursor, pushed
 from .cycles import CycleWatch
 from .declaration import Match, Rule
 from .gradients.placeholder import PLACEHOLDER
 from .matcher import match
-from .rewriter import apply, cause_of, erase_dead, is_dead
+from .rewriter import ERASE_DEAD, apply, cause_of, erase_dead, is_dead
 from .step import Fault, Reason, Stage, Step, Steps, Stop
 from .user_code import describe_failure
 
@@ -44,41 +46,51 @@ def _admits(rule: Rule, stands_for: str | None) -> bool:
 def rule_stage(name: str, rules: Sequence[Rule], function: str | None = None) -> Stage:
     """A stage that runs `rules` on one function, or on the whole module."""
 
-    def run(module: Module) -> Steps:
-        return greedy(module, rules, [module.op if function is None else module.function(function)])
+    def run(module: Module, control: Control | None = None) -> Steps:
+        scope = module.op if function is None else module.function(function)
+        return greedy(module, rules, [scope], control)
 
-    return Stage(name, run, rules)
+    return Stage(name, run, rules, run)
 
 
-def greedy(module: Module, rules: Sequence[Rule], scopes: list[Op]) -> Steps:
+def greedy(
+    module: Module, rules: Sequence[Rule], scopes: list[Op], control: Control | None = None
+) -> Steps:
     """Rewrite the ops within `scopes`, from the top down. A function that a step adds joins them.
 
     As in MLIR, the ops around a change are looked at next, and the scopes are swept again until
     a sweep changes nothing.
     """
-    index, watch = RuleIndex(rules), CycleWatch()
-    failed: set[tuple[Rule, Op]] = set()
-    changed = True
-    while changed:
-        changed = False
-        worklist = dict.fromkeys(reversed([op for s in scopes for op in s.walk() if op is not s]))
-        while worklist:
-            op, _ = worklist.popitem()
-            if not _is_attached(op, module):
-                continue
-            for step in _steps_at(module, op, index, failed):
-                yield step
-                if step.fault is not None:
-                    continue
-                changed = True
-                if loop := watch.loop_after(step):
-                    rules_text = " → ".join([*loop, loop[0]])
-                    return Stop(Reason.CYCLE, (f"these rules undo each other: {rules_text}",))
-                for near in reversed(list(_around(step))):
-                    worklist.pop(near, None)
-                    worklist[near] = None
-                if module.op not in scopes:
-                    scopes += [new for new in step.change.added if new.name == "func.func"]
+    control = control or Control()
+    index, watch = RuleIndex(control.overrides.applied_to(rules)), CycleWatch()
+    barred = set(control.overrides.skipped)
+    cursor = control.cursor or Cursor(None, tuple(scopes), changed=True)
+    work, changed, scopes[:] = cursor.work, cursor.changed, cursor.scopes
+    forced = control.forced
+    while forced or work or changed:
+        if forced is not None:
+            op, candidates = forced[1], [rule for rule in rules if rule.name == forced[0]]
+            forced = None
+        elif work is None:
+            work = pushed([op for s in scopes for op in s.walk() if op is not s], None)
+            changed = False
+            continue
+        else:
+            op, work = work
+            candidates = index.at(op)
+        step = _step_at(module, op, candidates, barred)
+        if step is None:
+            continue
+        if step.fault is None:
+            work, changed = pushed(list(dict.fromkeys(_around(step))), work), True
+            if module.op not in scopes:
+                scopes += [new for new in step.change.added if new.name == "func.func"]
+        else:
+            barred.add((step.cause.rule, op))
+            work = (op, work)
+        yield replace(step, cursor=Cursor(work, tuple(scopes), changed))
+        if step.fault is None and (loop := watch.loop_after(step)):
+            return Stop(Reason.CYCLE, (loop,))
     return Stop(Reason.FIXPOINT)
 
 
@@ -88,30 +100,25 @@ def count_matches(module: Module, rules: Sequence[Rule]) -> int:
     return sum(any(match(rule, op) for rule in index.at(op)) for op in module.walk())
 
 
-def _steps_at(
-    module: Module, op: Op, index: RuleIndex, failed: set[tuple[Rule, Op]]
-) -> Iterator[Step]:
-    """The steps of rules that fail at `op`, and then at most one that succeeds."""
-    if is_dead(op):
-        yield erase_dead(module, op)
-        return
-    for rule in index.at(op):
-        if failed and (rule, op) in failed:
+def _step_at(
+    module: Module, op: Op, rules: Sequence[Rule], barred: set[tuple[str, Op]]
+) -> Step | None:
+    if not _is_attached(op, module):
+        return None
+    if is_dead(op) and (ERASE_DEAD, op) not in barred:
+        return erase_dead(module, op)
+    for rule in rules:
+        if barred and (rule.name, op) in barred:
             continue
         try:
             found = match(rule, op)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - a user's condition may raise
             fault = Fault(describe_failure(error, rule.origin), raised=True)
             cause = cause_of(rule, Match(op))
-            step = Step(cause, Editor(module).finish(), op.function, (op,), fault=fault)
-        else:
-            if found is None:
-                continue
-            step = apply(module, rule, found)
-        yield step
-        if step.fault is None:
-            return
-        failed.add((rule, op))
+            return Step(cause, Editor(module).finish(), op.function, (op,), fault=fault)
+        if found is not None:
+            return apply(module, rule, found)
+    return None
 
 
 def _is_attached(op: Op, module: Module) -> bool:

@@ -82,7 +82,7 @@ class CallGradients:
         # Rules read axes and shapes from constants, so those go in and are not passed.
         constants = [v for v in inputs if v.op and v.op.name in CONSTANTS and v not in wrt]
         passed = [value for value in inputs if value not in constants]
-        outer, functions = op.function, []
+        outer, functions = op.function, list[Op]()
         assert outer is not None
         for number, region in enumerate(op.regions):
             source = region.blocks[0]

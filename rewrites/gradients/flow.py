@@ -104,7 +104,7 @@ class Flow:
             return
         self.varied_inputs[op] = [*varied, *range(len(inputs), len(inputs) + len(hidden))]
         self.hidden[op] = hidden
-        # Rounding to an integer has a zero derivative, but the bits of a float are still that float.
+        # Rounding to an integer has a zero derivative, but a float's bits still hold the float.
         bits = "bitcast" in op.name.lower() or any(value.type.is_integer for value in direct)
         self._varied.update(result for result in op.results if _may_carry(result, bits))
 

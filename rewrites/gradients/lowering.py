@@ -15,12 +15,9 @@ from .gradient import Gradient
 from .placeholder import PLACEHOLDER, Placeholder, gradient_type, inputs_of
 from .shaping import may_be_broadcast, unbroadcast, zeros_like
 
+_LOOPS = ("tf.While", "tf.WhileRegion", "tf.StatelessWhile", "tfl.while", "scf.while", "scf.for")
 _NO_RULE = {
-    **dict.fromkeys(
-        ("tf.While", "tf.WhileRegion", "tf.StatelessWhile", "tfl.while", "scf.while", "scf.for")
-        + hlo("while"),
-        "irstep does not differentiate loops",
-    ),
+    **dict.fromkeys((*_LOOPS, *hlo("while")), "irstep does not differentiate loops"),
     "tf_executor.graph": "irstep differentiates only a graph of islands, with no Switch or Merge",
 }
 

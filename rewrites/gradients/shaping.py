@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
 from itertools import chain, islice
 
 import numpy as np
@@ -25,6 +24,9 @@ _ADDITIONS = {
 }
 _NEAR = 64
 """The most ops of a block that are read to tell its dialect."""
+_WIDEST_SUM, _WIDEST_RETURN = 32, 256
+"""A step costs as much as the ops that it touches have operands, so one op that takes every dx
+would make time quadratic. A longer sum is cut up, and more results each pass an Identity."""
 
 
 def value_type(value: Value) -> Type:
@@ -73,9 +75,22 @@ def added(terms: Sequence[Value], value: Value) -> Value:
     if dx_type(value) is None:
         # Such terms come only from placeholders that stay, and no dialect can add them.
         name = "grad.sum"
-    if name in ("tf.AddN", "grad.sum"):
-        return build(name, terms, types=types).result
-    return reduce(lambda a, b: build(name, [a, b], types=types).result, terms)
+    width = _WIDEST_SUM if name in ("tf.AddN", "grad.sum") else 2
+    total = terms[0]
+    for start in range(1, len(terms), width - 1):
+        total = build(name, [total, *terms[start : start + width - 1]], types=types).result
+    return total
+
+
+def handed_over(dxs: Sequence[Value], values: Sequence[Value]) -> list[Value]:
+    """The gradients of `values`, as a function returns them."""
+    results = [as_type(dx, value_type(value)) for dx, value in zip(dxs, values, strict=True)]
+    if len(results) <= _WIDEST_RETURN:
+        return results
+    return [
+        tf.Identity(dx) if _dialect_near(value) == "tf" else dx
+        for dx, value in zip(results, values, strict=True)
+    ]
 
 
 def as_type(value: Value, type_: Type) -> Value:

@@ -25,7 +25,7 @@ def sibling_op(op: Op, name: str, operands: Iterable[Operand], types: list[Type]
 
 def sibling(op: Op, name: str, *operands: Operand, like: Value | None = None) -> Value:
     """The result of `sibling_op`, typed as `like` or else by its type rule."""
-    return sibling_op(op, name, operands, like and [like.type]).result
+    return sibling_op(op, name, operands, [like.type] if like else None).result
 
 
 def filler_gradient(op: Op, dy: Value) -> Value:

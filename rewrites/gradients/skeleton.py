@@ -15,7 +15,7 @@ from .body import copy_ops, has_one_block
 from .flow import Flow
 from .gradient import Gradient
 from .placeholder import gradient_type, is_resource, make_placeholder
-from .shaping import added, as_type, value_type, zeros_like
+from .shaping import added, handed_over, value_type, zeros_like
 
 
 def check_differentiable(function: Op) -> None:
@@ -62,7 +62,7 @@ def backward_block(
             placeholder = make_placeholder(op, dys, dx_for, flow.obstacles.get(op), flow.hidden[op])
             for index, dx in zip(dx_for, body.append(placeholder).results, strict=True):
                 sums.add(placeholder.operands[index], dx)
-    results = [as_type(sums.total(copies[value]), value_type(value)) for value in wrt]
+    results = handed_over([sums.total(copies[value]) for value in wrt], wrt)
     for op in detached_ops(result.op for result in results):
         body.append(op)
     body.append(build("func.return", results, types=[]))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ...ir.core import Op, Value
 from ...ir.editor import Editor
 from ...ir.edits import Place
 from ...ir.errors import IrstepError
 from ...ir.module import Module, find_symbol
+from ..control import Control, Cursor
 from ..driver import greedy
 from ..step import Binding, Cause, Reason, Stage, Step, Steps, Stop
 from .gradient import Gradient, load_gradients
@@ -37,8 +39,9 @@ def gradient_stage(
 ) -> Stage:
     """A stage that differentiates `function` by `wrt`, as `irstep grad` does."""
     known = load_gradients() if gradients is None else gradients
+    rules = [rule for rule in lowering_rules(known) if rule.name not in disabled]
 
-    def run(module: Module) -> Steps:
+    def skeleton(module: Module) -> Step:
         forward = module.function(function)
         check_request(forward, wrt)
         chosen = select(forward, wrt)
@@ -50,20 +53,29 @@ def gradient_stage(
         names = ", ".join(map(_shown, chosen[:6]))
         names += f" and {len(chosen) - 6} more" if len(chosen) > 6 else ""
         bindings = (Binding("function", f"@{forward.symbol}"), Binding("wrt", names))
-        yield Step(Cause(SKELETON, _FORMULA, bindings=bindings), editor.finish(), backward)
-        scopes = [backward]
-        rules = [rule for rule in lowering_rules(known) if rule.name not in disabled]
-        stop = yield from greedy(module, rules, scopes)
+        cause, cursor = Cause(SKELETON, _FORMULA, bindings=bindings), Cursor(None, (backward,), True)
+        return Step(cause, editor.finish(), backward, cursor=cursor)
+
+    def run(module: Module, control: Control | None = None) -> Steps:
+        control = control or Control()
+        if control.cursor is None:
+            first = skeleton(module)
+            control = replace(control, cursor=first.cursor)
+            yield first
+        scopes: list[Op] = []
+        stop = yield from greedy(module, rules, scopes, control)
         missing = tuple(_missing(scopes, known))
         return Stop(Reason.INCOMPLETE, missing) if missing else stop
 
-    return Stage("gradient", run)
+    return Stage("gradient", run, rules, run)
 
 
 def _shown(value: Value) -> str:
-    """An op that an island wraps has no name of its own."""
-    island = value.op and value.op.parent
-    return value.name or (island.results[value.index].name if island and island.results else "")
+    """What an island yields is known by the island's name for it."""
+    for user, index in value.uses:
+        if user.name == "tf_executor.yield" and user.parent is not None:
+            return user.parent.results[index].name
+    return value.name
 
 
 def _missing(functions: Sequence[Op], known: Mapping[str, Gradient]) -> Iterator[str]:

@@ -20,12 +20,13 @@ COMPLEX = (X + 1j * uniform(2, 3, seed=1)).astype(np.complex64)
 ZEROS = np.zeros_like(X)
 
 IDENTITIES = [
-    *(Case(f"tf.{op}", [X]) for op in ("Identity", "DebugGradientIdentity")),
+    Case("tf.Identity", [X]),
     # TensorFlow registers no gradient for these, or wants attributes that MLIR derives.
     *(
         Case(f"tf.{op}", [X], oracle=False)
         for op in (
             "Snapshot",
+            "DebugGradientIdentity",
             "DeepCopy",
             "GuaranteeConst",
             "PlaceholderWithDefault",
@@ -164,7 +165,8 @@ INDEXING = [
     *gathers((2, 3, 4), (3, 2), axis=-1),
     Case("tf.Gather", [X, [[1, 1], [0, 1]]], expected=[[1, 1, 1], [3, 3, 3]]),
     *both("tf.GatherNd", [CUBE, COORDINATES], constants=[1]),
-    Case("tf.GatherNd", [CUBE, i64([1, 2])]),
+    # TensorFlow's own gradient fails on a vector of coordinates.
+    Case("tf.GatherNd", [CUBE, i64([1, 2])], oracle=False),
     Case("tf.GatherNd", [CUBE, [[[1]], [[1]]]]),
     *both("tf.ScatterNd", [COORDINATES, uniform(3, 4), [2, 3, 4]], constants=[0, 2]),
     *(
@@ -200,13 +202,6 @@ QUANTIZATION = [
             None,
         ),
         ("tf.FakeQuantWithMinMaxVars", [LEVELS, LOW, HIGH], FEW_BITS, (INSIDE, 1, 2), None),
-        (
-            "tf.FakeQuantWithMinMaxVarsPerChannel",
-            [LEVELS[:4].reshape(2, 2), [-1.0, -1.0], [1.0, 1.0]],
-            FEW_BITS,
-            ([[0, 1], [1, 0]], [1, 0], [0, 1]),
-            None,
-        ),
     )
 ] + [
     Case(

@@ -128,7 +128,7 @@ def sum_flops(op: Op) -> int | None:
 @define("tf.AddN", "tfl.add_n", infer=sum_type, flops=sum_flops, elementwise=True)
 def add_all(call: Call, *terms: Array) -> Datum:
     if not all(isinstance(term, np.ndarray) for term in terms):
-        return reduce(add_lists, terms)
+        return add_lists(terms)
     equal_shape(call.op, [term.shape for term in terms])
     return reduce(add, prepared(call, terms))
 

@@ -80,16 +80,16 @@ def _stacked(call: Call, tensors: TensorList, indices: Iterable[int], shape: Arr
     return result
 
 
-def add_lists(first: Datum, second: Datum) -> TensorList:
+def add_lists(terms: Iterable[Datum]) -> TensorList:
     """The sum that `tf.AddN` gives, item by item."""
-    a, b = _as_list(first), _as_list(second)
-    merged_shape((len(a.items),), (len(b.items),))
+    lists = [_as_list(term) for term in terms]
+    merged_shape(*((len(tensors.items),) for tensors in lists))
     items = []
-    for x, y in zip(a.items, b.items, strict=True):
-        if x is not None and y is not None:
-            merged_shape(x.shape, y.shape)
-        items.append(y if x is None else x if y is None else np.asarray(x + y))
-    return TensorList(tuple(items), merged_shape(a.element_shape, b.element_shape))
+    for column in zip(*(tensors.items for tensors in lists), strict=True):
+        present = [item for item in column if item is not None]
+        merged_shape(None, *(item.shape for item in present))
+        items.append(np.asarray(sum(present[1:], present[0])) if present else None)
+    return TensorList(tuple(items), merged_shape(*(tensors.element_shape for tensors in lists)))
 
 
 @list_op("tf.TensorListReserve")

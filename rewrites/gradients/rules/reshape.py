@@ -35,7 +35,8 @@ def transpose(op: Op, dy: Value) -> Gradients:
         count = as_element(tf.Size(order), order.type.element)
         inverse = tf.InvertPermutation(tf.FloorMod(order, count))
     else:
-        inverse = constant(sorted(range(len(axes)), key=lambda place: axes[place] % len(axes)))
+        places = [axis % len(axes) for axis in axes]
+        inverse = constant([places.index(axis) for axis in range(len(axes))])
     return [sibling(op, op.name, dy, inverse, like=x)]
 
 
