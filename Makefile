@@ -22,20 +22,22 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto
 
-# TensorFlow and the LiteRT converter each get an environment: they pin NumPy and ml_dtypes.
+# TensorFlow, the LiteRT converter and JAX each get an environment: they pin NumPy and ml_dtypes.
 ORACLE_PYTHON ?= .oracles/bin/python
 LITERT_PYTHON ?= .oracles-litert/bin/python
+JAX_PYTHON ?= .oracles-jax/bin/python
 
 .oracles/bin/python: PACKAGE := tensorflow-cpu==2.21.0
 .oracles-litert/bin/python: PACKAGE := litert-converter==0.5.0
+.oracles-jax/bin/python: PACKAGE := jax==0.10.2
 
-.oracles/bin/python .oracles-litert/bin/python: %/bin/python:
+.oracles/bin/python .oracles-litert/bin/python .oracles-jax/bin/python: %/bin/python:
 	$(PYTHON) -m venv $*
 	$*/bin/pip install --quiet $(PACKAGE) || (rm -rf $*; false)
 
-test-oracles: install $(ORACLE_PYTHON) $(LITERT_PYTHON)
+test-oracles: install $(ORACLE_PYTHON) $(LITERT_PYTHON) $(JAX_PYTHON)
 	IRSTEP_ORACLE_PYTHON=$(ORACLE_PYTHON) IRSTEP_LITERT_PYTHON=$(LITERT_PYTHON) \
-		$(BIN)/pytest -q -m oracle
+		IRSTEP_JAX_PYTHON=$(JAX_PYTHON) $(BIN)/pytest -q -m oracle
 
 bench: install
 	$(BIN)/pip install --quiet --disable-pip-version-check -e ".[bench]"

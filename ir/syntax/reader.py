@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
+from ..collector import collector_paused
 from ..core import Block, Op, Region
 from ..errors import InputError, IrstepError, Source
 from ..module import Module
@@ -74,7 +73,7 @@ def _separated(text: str) -> Iterator[tuple[int, int]]:
 def read_module(source: Source, start: int, end: int) -> Module:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_LEVEL))
     parser = Parser(source, start, end)
-    with _collector_paused():
+    with collector_paused():
         try:
             module = _read_top_level(parser)
         except InputError as error:
@@ -97,18 +96,6 @@ def _with_what_is_open(error: InputError, parser: Parser, start: int) -> InputEr
     around = [op for op in reversed(parser.open_ops) if op.name and f" {op.name} " not in detail]
     places = [f"{op.name} from line {parser.source.position(op.offset)[0]}" for op in around[:3]]
     return extents.cut_off(f"{detail} (inside {', in '.join(places)})" if places else detail)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading frees nothing, and the cycle collector's passes would make it superlinear."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _read_top_level(parser: Parser) -> Module:

@@ -1,0 +1,51 @@
+"""The cost models, and the record that holds a figure for each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..core import Op
+
+UNITS = {"tfrt": "", "flops": "", "bytes": "B", "peak": "B", "weights": "B", "ops": ""}
+MODELS = tuple(UNITS)
+
+
+class Cost(NamedTuple):
+    """The figures of an op or of a module; docs/costs.md defines them.
+
+    `assumed` counts the ops with a figure that rests on an assumption, and the fields after it
+    count them by model. TFRT's figure and the op count never do.
+    """
+
+    tfrt: int = 0
+    flops: int = 0
+    bytes: int = 0
+    peak: int = 0
+    weights: int = 0
+    ops: int = 0
+    assumed: int = 0
+    assumed_flops: int = 0
+    assumed_bytes: int = 0
+    assumed_peak: int = 0
+    assumed_weights: int = 0
+
+    def plus(self, other: Cost, times: int = 1) -> Cost:
+        return Cost._make([a + times * b for a, b in zip(self, other, strict=True)])
+
+    def of(self, model: str) -> int:
+        return self[MODELS.index(model)]
+
+    def is_assumed(self, model: str) -> bool:
+        return bool(getattr(self, f"assumed_{model}", 0))
+
+
+def summed(costs: Iterable[Cost]) -> Cost:
+    return Cost(*map(sum, zip(*costs, strict=True)))
+
+
+def leading_model(ops: Iterable[Op]) -> str:
+    """The model that says most about these ops: TFRT's means little outside the tf dialect."""
+    dialects = [op.dialect for op in ops if op.dialect not in ("builtin", "func", "arith")]
+    in_tf = sum(dialect.startswith("tf") and dialect != "tfl" for dialect in dialects)
+    return "tfrt" if 2 * in_tf >= len(dialects) else "flops"
