@@ -22,9 +22,12 @@ class Finding:
     holds: bool | None
 
 
-def match(rule: Rule, op: Op, trace: list[Finding] | None = None) -> Match | None:
-    """The match of `rule` at `op`, if there is one. A `trace` gets all that was tested."""
-    found = Match(op)
+def match(
+    rule: Rule, op: Op, trace: list[Finding] | None = None, found: Match | None = None
+) -> Match | None:
+    """The match of `rule` at `op`, if there is one. A `trace` gets all that was tested, and
+    `found` as much as did match."""
+    found = found or Match(op)
     if not _Walk(found, trace).op(rule.pattern, op, 0, "the op"):
         return None
     for condition in rule.conditions:

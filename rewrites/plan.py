@@ -27,6 +27,7 @@ class Plan:
     disabled: tuple[str, ...] = ()
     max_steps: int = DEFAULT_MAX_STEPS
     grad: bool = False
+    before_grad: tuple[str, ...] = ()
     wrt: str | None = None
     gradient_files: tuple[str, ...] = ()
     lower: bool = False
@@ -41,6 +42,8 @@ class Plan:
         if self.function is not None:
             module.function(self.function)
         stages, names = [], set[str]()
+        for spec in self.before_grad:
+            stages += self.stages(spec, names)
         if self.grad:
             check_request(module.function(self.function), self.wrt)
             stages.append(gradient_stage(self.function, self.wrt, self.gradients, self.disabled))

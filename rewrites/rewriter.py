@@ -18,7 +18,8 @@ from .declaration import Match, Replacement, Rule
 from .step import Binding, Cause, Fault, Step
 from .user_code import describe_failure
 
-_ERASE_DEAD = Cause("erase_dead", "An op with no effect and no user is erased.")
+ERASE_DEAD = "erase_dead"
+_ERASE_DEAD = Cause(ERASE_DEAD, "An op with no effect and no user is erased.")
 
 
 def apply(module: Module, rule: Rule, found: Match) -> Step:

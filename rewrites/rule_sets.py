@@ -16,7 +16,12 @@ from . import packs
 from .declaration import Rule
 from .user_code import declared, run_file
 
-PIPELINES: dict[str, tuple[str, ...]] = {}
+PIPELINES: dict[str, tuple[str, ...]] = {
+    "to-tflite": (
+        *("strip-identity", "canonicalize", "batch-norm", "canonicalize"),
+        *("legalize-tfl", "canonicalize", "l2-normalize", "fuse-tfl"),
+    ),
+}
 """Names for several stages in a row."""
 
 

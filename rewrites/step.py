@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..ir.core import Op, Value
 from ..ir.editor import Change
 from ..ir.module import Module
+from .control import Control, Cursor
 from .declaration import Origin, Rule
 
 
@@ -52,6 +53,7 @@ class Step:
     matched: tuple[Op, ...] = ()
     replaced: tuple[tuple[Value, Value], ...] = ()
     fault: Fault | None = None
+    cursor: Cursor | None = field(default=None, repr=False)
 
 
 class Reason(enum.Enum):
@@ -59,6 +61,7 @@ class Reason(enum.Enum):
     CYCLE = "cycle"
     LIMIT = "limit"
     INCOMPLETE = "incomplete"
+    END = "end"
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,10 @@ Steps = Generator[Step, None, Stop]
 @dataclass(frozen=True)
 class Stage:
     """A named source of steps. `run` changes the module a step at a time, as it is asked to.
-    `rules` are those that it runs, for "why not?"."""
+    `rules` are those that it runs, for "why not?". `resume` runs it from one of its steps on,
+    or with a user's choices; a stage without it cannot be forked."""
 
     name: str
     run: Callable[[Module], Steps]
     rules: Sequence[Rule] = ()
+    resume: Callable[[Module, Control], Steps] | None = None

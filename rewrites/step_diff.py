@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..ir.core import Op
 from ..ir.errors import printable
 from ..ir.syntax.printer import Printer
+from .branch import Branch
 from .timeline import Timeline
 
 _PRINTER = Printer(brief=True)
@@ -39,6 +40,29 @@ def step_diff(timeline: Timeline) -> list[DiffRow]:
         *(DiffRow(key, None, text) for key, text in added),
         *(DiffRow(op.id, old[op], text) for op, text in new.items()),
     ]
+
+
+def diff_between(
+    timeline: Timeline, old: tuple[Branch, int], new: tuple[Branch, int]
+) -> list[DiffRow]:
+    """The rows between any two points, each a branch and a step's number."""
+    home = timeline.branch, timeline.position
+    paths = [branch.steps[:number] for branch, number in (old, new)]
+    apart = set(map(id, paths[0])) ^ set(map(id, paths[1]))
+    changes = [step.change for path in paths for step in path if id(step) in apart]
+    touched = {op for c in changes for op in (*c.added, *c.removed, *c.modified)}
+    sides = []
+    for point in (old, new):
+        timeline.switch(*point)
+        present = (op for op in timeline.module.walk() if op in touched)
+        sides.append({op: printable(_PRINTER.summary(op)) for op in present})
+    timeline.switch(*home)
+    before, after = sides
+    # Two branches that made the same op made two objects.
+    same = set(before.values()) & set(after.values())
+    rows = [DiffRow(op.id, text, None) for op, text in before.items() if op not in after]
+    rows += [DiffRow(op.id, before.get(op), text) for op, text in after.items()]
+    return [row for row in rows if not {row.before, row.after} - {None} <= same]
 
 
 def unified(rows: Iterable[DiffRow]) -> list[str]:

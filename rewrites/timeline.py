@@ -10,36 +10,43 @@ from ..ir.analysis.cost import Cost, Ledger
 from ..ir.core import Op
 from ..ir.edits import redo, undo
 from ..ir.module import Module
-from .step import Reason, Stage, Step, Steps, Stop
+from .branch import Branch
+from .step import Reason, Stage, Step, Stop
 
 DEFAULT_MAX_STEPS = 100_000
 
 
 class Timeline:
-    """Steps are numbered from 1 and computed on demand; `position` 0 is the input.
-
-    `stop` is None until the run's end has been reached.
-    """
+    """Steps are numbered from 1 and computed on demand; `position` 0 is the input."""
 
     def __init__(
         self, module: Module, stages: Iterable[Stage] = (), max_steps: int = DEFAULT_MAX_STEPS
     ) -> None:
         self.module = module
-        self.stages = list(stages)
         self.max_steps = max_steps
-        self.steps: list[Step] = []
         self.position = 0
-        self.stop: Stop | None = None if self.stages else Stop(Reason.FIXPOINT)
-        self._stage_starts: list[int] = []
-        self._running: Steps | None = None
-        self._shortfalls: list[str] = []
-        self._totals: list[Cost] = []
+        self.branch = Branch(list(stages))
+        self.branches = [self.branch]
         self._makers: dict[Op, int] = {}
+
+    @property
+    def steps(self) -> list[Step]:
+        """Those of the present branch that have been computed."""
+        return self.branch.steps
+
+    @property
+    def stages(self) -> list[Stage]:
+        return self.branch.stages
+
+    @property
+    def stop(self) -> Stop | None:
+        """Why the run ended; None until its end has been reached."""
+        return self.branch.stop
 
     @cached_property
     def _ledger(self) -> Ledger:
         ledger = Ledger(self.module)
-        self._totals.append(ledger.total)
+        self.branch.totals[:1] = [ledger.total]
         return ledger
 
     @property
@@ -49,7 +56,7 @@ class Timeline:
 
     def total(self, number: int) -> Cost:
         """The module's cost after step `number`."""
-        return self._totals[number] if self._totals else self._ledger.total
+        return self.branch.totals[number] if self.branch.totals else self._ledger.total
 
     def op_costs(self) -> dict[Op, Cost]:
         """The cost of each op, in the present state."""
@@ -59,10 +66,13 @@ class Timeline:
         """The number of the step that made `op`; 0 if it was in the input."""
         return self._makers.get(op, 0)
 
+    def erased_by(self, op: Op) -> int | None:
+        """The number of the step that erased `op`, among those computed."""
+        steps = enumerate(self.steps, 1)
+        return next((n for n, step in steps if not step.fault and op in step.change.removed), None)
+
     def stage_ranges(self) -> list[range]:
-        """The numbers of each stage's steps so far."""
-        ends = [*self._stage_starts, *[len(self.steps)] * (len(self.stages) + 1)]
-        return [range(ends[i] + 1, ends[i + 1] + 1) for i in range(len(self.stages))]
+        return self.branch.stage_ranges()
 
     def forward(self) -> Step | None:
         """Take the next step; None at the end of the run."""
@@ -73,7 +83,7 @@ class Timeline:
                 redo(step.change.edits)
                 ledger.update(step.change)
         else:
-            computed = self._compute()
+            computed = self.branch.compute(self.module, self.max_steps)
             if computed is None:
                 return None
             step = computed
@@ -81,7 +91,7 @@ class Timeline:
             if step.fault is None:
                 ledger.update(step.change)
                 self._makers.update(dict.fromkeys(step.change.added, len(self.steps)))
-            self._totals.append(ledger.total)
+            self.branch.totals.append(ledger.total)
         self.position += 1
         return step
 
@@ -113,8 +123,19 @@ class Timeline:
     def add_stage(self, stage: Stage) -> None:
         """Have `stage` run after the others. A run that met a cycle or its limit stays ended."""
         self.stages.append(stage)
-        if self.stop is not None and self.stop.reason in (Reason.FIXPOINT, Reason.INCOMPLETE):
-            self.stop = None
+        if self.stop is not None and self.stop.reason not in (Reason.CYCLE, Reason.LIMIT):
+            self.branch.stop = None
+
+    def switch(self, branch: Branch, number: int) -> None:
+        """Go to step `number` of another branch, by way of the last step that both have."""
+        shared = min(self.position, len(branch.steps))
+        while shared and self.steps[shared - 1] is not branch.steps[shared - 1]:
+            shared -= 1
+        self.seek(shared)
+        self.branch = branch
+        if branch not in self.branches:
+            self.branches.append(branch)
+        self.seek(number)
 
     @contextmanager
     def before(self) -> Iterator[None]:
@@ -137,34 +158,3 @@ class Timeline:
             yield
         finally:
             undo(edits)
-
-    def _compute(self) -> Step | None:
-        while self.stop is None:
-            if self._running is None:
-                if len(self._stage_starts) == len(self.stages):
-                    reason = Reason.INCOMPLETE if self._shortfalls else Reason.FIXPOINT
-                    self.stop = Stop(reason, tuple(self._shortfalls))
-                    break
-                stage = self.stages[len(self._stage_starts)]
-                self._stage_starts.append(len(self.steps))
-                self._running = stage.run(self.module)
-            try:
-                step = next(self._running)
-            except StopIteration as ended:
-                self._running = None
-                self._end_stage(ended.value or Stop(Reason.FIXPOINT))
-                continue
-            if len(self.steps) < self.max_steps:
-                return step
-            # Only a step past the limit shows that the run would not have ended at it.
-            if step.fault is None:
-                undo(step.change.edits)
-            detail = f"stopped at the limit of {self.max_steps:,} steps; --max-steps raises it"
-            self.stop = Stop(Reason.LIMIT, (detail,))
-        return None
-
-    def _end_stage(self, stop: Stop) -> None:
-        if stop.reason is Reason.INCOMPLETE:
-            self._shortfalls += stop.details
-        elif stop.reason is not Reason.FIXPOINT:
-            self.stop = stop

@@ -53,7 +53,10 @@ def gradient_stage(
         names = ", ".join(map(_shown, chosen[:6]))
         names += f" and {len(chosen) - 6} more" if len(chosen) > 6 else ""
         bindings = (Binding("function", f"@{forward.symbol}"), Binding("wrt", names))
-        cause, cursor = Cause(SKELETON, _FORMULA, bindings=bindings), Cursor(None, (backward,), True)
+        cause, cursor = (
+            Cause(SKELETON, _FORMULA, bindings=bindings),
+            Cursor(None, (backward,), True),
+        )
         return Step(cause, editor.finish(), backward, cursor=cursor)
 
     def run(module: Module, control: Control | None = None) -> Steps:

@@ -1,0 +1,153 @@
+"""Cuts an input down to the few ops that still show a finding."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from ...ir.analysis.extract import extract, free_values, in_text_order, module_around
+from ...ir.core import Op, captured_values
+from ...ir.errors import IrstepError
+from ...ir.module import Module
+from ...ir.syntax.printer import to_text
+from ...ir.syntax.reader import parse
+from ..gradients.placeholder import PLACEHOLDER, Placeholder
+from ..plan import Plan
+from ..step import Reason
+from ..timeline import Timeline
+from .checker import Checker
+from .compare import Settings
+from .cut import with_constants
+
+_RADII = (0, 1, 2, 4, 8)
+_STEPS_FOR_A_PIECE = 2000
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`kind` is a verdict, `cycle` or `incomplete`; `rule` is the rule, or the op that has none."""
+
+    kind: str
+    rule: str
+    step: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """`plan` shows `finding` on `text`."""
+
+    text: str
+    plan: Plan
+    finding: Finding
+    ops: int
+
+
+def first_finding(
+    timeline: Timeline, checker: Checker, strict: bool, rule: str | None = None
+) -> tuple[Finding, list[Op]] | None:
+    """The first finding, of `rule` if given, and its ops. The timeline is left where they are."""
+    while (step := timeline.forward()) is not None:
+        if rule in (None, step.cause.rule):
+            outcome = checker.check()
+            if outcome.verdict.is_finding(strict):
+                found = Finding(
+                    outcome.verdict.value, step.cause.rule, timeline.position, outcome.reason
+                )
+                timeline.back()
+                return found, list(step.matched)
+    stop = timeline.run()
+    if stop.reason in (Reason.CYCLE, Reason.LIMIT) and timeline.steps:
+        looping = {step.cause.rule for step in timeline.steps[-3:]}
+        found = Finding("cycle", "", timeline.position, stop.details[0])
+        last = timeline.steps[-1].function
+        steps = enumerate(timeline.steps)
+        first = next(i for i, step in steps if step.cause.rule in looping and step.function is last)
+        timeline.seek(first)
+        return found, list(timeline.steps[first].matched)
+    left = next((op for op in timeline.module.walk() if op.name == PLACEHOLDER), None)
+    if stop.reason is Reason.INCOMPLETE and left is not None:
+        return Finding("incomplete", str(left.attr("op")), timeline.position, stop.details[0]), [
+            left
+        ]
+    return None
+
+
+def reduce(
+    timeline: Timeline, plan: Plan, checker: Checker, strict: bool = False
+) -> Reduced | None:
+    """None if the run has no finding."""
+    found = first_finding(timeline, checker, strict)
+    if found is None:
+        return None
+    finding, seeds = found
+    parts = Placeholder.of(seeds[0]) if seeds else None
+    if parts is not None:
+        seeds, small_plan = [parts.forward], replace(plan, rules=(), lower=False, wrt=None)
+    else:
+        lowering = ("lower-gradients",) * plan.lower
+        small_plan = replace(plan, rules=lowering + plan.rules, grad=False, lower=False, wrt=None)
+    small_plan = replace(small_plan, function=None, disabled=plan.disabled * (not plan.grad))
+    settings = Settings(seed=checker.settings.seed)
+
+    def shows(ops: Sequence[Op]) -> Reduced | None:
+        text = _text_of(ops, timeline.module)
+        try:
+            trial = replace(small_plan, max_steps=min(plan.max_steps, _STEPS_FOR_A_PIECE))
+            run = trial.timeline(parse(text))
+            judge = Checker(run, settings, gradients=plan.gradients if plan.grad else None)
+            again = first_finding(run, judge, strict, finding.rule or "no rule")
+        except IrstepError:
+            return None
+        if again is None or (again[0].kind, again[0].rule) != (finding.kind, finding.rule):
+            return None
+        return Reduced(text, small_plan, again[0], sum(1 for op in ops for _ in op.walk()))
+
+    for radius in _RADII:
+        ops = _surroundings(seeds, radius)
+        if ops and (reduced := shows(ops)):
+            return _minimal(ops, reduced, shows)
+    raise IrstepError(
+        f"step {finding.step} ({finding.rule or finding.kind}) is a finding, but no small piece "
+        "around it shows it alone; it may need your --inputs or the rest of the module"
+    )
+
+
+def _minimal(
+    ops: list[Op], best: Reduced, shows: Callable[[Sequence[Op]], Reduced | None]
+) -> Reduced:
+    """Drop runs of ops, in halves down to single ones, while the finding stays."""
+    size = max(1, len(ops) // 2)
+    while True:
+        start, shrunk = 0, False
+        while start < len(ops):
+            rest = ops[:start] + ops[start + size :]
+            if rest and (reduced := shows(rest)):
+                ops, best, shrunk = rest, reduced, True
+            else:
+                start += size
+        if size == 1 and not shrunk:
+            return best
+        size = max(1, size // 2)
+
+
+def _surroundings(seeds: Sequence[Op], radius: int) -> list[Op]:
+    found = dict.fromkeys(seeds)
+    for _ in range(radius):
+        near = [value.op for op in found for value in captured_values(op)]
+        near += [user for op in found for result in op.results for user in result.users[:4]]
+        block = seeds[0].block
+        found.update(dict.fromkeys(op for op in near if op and op.block is block and op.next))
+    return with_constants([op for op in found if op.name != PLACEHOLDER and op.next], [])
+
+
+def _text_of(ops: Sequence[Op], module: Module) -> str:
+    chosen, inside = in_text_order(ops), {inner for op in ops for inner in op.walk()}
+    ends = {op for op in chosen if not any(u in inside for r in op.results for u in r.users)}
+    outputs = [
+        result
+        for op in chosen
+        for result in op.results
+        if (op in ends or op.operands) and any(user not in inside for user in result.users)
+    ]
+    return to_text(module_around(extract(chosen, free_values(chosen), outputs), module))

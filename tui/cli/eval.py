@@ -1,0 +1,71 @@
+"""`irstep eval`: runs a function, on your inputs or on seeded random ones."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+
+from ...ir.analysis.inputs import (
+    Inputs,
+    evaluate,
+    fit_inputs,
+    load_npz,
+    save_npz,
+    saved_values,
+    slots_of,
+)
+from ...ir.analysis.interpreter import Interpreter
+from ...ir.analysis.trace import summarize
+from ...ir.core import Op
+from ...ir.dialects.runtime import EvalError
+from ...ir.dialects.shapes import shape_text
+from ...ir.elements import Array
+from ...rewrites.check.probes import Kind
+from ...rewrites.check.sampler import Sampler
+from ...rewrites.check.verdict import preview
+from ..document import open_document
+from .findings import array_json
+from .output import note, say, say_json
+
+
+def main(arguments: Namespace) -> int:
+    _, module = open_document(arguments.input).choose(arguments.part, arguments.func)
+    function = module.function(arguments.func)
+    try:
+        if arguments.inputs is None:
+            outputs = _on_random_inputs(function, arguments.seed)
+        else:
+            inputs = fit_inputs(function, load_npz(arguments.inputs))
+            outputs = evaluate(Interpreter(), function, inputs)
+    except EvalError as error:
+        raise module.error(error.op, str(error)) from error
+    unchanged = saved_values(function)
+    outputs = {key: values for key, values in outputs.items() if values is not unchanged.get(key)}
+    if arguments.output:
+        save_npz(Path(arguments.output), outputs)
+    if arguments.json:
+        say_json({"results": {key: array_json(values) for key, values in outputs.items()}})
+    else:
+        for key, values in outputs.items():
+            say(f"{key}: {shape_text(values.shape)} {values.dtype}, {summarize(values)}")
+            say(f"  {preview(values)}")
+    return 0
+
+
+def _on_random_inputs(function: Op, seed: int) -> dict[str, Array]:
+    saved = saved_values(function)
+    slots = [slot for slot in slots_of(function) if slot.key not in saved]
+    if slots:
+        note(f"no --inputs: using random ones, from --seed {seed}")
+
+    def run(inputs: Inputs) -> dict[str, Array]:
+        return evaluate(Interpreter(), function, {**saved, **inputs})
+
+    if not slots:
+        return run({})
+    sampler = Sampler(slots, (), seed)
+    sampler.sizes = {}
+    found = sampler.accepted(Kind.UNIT, run)
+    if found is None:
+        raise sampler.rejection or EvalError("no valid input was found; give --inputs")
+    return found[1]

@@ -1,0 +1,57 @@
+"""`irstep export`: a step, every step or a whole function as a picture."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+
+from ...ir.analysis.cost import MODELS
+from ...ir.core import Op
+from ...ir.errors import IrstepError
+from ...rewrites.step import Reason
+from ..draw.export import FORMATS, export, export_steps
+from ..draw.items import Look
+from ..draw.pictures import file_name, function_picture, step_picture, step_pictures
+from ..draw.scene import View
+from ..request import Run
+from .flags import single_run
+from .output import note
+
+
+def main(arguments: Namespace) -> int:
+    path, view = Path(arguments.output), View(arguments.view)
+    if arguments.step != "all" and path.suffix.lower() not in FORMATS:
+        raise IrstepError(f"cannot export to {path}: the name must end in {', '.join(FORMATS)}")
+    if arguments.heat not in (None, *MODELS):
+        raise IrstepError(f"--heat takes one of {', '.join(MODELS)}")
+    run, look = single_run(arguments), Look(zoom=arguments.zoom, heat=arguments.heat)
+    timeline = run.timeline
+    if arguments.step == "all":
+        if timeline.forward() is None:
+            raise IrstepError("the run has no step to export; give --rules or --grad")
+        export_steps(step_pictures(timeline, view, look), path, file_name(timeline))
+    elif arguments.step:
+        if not timeline.seek(arguments.step):
+            raise IrstepError(f"--step {arguments.step}: the run has {len(timeline.steps)} steps")
+        export(step_picture(timeline, view, look), path)
+    else:
+        if arguments.step is None and timeline.stages:
+            timeline.run()
+        export(function_picture(timeline, _function(run), look), path)
+    faults = [step.fault.message for step in timeline.steps if step.fault]
+    stop = timeline.stop
+    ended_badly = stop is not None and stop.reason not in (Reason.FIXPOINT, Reason.END)
+    for line in (*faults[:3], *(stop.details[:3] if stop and ended_badly else ())):
+        note(line)
+    return int(ended_badly or bool(faults))
+
+
+def _function(run: Run) -> Op:
+    timeline, plan = run.timeline, run.request.plan
+    if plan.grad and timeline.position:
+        made = (step.function for step in timeline.steps if step.cause.rule == "backward_skeleton")
+        if backward := next(made, None):
+            return backward
+    if not timeline.module.functions and plan.function is None:
+        return timeline.module.op
+    return timeline.module.function(plan.function)

@@ -1,0 +1,53 @@
+"""Shows a verdict and its witness, for people and as JSON."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+
+from ...ir.analysis.inputs import save_npz
+from ...ir.elements import Array
+from ...rewrites.check.verdict import Outcome
+from .output import note, say
+
+_MOST_ELEMENTS = 256
+
+
+def say_outcome(outcome: Outcome, lead: str = "") -> None:
+    probes = f" ({outcome.probes} probe{'s' * (outcome.probes > 1)})" if outcome.probes else ""
+    say(f"{lead}{outcome.verdict.value}: {outcome.reason}{probes}")
+    rows = outcome.witness.rows() if outcome.witness else []
+    for name, values in rows:
+        say(f"  {name.ljust(max(len(name) for name, _ in rows))}  {values}")
+
+
+def witness_json(outcome: Outcome) -> dict[str, object] | None:
+    """By the keys of its `.npz`."""
+    if outcome.witness is None:
+        return None
+    return {key: array_json(values) for key, values in outcome.witness.arrays().items()}
+
+
+def array_json(values: Array) -> object:
+    """Nested lists; for a large tensor, its shape and first values."""
+    if values.size <= _MOST_ELEMENTS:
+        return _plain(values.tolist())
+    return {"shape": list(values.shape), "first": _plain(values.flat[:16].tolist())}
+
+
+def _plain(item: object) -> object:
+    if isinstance(item, list):
+        return [_plain(inner) for inner in item]
+    # JSON has no inf, NaN or complex numbers.
+    if isinstance(item, complex) or (isinstance(item, float) and not math.isfinite(item)):
+        return str(item)
+    return item
+
+
+def save_witness(path: str | None, outcome: Outcome | None) -> None:
+    if path is None:
+        return
+    if outcome is None or outcome.witness is None:
+        note(f"there is no witness, so {path} was not written")
+    else:
+        save_npz(Path(path), outcome.witness.arrays())

@@ -1,0 +1,40 @@
+"""`irstep reduce`: the few ops that still show a finding, and the command that shows it."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from dataclasses import replace
+
+from ...ir.errors import IrstepError
+from ...rewrites.check.reduce import reduce
+from .flags import single_run
+from .output import say, say_json, write_text
+
+
+def main(arguments: Namespace) -> int:
+    run = single_run(arguments)
+    request = run.request
+    reduced = reduce(run.timeline, request.plan, run.checker(), request.strict)
+    if reduced is None:
+        raise IrstepError("this run has no finding, so there is nothing to reduce")
+    again = replace(
+        request,
+        input=arguments.output,
+        part=None,
+        plan=reduced.plan,
+        inputs_file=None,
+        breakpoints=(),
+    )
+    finding, command = reduced.finding, again.command_line("run") + " --check"
+    what = " ".join(filter(None, (finding.rule, finding.kind)))
+    comments = [f"{what}: {finding.reason}", f"Reproduce: {command}"]
+    header = "".join(f"// {' '.join(line.splitlines())}\n" for line in comments)
+    write_text(arguments.output, header + reduced.text)
+    if arguments.json:
+        say_json(
+            {"finding": finding.kind, "rule": finding.rule, "ops": reduced.ops, "command": command}
+        )
+    else:
+        say(comments[0])
+        say(f"reduced to {reduced.ops} op{'s' * (reduced.ops != 1)}: {command}")
+    return 0

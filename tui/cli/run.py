@@ -1,0 +1,191 @@
+"""`irstep run`: every step of a run, with its cost change and, if asked, its verdict."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...ir.analysis.cost import MODELS, Cost
+from ...ir.errors import IrstepError
+from ...ir.syntax.printer import to_text
+from ...rewrites.check.verdict import Outcome, Verdict
+from ...rewrites.step import Reason, Step, Stop
+from ...rewrites.why import Attempt, explain
+from ..document import open_document
+from ..request import Run
+from .findings import save_witness, say_outcome, witness_json
+from .flags import request_of
+from .output import note, say, say_json, say_table, write_text
+from .parts import EachPart
+from .print import SEPARATOR
+
+_BAD_ENDS = (Reason.CYCLE, Reason.LIMIT, Reason.INCOMPLETE)
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Record:
+    part: int
+    number: int
+    stage: str
+    step: Step
+    costs: tuple[Cost, Cost]
+    outcome: Outcome | None
+    breaks: tuple[str, ...]
+
+    @property
+    def function(self) -> str | None:
+        return self.step.function.symbol if self.step.function else None
+
+    def json(self) -> dict[str, object]:
+        step, (old, new) = self.step, self.costs
+        data: dict[str, object] = {
+            "step": self.number,
+            "part": self.part,
+            "stage": self.stage,
+            "rule": step.cause.rule,
+            "source": step.cause.origin and str(step.cause.origin),
+            "function": self.function,
+            "added": [op.name for op in step.change.added],
+            "removed": [op.name for op in step.change.removed],
+            "changed": [op.name for op in step.change.modified],
+            "cost": {model: [old.of(model), new.of(model)] for model in MODELS},
+        }
+        if step.fault is not None:
+            data |= {"rolled_back": True, "error": step.fault.message}
+        if self.outcome is not None:
+            data |= {"verdict": self.outcome.verdict.value, "reason": self.outcome.reason}
+            if self.outcome.verdict is Verdict.DIFFERS:
+                data["witness"] = witness_json(self.outcome)
+        return data | ({"break": list(self.breaks)} if self.breaks else {})
+
+
+def main(arguments: Namespace) -> int:
+    request, quiet = request_of(arguments), arguments.json or arguments.output == "-"
+    document = open_document(request.input)
+    parts = EachPart(document, request.part, request.plan.function)
+    one = request.plan.grad or request.inputs_file or arguments.save
+    chosen = [document.choose(request.part, request.plan.function)] if one else parts
+    runs, records, stops = [], list[Record](), []
+    for number, module in chosen:
+        run = request.start(document, number, module)
+        for line in run.part.notes:
+            note(line)
+        if not quiet and len(document.parts) > 1:
+            say(f"part {number}, {run.part.label}")
+        records += _take_steps(run, number, arguments.check, quiet)
+        runs.append(run)
+        stops.append(run.timeline.run())
+    if not runs:
+        return 2
+    stop = next((stop for stop in stops if stop.reason in _BAD_ENDS), stops[-1])
+    details = [line for each in stops for line in each.details]
+    blocked = [one for run in runs for one in _blocked(run)]
+    findings = [r for r in records if r.outcome and r.outcome.verdict.is_finding(request.strict)]
+    if arguments.json:
+        stuck = [{"rule": a.rule.name, "op": op_name(a), "reason": a.reason} for a in blocked]
+        steps = [record.json() for record in records]
+        say_json({"stop": stop.reason.value, "details": details, "steps": steps, "blocked": stuck})
+    elif not quiet:
+        _say_summary(records, Stop(stop.reason, tuple(details)), blocked, findings)
+    if quiet and stop.reason in _BAD_ENDS:
+        for line in details[:_LISTED]:
+            note(line)
+    faults = {r.step.fault.message: r.step.fault for r in records if r.step.fault}
+    for message in list(faults)[:_LISTED]:
+        note(f"{message} (the step was rolled back)")
+    _write_files(arguments, runs, findings, complete=not parts.failed)
+    if parts.failed or any(fault.raised for fault in faults.values()):
+        return 2
+    return 1 if findings or faults or stop.reason in _BAD_ENDS else 0
+
+
+def op_name(attempt: Attempt) -> str:
+    return attempt.op.result.name.removesuffix("#0") if attempt.op.results else attempt.op.name
+
+
+def _take_steps(run: Run, part: int, check: bool, quiet: bool) -> list[Record]:
+    timeline, breakpoints, model = run.timeline, run.request.breakpoints, run.model
+    needs_checker = check or any(point.kind == "verdict" for point in breakpoints)
+    checker = run.checker() if needs_checker else None
+    records = []
+    while (step := timeline.forward()) is not None:
+        number = timeline.position
+        outcome = checker.check() if checker else None
+        hits = tuple(str(point) for point in breakpoints if point.is_hit(timeline, model, outcome))
+        stage = timeline.stages[timeline.branch.stage_of(number)].name
+        costs = timeline.total(number - 1), timeline.total(number)
+        records.append(Record(part, number, stage, step, costs, outcome, hits))
+        if not quiet:
+            _say_step(records[-1], model)
+        elif sys.stderr.isatty() and number % 50 == 0:
+            print(f"step {number}\r", end="", file=sys.stderr)
+    return records
+
+
+def _say_step(record: Record, model: str) -> None:
+    step, (old, new) = record.step, record.costs
+    ops = f"+{len(step.change.added)} -{len(step.change.removed)}"
+    words = [f"{record.number:>5}", f"{step.cause.rule:<28}", f"{ops:>7} ops"]
+    words += [f"{model} {new.of(model) - old.of(model):<+12,}"]
+    words += [f"{record.outcome.verdict.value:<7}"] if record.outcome else []
+    words += [f"@{record.function}"] * (record.function is not None)
+    words += ["rolled back"] * (step.fault is not None) + [f"● {hit}" for hit in record.breaks]
+    say("  ".join(words))
+
+
+def _say_summary(
+    records: list[Record], stop: Stop, blocked: list[Attempt], findings: list[Record]
+) -> None:
+    if records:
+        fired = Counter(record.step.cause.rule for record in records)
+        changes = {rule: [0] * len(MODELS) for rule in fired}
+        for record in records:
+            old, new = record.costs
+            for index, model in enumerate(MODELS):
+                changes[record.step.cause.rule][index] += new.of(model) - old.of(model)
+        rows = [
+            (rule, n, *(f"{c:+,}" if c else "0" for c in changes[rule]))
+            for rule, n in fired.most_common()
+        ]
+        say()
+        say_table(("rule", "fired", *MODELS), rows)
+        say()
+    verdicts = Counter(record.outcome.verdict.value for record in records if record.outcome)
+    tally = "".join(f", {count} {verdict}" for verdict, count in verdicts.most_common())
+    say(f"{stop.reason.value} after {len(records):,} step{'s' * (len(records) != 1)}{tally}")
+    for line in stop.details:
+        say(f"  {line}")
+    for one in blocked[:_LISTED]:
+        say(f"  blocked: {one.rule.name} at {op_name(one)}: {one.reason}")
+    if len(blocked) > _LISTED:
+        say(f"  and {len(blocked) - _LISTED} more blocked matches")
+    unknown = [r for r in records if r.outcome and r.outcome.verdict is Verdict.UNKNOWN]
+    for record in (findings or unknown)[:3]:
+        assert record.outcome is not None
+        say()
+        say_outcome(record.outcome, f"step {record.number}, {record.step.cause.rule}: ")
+
+
+def _blocked(run: Run) -> list[Attempt]:
+    """The matches that only an undecided condition held back."""
+    rules = [rule for stage in run.timeline.stages for rule in stage.rules if rule.conditions]
+    found = explain(run.timeline.module.walk(), list(dict.fromkeys(rules))) if rules else []
+    return [one for one in found if one.blocked]
+
+
+def _write_files(
+    arguments: Namespace, runs: list[Run], findings: list[Record], complete: bool
+) -> None:
+    if arguments.output:
+        if not complete:
+            raise IrstepError(
+                f"{arguments.output} was not written, as it would lack the broken parts"
+            )
+        write_text(arguments.output, SEPARATOR.join(to_text(run.timeline.module) for run in runs))
+    save_witness(arguments.witness, findings[0].outcome if findings else None)
+    if arguments.save:
+        runs[0].save(Path(arguments.save))

@@ -1,0 +1,93 @@
+"""`irstep why`: why rules do not fire on the input, nearest miss first."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from ...ir.core import Op
+from ...ir.errors import IrstepError
+from ...rewrites.rule_sets import suggestion
+from ...rewrites.why import Attempt, explain, taken_away
+from ..document import open_document
+from ..request import Run
+from .flags import request_of
+from .output import say, say_json
+from .parts import EachPart
+from .run import op_name
+
+_LISTED = 12
+_SIGNS = {True: "✓", False: "✗", None: "?"}
+
+
+def main(arguments: Namespace) -> int:
+    request = request_of(arguments)
+    if not request.plan.rules:
+        raise IrstepError("say which rules to explain, with --rules")
+    document = open_document(request.input)
+    parts = EachPart(document, request.part, request.plan.function)
+    runs = [request.start(document, number, module) for number, module in parts]
+    names = {rule.name for run in runs for stage in run.timeline.stages for rule in stage.rules}
+    if runs and arguments.rule is not None and arguments.rule not in names:
+        raise IrstepError(f"there is no rule {arguments.rule}{suggestion(arguments.rule, names)}")
+    seen: list[Op] = []
+    found = [pair for run in runs for pair in _attempts(run, arguments.rule, arguments.op, seen)]
+    if runs and arguments.op and not seen:
+        raise IrstepError(f"no op gives the value {arguments.op}")
+    found.sort(key=lambda pair: pair[0].nearness, reverse=True)
+    if arguments.json:
+        say_json({"attempts": [record for _, record in found]})
+    elif not found:
+        say(f"no rule is rooted at {seen[0].name if arguments.op else 'any op of the input'}")
+    else:
+        for attempt, record in found[:_LISTED]:
+            say(
+                f"{attempt.rule.name} at {record['op']} in @{record['function']}: {record['reason']}"
+            )
+            for finding in attempt.findings if not attempt.matched else ():
+                say(f"  {'  ' * finding.depth}{_SIGNS[finding.holds]} {finding.text}")
+        if len(found) > _LISTED:
+            say(f"and {len(found) - _LISTED:,} more; see --rule, --op and --json")
+    return 2 if parts.failed else 0
+
+
+def _attempts(
+    run: Run, rule: str | None, value: str | None, seen: list[Op]
+) -> Iterator[tuple[Attempt, dict[str, object]]]:
+    """Each stage's rules are tried on the state in which that stage begins."""
+    timeline, function = run.timeline, run.request.plan.function
+    wanted = value and "%" + value.removeprefix("%")
+    for index, stage in enumerate(timeline.stages):
+        if index:
+            while len(timeline.branch.stage_starts) <= index and timeline.forward():
+                pass
+            if len(timeline.branch.stage_starts) <= index:
+                return
+            timeline.seek(timeline.branch.stage_starts[index])
+        scope = timeline.module.function(function) if function else timeline.module.op
+        ops = [op for op in scope.walk() if not wanted or _gives(op, wanted)]
+        seen += ops[:1]
+        found = explain(ops, stage.rules, rule)
+        records = [_record(run, attempt) for attempt in found]
+        yield from zip(found, records, strict=True)
+
+
+def _gives(op: Op, name: str) -> bool:
+    return any(name in (result.name, result.name.partition("#")[0]) for result in op.results)
+
+
+def _record(run: Run, attempt: Attempt) -> dict[str, object]:
+    timeline, op, reason = run.timeline, attempt.op, attempt.reason
+    if not attempt.matched and (number := taken_away(timeline, attempt)):
+        reason += f"; it matched before step {number}, {timeline.steps[number - 1].cause.rule}"
+    return {
+        "rule": attempt.rule.name,
+        "op": op_name(attempt),
+        "matched": attempt.matched,
+        "reason": reason,
+        "name": op.name,
+        "function": op.function and op.function.symbol,
+        "line": timeline.module.line_of(op),
+        "source": str(attempt.rule.origin),
+        "after_step": timeline.position,
+    }

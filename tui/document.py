@@ -1,0 +1,95 @@
+"""A document: what an INPUT holds, as a list of parts that are each read when asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..ir.errors import IrstepError, Source
+from ..ir.module import Module
+from ..ir.syntax.loading import read_source
+from ..ir.syntax.reader import part_spans, read_module
+
+if TYPE_CHECKING:
+    from ..rewrites.declaration import Rule
+    from ..rewrites.step import Stage
+
+
+@dataclass(frozen=True)
+class Part:
+    """A `// -----` part of a file, or one of the runs that a dump holds.
+
+    `load` reads its first state afresh. `recorded` gives the stages that replay it, if any.
+    """
+
+    label: str
+    line: int
+    load: Callable[[], Module]
+    recorded: Callable[[Sequence[Rule]], list[Stage]] | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    parts: Sequence[Part]
+
+    @property
+    def name(self) -> str:
+        return "<stdin>" if self.path == "-" else Path(self.path).name or self.path
+
+    def numbers(self, part: int | None) -> list[int]:
+        """The parts that `--part` leaves, numbered from 1."""
+        if part is None:
+            return list(range(1, len(self.parts) + 1))
+        if not 1 <= part <= len(self.parts):
+            count = f"{len(self.parts)} part{'s' * (len(self.parts) > 1)}"
+            raise IrstepError(f"--part {part}: {self.name} has {count}, counted from 1")
+        return [part]
+
+    def choose(self, part: int | None, function: str | None) -> tuple[int, Module]:
+        """The one part that `--part` and `--func` leave, and its module."""
+        numbers = self.numbers(part)
+        if len(numbers) == 1:
+            return numbers[0], self.parts[numbers[0] - 1].load()
+        found, errors = [], []
+        for number in numbers:
+            try:
+                module = self.parts[number - 1].load()
+            except IrstepError as error:
+                errors.append(error)
+                continue
+            names = [op.symbol for op in module.functions]
+            if function.removeprefix("@") in names if function else module.op.body.first:
+                found.append((number, module))
+        if len(found) == 1 and (function or not errors):
+            return found[0]
+        if not found and errors:
+            raise errors[0]
+        if not found:
+            raise IrstepError(f"no part of {self.name} has a function {function or 'at all'}")
+        listed = ", ".join(str(number) for number, _ in found[:12]) + ", …" * (len(found) > 12)
+        has = f"has {function} in the parts {listed}" if function else f"has {len(numbers)} parts"
+        raise IrstepError(f"{self.name} {has}: choose one with --part")
+
+
+def open_document(path: str) -> Document:
+    from ..rewrites.replay.opening import find_replays
+
+    source = None if Path(path).is_dir() else read_source(path)
+    replays = find_replays(path, source)
+    if replays is not None:
+        return Document(path, [Part(r.label, 1, r.load, r.stages, r.notes) for r in replays])
+    assert source is not None
+    return Document(path, _text_parts(source))
+
+
+def _text_parts(source: Source) -> list[Part]:
+    parts = []
+    for start, end in part_spans(source.text):
+        line = source.position(start)[0] if start else 1
+        parts.append(Part(f"line {line}", line, partial(read_module, source, start, end)))
+    return parts

@@ -1,0 +1,110 @@
+"""A request: all that a command line asks for. It opens into runs, and reads back as a command."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ..ir.analysis.cost import leading_model
+from ..ir.analysis.inputs import Inputs, load_npz
+from ..ir.errors import IrstepError
+from ..ir.module import Module
+from ..rewrites.branch import Branch
+from ..rewrites.breakpoints import Breakpoint
+from ..rewrites.check.checker import Checker
+from ..rewrites.check.compare import Settings
+from ..rewrites.plan import Plan
+from ..rewrites.timeline import DEFAULT_MAX_STEPS, Timeline
+from .document import Document, Part, open_document
+
+
+@dataclass(frozen=True)
+class Request:
+    input: str
+    after: str | None = None
+    part: int | None = None
+    plan: Plan = field(default_factory=Plan)
+    breakpoints: tuple[Breakpoint, ...] = ()
+    inputs_file: str | None = None
+    seed: int = 0
+    strict: bool = False
+
+    @cached_property
+    def inputs(self) -> Inputs | None:
+        return None if self.inputs_file is None else load_npz(self.inputs_file)
+
+    def start(self, document: Document, number: int, module: Module | None = None) -> Run:
+        """The run of one part of `document`, at step 0."""
+        part = document.parts[number - 1]
+        module = module or part.load()
+        timeline = self.plan.timeline(module)
+        rules = [rule for stage in timeline.stages for rule in stage.rules]
+        if self.after is not None:
+            from ..rewrites.replay.opening import pair_stage
+
+            other = open_document(self.after)
+            after = other.choose(number if len(other.parts) > 1 else None, None)[1]
+            timeline.stages.insert(0, pair_stage(after, other.name, rules))
+        elif part.recorded is not None:
+            timeline.stages[:0] = part.recorded(rules)
+        for point in self.breakpoints:
+            point.check_against(timeline)
+        return Run(replace(self, part=number if len(document.parts) > 1 else None), part, timeline)
+
+    def command_line(self, command: str = "") -> str:
+        """The command that asks for this again."""
+        plan = self.plan
+        repeated: dict[str, Sequence[object]] = {
+            "--part": [self.part],
+            "--func": [plan.function],
+            "--before-grad": plan.before_grad,
+            "--wrt": [plan.wrt],
+            "--gradients": plan.gradient_files,
+            "--rules": plan.rules,
+            "--disable": plan.disabled,
+            "-I": plan.options.include_dirs,
+            "--library": [plan.options.library],
+            "--assume": [
+                f"{name}={str(value).lower()}" for name, value in plan.options.assumptions
+            ],
+            "--max-steps": [plan.max_steps] * (plan.max_steps != DEFAULT_MAX_STEPS),
+            "--break": self.breakpoints,
+            "--inputs": [self.inputs_file],
+            "--seed": [self.seed or None],
+        }
+        switches = {"--grad": plan.grad, "--lower": plan.lower, "--strict": self.strict}
+        words = ["irstep", *command.split(), self.input, *filter(None, [self.after])]
+        words += [flag for flag, is_on in switches.items() if is_on]
+        for flag, values in repeated.items():
+            words += [word for value in values if value is not None for word in (flag, str(value))]
+        return shlex.join(words)
+
+
+@dataclass(eq=False)
+class Run:
+    request: Request
+    part: Part
+    timeline: Timeline
+    place: tuple[Branch, int] | None = None
+    """Where a saved run was left."""
+
+    @cached_property
+    def model(self) -> str:
+        """The cost model that suits the input."""
+        return leading_model(self.timeline.module.walk())
+
+    def checker(self, settings: Settings | None = None) -> Checker:
+        """To be made at step 0."""
+        request, plan = self.request, self.request.plan
+        settings = replace(settings or Settings(), seed=request.seed, inputs=request.inputs)
+        function = None if settings.inputs is None else self.timeline.module.function(plan.function)
+        return Checker(self.timeline, settings, function, plan.gradients if plan.grad else None)
+
+
+def parse_assumption(text: str) -> tuple[str, bool]:
+    name, _, value = text.rpartition("=")
+    if not name or value not in ("true", "false"):
+        raise IrstepError(f"--assume takes HELPER=true or HELPER=false, not '{text}'")
+    return name, value == "true"
