@@ -27,6 +27,8 @@ _SIGNS = {
 }
 _PATTERNS = {
     "SIGN": r"->|::|[][(){}<>,:=]",
+    # One token for the commonest types, as a model's signature holds thousands of them.
+    "PLAIN_TENSOR": r"tensor<(?:\d{1,19}x)*(?:f32|f16|bf16|i1|i32|i64)>",
     "TENSOR": r"tensor\s*<\s*(?:\*\s*x\s*|(?:(?:\d{1,19}|\?)\s*x\s*)*)",
     "SCALAR": r"(?:[su]?i\d{1,8}|bf16|tf32|f(?:16|32|64|80|128|[468]E\dM\d\w*)|index|none)"
     + _NAME_END,

@@ -56,6 +56,8 @@ class Parser(Scanner):
         """The ops being read, outermost first."""
         self._labels: dict[str, tuple[Block, int]] = {}
         self._templates: dict[tuple[str, ...], _Template] = {}
+        # A bare name, such as `return`, means another op within an opaque op.
+        self._templates_by_opacity = {False: self._templates, True: {}}
         self._locations: dict[str, Location] = {}
 
     def statement(self, block: Block) -> None:
@@ -111,7 +113,8 @@ class Parser(Scanner):
             if value is None or (type_ is not None and value.type is not type_):
                 return None
             operands.append(value)
-        if template.groups and any("#" in name for name in names[: len(template.groups)]):
+        is_single = template.groups == (0,)
+        if "#" in (names[0] if is_single else "".join(names[: len(template.groups)])):
             return None
         op = Op(
             template.name,
@@ -121,7 +124,11 @@ class Parser(Scanner):
             properties=template.properties,
             spelling=template.spelling,
         )
-        self._place(op, block, start, names, template.groups)
+        if is_single:
+            op.offset = start
+            self.names.define(block.append(op).results[0], names[0], start)
+        else:
+            self._place(op, block, start, names, template.groups)
         return op
 
     def _place(
@@ -271,26 +278,28 @@ class Parser(Scanner):
             raise self.extents.too_deep(opener)
         self.expect("{")
         outer_labels, self._labels = self._labels, {}
+        is_opaque, outer_templates = isinstance(owner.spelling, OpaqueForm), self._templates
+        self._templates = self._templates_by_opacity[is_opaque]
         blocks: list[Block] = []
         with self.names.region(isolated=owner.name in ISOLATED):
             if parameters or not self.at(("^", "}")) or (parameters is not None and self.at("}")):
                 blocks.append(Block())
                 self._bind(blocks[0], parameters or ())
-                if isinstance(owner.spelling, OpaqueForm):
+                if is_opaque:
                     self.names.presumed.update(blocks[0].arguments)
-            while not self.at("}"):
-                if self.at_end:
+            while (sign := self.text[self.position] if self.position < self.end else "") != "}":
+                if not sign:
                     where = self.extents.where(opener)
                     raise self.extents.cut_off(
                         f"the region of {owner.name} at {where} is still open"
                     )
-                if self.at("^"):
+                if sign == "^":
                     blocks.append(self._block_header())
                 else:
                     self.statement(blocks[-1])
         self.expect("}")
         self.check_labels()
-        self._labels = outer_labels
+        self._labels, self._templates = outer_labels, outer_templates
         return Region(blocks)
 
     def check_labels(self) -> None:

@@ -12,7 +12,7 @@ from ..core import NO_ATTRIBUTES, Attributes
 from ..errors import InputError, Source
 from ..location import Location
 from ..types import I64, FunctionType, Type
-from .extent import Extents
+from .extent import SPACE, Extents
 from .literals import integer_fits
 from .terms import Terms
 
@@ -50,7 +50,8 @@ class Scanner:
     def advance(self, to: int) -> None:
         """Finish a token at `to`."""
         self.last_end = to
-        self.position = self.extents.after_space(to)
+        found = SPACE.match(self.text, to, self.end)
+        self.position = found.end() if found else to
 
     @property
     def at_end(self) -> bool:

@@ -223,6 +223,13 @@ class Terms:
         dims = tuple(None if dim == "?" else int(dim) for dim in _DIM.findall(head))
         return TensorType(None if "*" in head else dims, element, str(encoding or "") or None)
 
+    def _on_plain_tensor(self, text: Token) -> object:
+        key = ("type", str(text))
+        if key not in self._parsed:
+            *dims, element = text[len("tensor<") : -1].split("x")
+            self._parsed[key] = self.intern(TensorType(tuple(map(int, dims)), ScalarType(element)))
+        return self._parsed[key]
+
     def _on_complex_type(self, part: Type) -> Type:
         return ComplexType(part)
 

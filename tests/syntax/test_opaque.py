@@ -55,6 +55,11 @@ def test_a_replaced_operand_is_printed():
     assert '"tf.Add"(%0, %1) {T = f32, text = "%n }"} : 1' in Printer().summary(op)
 
 
+def test_a_bare_name_belongs_to_the_op_around_it():
+    module = parse("func.func @f() {\n  return\n}\nrt.func @g() {\n  rt.wait 1\n  return\n}\n")
+    assert [op.body.last.name for op in module.op.children()] == ["func.return", "return"]
+
+
 def test_unlike_texts_give_unlike_attributes():
     one, same, other = parse("%a = rt.c 1\n%b = rt.c  1\n%c = rt.c 2").op.children()
     assert one.attributes == same.attributes != other.attributes
