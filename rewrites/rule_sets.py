@@ -17,6 +17,7 @@ from .declaration import Rule
 from .user_code import declared, run_file
 
 PIPELINES: dict[str, tuple[str, ...]] = {
+    "to-hlo": ("strip-identity", "decompose-resource", "canonicalize", "legalize-hlo"),
     "to-tflite": (
         *("strip-identity", "canonicalize", "batch-norm", "canonicalize"),
         *("legalize-tfl", "canonicalize", "l2-normalize", "fuse-tfl"),

@@ -24,7 +24,7 @@ _OFFSETS = "a slice by offsets is unsupported unless it is a plain box inside th
 
 
 @dataclass(frozen=True)
-class _Cut:
+class AxisCut:
     """How one axis of size `dim` is cut. `index` is None where a bound is not known."""
 
     dim: Dim
@@ -42,7 +42,7 @@ def _has(op: Op, mask: str, position: int) -> bool:
     return bool(int_attr(op, mask, 0) >> position & 1)
 
 
-def _cut(op: Op, position: int, dim: Dim, begin: Dim, end: Dim, stride: Dim) -> _Cut:
+def _cut(op: Op, position: int, dim: Dim, begin: Dim, end: Dim, stride: Dim) -> AxisCut:
     if stride == 0:
         raise DomainError("a slice has a stride of 0", range(1, 3))
     from_start, to_end = _has(op, "begin_mask", position), _has(op, "end_mask", position)
@@ -55,21 +55,21 @@ def _cut(op: Op, position: int, dim: Dim, begin: Dim, end: Dim, stride: Dim) -> 
         begin = 0 if from_start and op.dialect == "tfl" else begin
         if dim is not None and begin is not None and not -dim <= begin < dim:
             raise DomainError(f"index {begin} is out of range for size {dim}", range(dim))
-        return _Cut(dim, begin, shrinks=True)
+        return AxisCut(dim, begin, shrinks=True)
     if stride is None or (begin is None and not from_start) or (end is None and not to_end):
-        return _Cut(dim, None)
+        return AxisCut(dim, None)
     start = None if from_start else begin
     if bool_attr(op, "offset", False) and end is not None:
         if dim is None:
-            return _Cut(dim, None)
+            return AxisCut(dim, None)
         start = slice(start, None).indices(dim)[0]
         if stride != 1 or not 0 <= end <= dim - start:
             raise UnsupportedError(_OFFSETS)
         end += start
-    return _Cut(dim, slice(start, None if to_end else end, stride))
+    return AxisCut(dim, slice(start, None if to_end else end, stride))
 
 
-def _cuts(op: Op, shape: Shape, bounds: Sequence[Shape]) -> Iterator[_Cut | None]:
+def axis_cuts(op: Op, shape: Shape, bounds: Sequence[Shape]) -> Iterator[AxisCut | None]:
     """A cut for each axis of `shape` in turn, with None where a new axis goes."""
     if len({len(bound) for bound in bounds}) > 1:
         raise InvalidOpError("the begin, end and strides of a slice differ in length")
@@ -87,10 +87,10 @@ def _cuts(op: Op, shape: Shape, bounds: Sequence[Shape]) -> Iterator[_Cut | None
     dims = iter(shape)
     for position, (begin, end, stride) in enumerate(zip(*bounds, strict=True)):
         if position in ellipses:
-            yield from [_Cut(next(dims), slice(None)) for _ in range(len(shape) - len(taken))]
+            yield from [AxisCut(next(dims), slice(None)) for _ in range(len(shape) - len(taken))]
         else:
             yield _cut(op, position, next(dims), begin, end, stride) if position in taken else None
-    yield from (_Cut(dim, slice(None)) for dim in dims)
+    yield from (AxisCut(dim, slice(None)) for dim in dims)
 
 
 def strided_type(op: Op) -> Type:
@@ -100,14 +100,14 @@ def strided_type(op: Op) -> Type:
     if x.shape is None or length is None:
         return tensor(None, x.element)
     try:
-        cuts = list(_cuts(op, x.shape, [(None,) * length if b is None else b for b in found]))
+        cuts = list(axis_cuts(op, x.shape, [(None,) * length if b is None else b for b in found]))
     except DomainError as error:
         raise InvalidOpError(str(error)) from None
     return tensor([cut.size if cut else 1 for cut in cuts if not (cut and cut.shrinks)], x.element)
 
 
 def _view(op: Op, x: Array, *bounds: Array) -> Array:
-    cuts = _cuts(op, x.shape, [ints(bound) for bound in bounds])
+    cuts = axis_cuts(op, x.shape, [ints(bound) for bound in bounds])
     # The ellipsis keeps a single element a view.
     return x[(*(cut.index if cut else None for cut in cuts), ...)]
 

@@ -53,17 +53,17 @@ def _sources(op: Op, old: int, new: int, dtype: DType) -> Array:
     return np.asarray((np.arange(new, dtype=dtype) + 0.5 * centred) * scale)
 
 
-def _nearest(op: Op, old: int, new: int) -> Array:
+def nearest_pixels(op: Op, old: int, new: int) -> Array:
     # Which pixel is nearest is settled in float32, whatever the image holds.
     sources = _sources(op, old, new, np.dtype(np.float32))
     whole = round_half_away(sources) if bool_attr(op, "align_corners", False) else sources
     return np.asarray(np.minimum(whole.astype(np.intp), old - 1))
 
 
-def _neighbours(call: Call, old: int, new: int, axis: int) -> tuple[Array, Array, Array]:
+def neighbours(op: Op, dtype: DType, old: int, new: int, axis: int) -> tuple[Array, Array, Array]:
     """The old pixels on both sides of each new one, and the weight of the second."""
-    sources = _sources(call.op, old, new, call.dtype(F32))
-    sources = sources - 0.5 * bool_attr(call.op, "half_pixel_centers", False)
+    sources = _sources(op, old, new, dtype)
+    sources = sources - 0.5 * bool_attr(op, "half_pixel_centers", False)
     low, high = (np.clip(f(sources), 0, old - 1).astype(np.intp) for f in (np.floor, np.ceil))
     return low, high, (sources - np.floor(sources)).reshape(new, *[1] * (3 - axis))
 
@@ -83,7 +83,7 @@ def resize_nearest(call: Call, image: Array, size: Array) -> Array:
     refuse_quantized(call.op)
     shape = _new_shape(call, image, size)
     for axis in _SPACE:
-        image = image.take(_nearest(call.op, image.shape[axis], shape[axis]), axis)
+        image = image.take(nearest_pixels(call.op, image.shape[axis], shape[axis]), axis)
     return image
 
 
@@ -97,7 +97,9 @@ def resize_bilinear(call: Call, image: Array, size: Array) -> Array:
     if not is_float(image.dtype):
         image = image.astype(call.dtype())
     for axis in reversed(_SPACE):
-        low, high, weight = _neighbours(call, image.shape[axis], shape[axis], axis)
+        low, high, weight = neighbours(
+            call.op, call.dtype(F32), image.shape[axis], shape[axis], axis
+        )
         first = image.take(low, axis)
         image = first + (image.take(high, axis) - first) * weight
     return image
@@ -107,7 +109,7 @@ def resize_bilinear(call: Call, image: Array, size: Array) -> Array:
 def resize_nearest_gradient(call: Call, dy: Array, size: Array) -> Array:
     shape, dy = _new_shape(call, dy, size), working(call, dy)
     for axis in _SPACE:
-        dy = _added_at(dy, _nearest(call.op, shape[axis], dy.shape[axis]), axis, shape[axis])
+        dy = _added_at(dy, nearest_pixels(call.op, shape[axis], dy.shape[axis]), axis, shape[axis])
     return dy
 
 
@@ -116,7 +118,7 @@ def resize_bilinear_gradient(call: Call, dy: Array, image: Array) -> Array:
     shape, dy = _new_shape(call, dy, np.array(image.shape[1:3])), working_floats(call, dy)
     for axis in _SPACE:
         size = shape[axis]
-        low, high, weight = _neighbours(call, size, dy.shape[axis], axis)
+        low, high, weight = neighbours(call.op, call.dtype(F32), size, dy.shape[axis], axis)
         dy = _added_at(dy * (1 - weight), low, axis, size) + _added_at(
             dy * weight, high, axis, size
         )

@@ -1,0 +1,1 @@
+"""TensorFlow ops to mhlo, as `xla-legalize-tf` lowers them."""
