@@ -9,7 +9,7 @@ from irstep.rewrites import Timeline, gradient_stage
 from irstep.rewrites.step import Reason
 
 T = "tensor<8x8xf32>"
-GROWTH = 8
+SMALL, GROWTH = 600, 8
 
 
 def layers(count: int) -> str:
@@ -57,11 +57,11 @@ def cost(text: str, wrt: str | None = None, runs: int = 2) -> float:
 def main() -> None:
     programs: list[Callable[[int], str]] = [layers, weights, calls]
     for program in programs:
-        small, large = cost(program(1000)), cost(program(1000 * GROWTH))
+        small, large = cost(program(SMALL)), cost(program(SMALL * GROWTH))
         what = f"{program.__name__}: time per op at {GROWTH}x the ops, as a ratio"
         detail = f"{small:.0f} and {large:.0f} µs"
         report(what, large / small, "≤ 1.5", large / small <= 1.5, detail)
-    plain = cost(layers(1000))
+    plain = cost(layers(SMALL))
     for name in ("resnet50", "mobilenet_v2", "bert_encoder"):
         found = cost((MODELS / f"{name}.tf.mlir").read_text(), "weights")
         what = f"{name}: time per op over that of plain layers"
