@@ -62,7 +62,7 @@ def test_rounding_to_an_integer_has_a_zero_gradient():
 
 def test_types_that_know_more_or_less_than_their_neighbours():
     text = expand(""" func @main(%x: $U, %y: $T) -> ($T, $U) {
-      %0 = tf.EnsureShape(%x) {shape = #tf_type.shape<3>} : ($U) -> $T
+      %0 = "tf.EnsureShape"(%x) {shape = #tf_type.shape<3>} : ($U) -> $T
       %1 = tf.Identity(%y) : ($T) -> $U
       %2 = tf.Mul(%1, %0) : ($U, $T) -> $U
       return %0, %2 : $T, $U
