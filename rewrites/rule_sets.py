@@ -22,6 +22,7 @@ PIPELINES: dict[str, tuple[str, ...]] = {
         *("strip-identity", "canonicalize", "batch-norm", "canonicalize"),
         *("legalize-tfl", "canonicalize", "l2-normalize", "fuse-tfl"),
     ),
+    "to-int8": ("strip-identity", "quantize-lift", "quantize"),
 }
 """Names for several stages in a row."""
 

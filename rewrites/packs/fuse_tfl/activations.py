@@ -1,0 +1,98 @@
+"""Activations: recognised where they are written out, and fused into the op before them."""
+
+from ....ir import Value
+from ....ir.build import build
+from ....ir.dialects.access import CONSTANTS
+from ... import Failure, Match, any_op, condition, const, rule, tfl, variables
+from ...declaration import Condition
+from ...pattern import OpPattern, Pattern
+from .._operand_conditions import has_element, has_result_type, is_all, is_used_once
+
+x, y, c, d = variables("x y c d")
+_FUSED = {"tfl.relu": "RELU", "tfl.relu6": "RELU6", "tfl.relu_n1_to_1": "RELU_N1_TO_1"}
+_HOSTS = ("conv_2d", "depthwise_conv_2d", "fully_connected", "average_pool_2d", "max_pool_2d")
+
+
+def plain(name: str, *operands: Pattern) -> OpPattern:
+    """A pattern for a tfl op that has no activation yet."""
+    return OpPattern((f"tfl.{name}",), operands or None, {"fused_activation_function": "NONE"})
+
+
+for host in (*_HOSTS, "add", "sub", "mul", "div"):
+
+    @rule(
+        OpPattern(tuple(_FUSED), (plain(host).named(y),)),
+        # The real pass copies a fully_connected that has other users.
+        where=[] if host == "fully_connected" else [is_used_once(y)],
+        name=f"fuse_activation_into_{host}",
+        formula=f"relu({host}(…)) → {host}(…) {{RELU}}, and so for relu6 and relu_n1_to_1",
+    )
+    def fuse_activation(m: Match) -> Value:
+        inner = m.ops[1]
+        attributes = {**inner.attributes, "fused_activation_function": _FUSED[m.root.name]}
+        return build(inner.name, inner.operands, attributes, [m.root.result.type]).result
+
+
+_GATE = tfl.add(x, const(c), fused_activation_function="RELU6")
+
+
+def recognise(name: str, formula: str, pattern: OpPattern, *where: Condition, new: str) -> None:
+    @rule(
+        pattern,
+        where=[has_element(x, "f32"), *where, has_result_type(x)],
+        name=f"match_{name}",
+        formula=f"{formula} → {new}(x)",
+    )
+    def match_activation(m: Match) -> Value:
+        return tfl[new](m[x])
+
+
+for name, text, written, scale in (
+    ("scaled_last", "(x · {}) · ⅙", plain("mul", plain("mul", x, _GATE), const(d)), 1 / 6),
+    ("scaled_gate", "x · ({} · ⅙)", plain("mul", x, plain("mul", _GATE, const(d))), 1 / 6),
+    ("gate_first", "({} · ⅙) · x", plain("mul", plain("mul", _GATE, const(d)), x), 1 / 6),
+    ("divided_gate", "x · ({} / 6)", plain("mul", x, plain("div", _GATE, const(d))), 6),
+):
+    tests, text = (is_all(c, 3), is_all(d, scale)), text.format("relu6(x + 3)")
+    recognise(f"hard_swish_{name}", text, written, *tests, new="hard_swish")
+
+recognise("relu", "max(x, 0)", tfl.maximum(x, const(c)), is_all(c, 0), new="relu")
+for name, text, written in (
+    ("relu6", "min(relu(x), 6)", tfl.minimum(tfl.relu(x), const(c))),
+    ("relu6_of_min", "relu(min(x, 6))", tfl.relu(tfl.minimum(x, const(c)))),
+):
+    recognise(name, text, written, is_all(c, 6), new="relu6")
+for name, text, written in (
+    ("relu1", "min(max(x, −1), 1)", tfl.minimum(tfl.maximum(x, const(c)), const(d))),
+    ("relu1_of_min", "max(min(x, 1), −1)", tfl.maximum(tfl.minimum(x, const(d)), const(c))),
+):
+    recognise(name, text, written, is_all(c, -1), is_all(d, 1), new="relu_n1_to_1")
+
+
+@condition("c is one number under 1 in size")
+def is_small_slope(m: Match) -> bool | Failure:
+    if m[c].type.size != 1:
+        return Failure(f"c has {m[c].type.size} elements, needs 1")
+    slope = float(m.array(c).item())
+    return abs(slope) < 1 or Failure(f"c is {slope:g}, needs a size under 1")
+
+
+@rule(
+    tfl.maximum(plain("mul", x, const(c)).named(y), x),
+    where=[has_element(x, "f32"), is_small_slope, is_used_once(y), has_result_type(x)],
+)
+def match_leaky_relu(m: Match) -> Value:
+    """max(x · c, x) → leaky_relu(x, alpha = c)"""
+    return tfl.leaky_relu(m[x], alpha=float(m.array(c).item()))
+
+
+@condition("only the left operand is a constant")
+def has_constant_on_left(m: Match) -> bool | Failure:
+    found = [value.op is not None and value.op.name in CONSTANTS for value in m.root.operands]
+    return found == [True, False] or Failure(f"the operands that are constants: {found}")
+
+
+@rule(any_op("tfl.add", "tfl.mul", "tfl.maximum", "tfl.minimum"), where=[has_constant_on_left])
+def move_constant_right(m: Match) -> None:
+    """c + x → x + c, and so for mul, maximum and minimum"""
+    m.editor.set_operands(m.root, reversed(m.root.operands))
