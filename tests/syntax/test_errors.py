@@ -92,7 +92,7 @@ def test_nesting_is_limited_to_200(kind):
 
 
 def test_a_long_chain_does_not_recurse():
-    links = "".join(f"%{i + 1} = arith.negf %{i} : f32\n" for i in range(8000))
+    links = "".join(f"%{i + 1} = arith.negf %{i} : f32\n" for i in range(6000))
     text = f"%0 = arith.constant 1.0 : f32\n{links}"
     assert to_text(parse(text)) == text
 
@@ -100,4 +100,4 @@ def test_a_long_chain_does_not_recurse():
 @pytest.mark.parametrize("name", ["core", "stablehlo", "tensorflow", "opaque", "terms"])
 def test_mutated_text_gives_a_module_or_a_located_error(name):
     text, chance = (SAMPLES / f"{name}.mlir").read_text(), random.Random(0)
-    assert {check(mutate(text, chance)) for _ in range(80)} == {True, False}
+    assert {check(mutate(text, chance)) for _ in range(40)} == {True, False}

@@ -1,8 +1,9 @@
-"""Real models and the public corpus. The whole corpus is slow, so it runs with the oracles."""
+"""Real models and the public corpus. The slowest checks run with the oracles."""
 
 import re
 import shutil
 import subprocess
+from functools import cache
 
 import pytest
 
@@ -20,6 +21,7 @@ MLIR_OPT = shutil.which("mlir-opt-22") or shutil.which("mlir-opt")
 needs_mlir_opt = pytest.mark.skipif(MLIR_OPT is None, reason="mlir-opt is not on PATH")
 
 
+@cache
 def model(name):
     (part,) = read_parts(read_source(MODELS / name))
     assert part.error is None
@@ -34,7 +36,13 @@ def complaints(texts):
 
 
 @needs_shared
-@pytest.mark.parametrize("name", [path.name for path in sorted(MODELS.glob("*.mlir*"))])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(path.name, marks=[pytest.mark.oracle] if path.suffix == ".gz" else [])
+        for path in sorted(MODELS.glob("*.mlir*"))
+    ],
+)
 def test_models_have_the_op_count_that_mlir_gives(name):
     table = (MODELS / "README.md").read_text()
     count = re.search(rf"^\| `{re.escape(name)}` .*?\| ([\d,]+) \|", table, re.MULTILINE).group(1)

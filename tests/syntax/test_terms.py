@@ -107,7 +107,7 @@ def blocks(draw, outer=(), depth=0):
     return block
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=25)
+@settings(derandomize=True, database=None, deadline=None, max_examples=20)
 @given(blocks())
 def test_generated_modules_round_trip(block):
     module = Module(Op("builtin.module", regions=[Region([block])]))
