@@ -15,6 +15,7 @@ from .edits import (
     PlaceOp,
     SetArguments,
     SetAttributes,
+    SetName,
     SetOperands,
     SetSuccessors,
     SetType,
@@ -88,6 +89,16 @@ class Editor:
         owner = value.owner if isinstance(value.owner, Op) else value.owner.parent
         self._do(SetType(value, value.type, type_), owner, *value.users)
 
+    def rename(self, op: Op, values: Sequence[Value]) -> None:
+        """Give new names to `values`, which `op` defines, as where a move makes two names meet."""
+        self._name_values(op)
+        old = [value.name for value in values]
+        for value in values:
+            value.name = ""
+        self._name_values(op)
+        for value, name in zip(values, old, strict=True):
+            self._do(SetName(value, name, value.name), op)
+
     def insert_block(self, block: Block, region: Region, index: int) -> None:
         self._do(PlaceBlock(block, None, (region, index)), region.op)
         if region.op is not None:
@@ -111,6 +122,14 @@ class Editor:
         if block.parent is not None:
             self._name_values(block.parent)
         return argument
+
+    def perform(self, edit: Edit) -> None:
+        """Make an edit that was recorded. Of its effect, only what it adds or removes is noted."""
+        self._do(edit)
+        if isinstance(edit, PlaceOp | PlaceBlock) and not (edit.old and edit.new):
+            ops = [edit.op] if isinstance(edit, PlaceOp) else edit.block
+            note = self._note_added if edit.new else self._note_removed
+            note(inner for op in ops for inner in op.walk())
 
     def released(self) -> list[Value]:
         """The values that have lost a user so far."""

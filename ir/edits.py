@@ -121,6 +121,16 @@ class SetType:
 
 
 @dataclass(frozen=True, slots=True)
+class SetName:
+    value: Value
+    old: str
+    new: str
+
+    def apply(self, forward: bool) -> None:
+        self.value.name = self.new if forward else self.old
+
+
+@dataclass(frozen=True, slots=True)
 class TakeNumbers:
     """Advance a function's name counter, so that undoing gives the names back."""
 
@@ -141,6 +151,7 @@ Edit = (
     | SetSuccessors
     | SetAttributes
     | SetType
+    | SetName
     | TakeNumbers
 )
 

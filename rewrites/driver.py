@@ -78,7 +78,7 @@ def greedy(
         else:
             op, work = work
             candidates = index.at(op)
-        step = _step_at(module, op, candidates, barred)
+        step = step_at(module, op, candidates, barred)
         if step is None:
             continue
         if step.fault is None:
@@ -100,10 +100,10 @@ def count_matches(module: Module, rules: Sequence[Rule]) -> int:
     return sum(any(match(rule, op) for rule in index.at(op)) for op in module.walk())
 
 
-def _step_at(
+def step_at(
     module: Module, op: Op, rules: Sequence[Rule], barred: set[tuple[str, Op]]
 ) -> Step | None:
-    if not _is_attached(op, module):
+    if not is_attached(op, module):
         return None
     if is_dead(op) and (ERASE_DEAD, op) not in barred:
         return erase_dead(module, op)
@@ -121,7 +121,7 @@ def _step_at(
     return None
 
 
-def _is_attached(op: Op, module: Module) -> bool:
+def is_attached(op: Op, module: Module) -> bool:
     while (parent := op.parent) is not None:
         op = parent
     return op is module.op

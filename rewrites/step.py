@@ -40,6 +40,33 @@ class Fault:
     raised: bool
 
 
+class Reach(enum.Enum):
+    """How much must be run to judge a piece of a pass."""
+
+    NOTHING = "nothing"
+    PIECE = "piece"
+    FUNCTION = "function"
+
+
+@dataclass(frozen=True, eq=False)
+class PassEnds:
+    """The module before and after a compiler's pass. Each call gives one that nothing edits."""
+
+    before: Callable[[], Module]
+    after: Callable[[], Module]
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """A step's part in a compiler's pass. `functions` names those that it touches. `inner` holds
+    results that were edited in place and that only the step's own ops used."""
+
+    ends: PassEnds
+    reach: Reach
+    functions: tuple[str, ...] = ()
+    inner: frozenset[Value] = frozenset()
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     """`matched` holds the root first. `replaced` pairs each old value with its new one.
@@ -53,6 +80,7 @@ class Step:
     matched: tuple[Op, ...] = ()
     replaced: tuple[tuple[Value, Value], ...] = ()
     fault: Fault | None = None
+    share: Share | None = None
     cursor: Cursor | None = field(default=None, repr=False)
 
 

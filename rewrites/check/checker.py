@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +13,15 @@ from ...ir.core import Op, Value, defined_values
 from ...ir.dialects.runtime import Variable
 from ...ir.elements import Array
 from ..gradients.gradient import Gradient
+from ..step import Reach
 from ..timeline import Timeline
 from .compare import Settings, compare
 from .cut import Cut, cut_step
 from .derivative import check_gradient, cut_gradient
 from .verdict import Outcome, Verdict
+from .whole import WholeChecker
+
+_NO_RESULT_DEPENDS = "by construction: no result depends on the change"
 
 Job = Callable[[], Outcome]
 """A check that has all it needs: it does not read the module, so any thread may run it."""
@@ -33,16 +37,19 @@ class Checker:
         settings: Settings | None = None,
         function: Op | None = None,
         gradients: Mapping[str, Gradient] | None = None,
+        straight_through: Iterable[str] = (),
     ) -> None:
         self.timeline = timeline
         self.settings = settings or Settings()
-        self._gradients = gradients or {}
+        marked = (name for name, rule in (gradients or {}).items() if rule.straight_through)
+        self._straight_through = {*marked, *straight_through}
         self._outcomes: dict[Hashable, Outcome] = {}
         self._trace: Trace | None = None
         if self.settings.inputs is not None:
             function = function or timeline.module.function()
             self._trace = Trace(function, fit_inputs(function, self.settings.inputs))
             list(self._trace.run())
+        self._whole = WholeChecker(self.settings, function and function.symbol)
 
     def check(self) -> Outcome:
         """The verdict on the timeline's current step."""
@@ -58,15 +65,25 @@ class Checker:
                 Verdict.UNKNOWN if step.fault.raised else Verdict.INVALID, step.fault.message
             )
         if (gradient := cut_gradient(step)) is not None:
-            rule = self._gradients.get(str(step.matched[0].attr("op")))
-            if rule is not None and rule.straight_through:
+            if str(step.matched[0].attr("op")) in self._straight_through:
                 reason = "a straight-through rule: finite differences do not apply"
                 return _known(Verdict.UNKNOWN, reason)
             functions = (gradient.forward, gradient.backward, *(gradient.path or ()))
             return self._once(functions, lambda: check_gradient(gradient, settings))
+        share = step.share
+        if share is None:
+            return self._cut_out(settings)
+        if share.reach is Reach.NOTHING:
+            return _known(Verdict.SAME, _NO_RESULT_DEPENDS)
+        if share.reach is Reach.FUNCTION:
+            return lambda: self._whole.check(share)
+        alone = self._cut_out(settings)
+        return lambda: self._whole.confirm(share, alone())
+
+    def _cut_out(self, settings: Settings) -> Job:
         cut = cut_step(self.timeline)
         if cut is None:
-            return _known(Verdict.SAME, "by construction: no result depends on the change")
+            return _known(Verdict.SAME, _NO_RESULT_DEPENDS)
         own = self._own_inputs(cut)
         if own is not None:
             return lambda: compare(cut.before, cut.after, replace(settings, inputs=own))

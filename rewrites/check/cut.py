@@ -12,6 +12,7 @@ from ...ir.dialects import definitions
 from ...ir.dialects.access import constant_attr
 from ...ir.dialects.definition import Effect
 from ...ir.edits import PlaceOp, SetAttributes, SetOperands, SetType
+from ...ir.types import NONE
 from ..step import Step
 from ..timeline import Timeline
 
@@ -42,12 +43,14 @@ def cut_step(timeline: Timeline) -> Cut | None:
     edited = _edited_in_place(step)
     removed, added = set(step.change.removed), _outside_new_functions(step.change.added)
     effects = [op for op in (*removed, *added) if op.name != "func.func" and _writes(op)]
-    if not step.replaced and not edited and not effects:
+    # A value of type `none` stands for an absent operand, and holds nothing that could differ.
+    if all(old.type == new.type == NONE for old, new in step.replaced) and not edited + effects:
         return None
     kept = [op for op in step.matched if op not in removed] + edited
     with timeline.before():
         pairs = [(old, new) for old, new in step.replaced if old.user_count or not effects]
-        pairs += [(value, value) for op in edited for value in op.results]
+        inner = step.share.inner if step.share else ()
+        pairs += [(value, value) for op in edited for value in op.results if value not in inner]
         gone = [op for op in removed if op.function is not op and op.function is step.function]
         old_outputs, old_ends = [old for old, _ in pairs], _yielded(edited)
         old_ops = _with_context([*kept, *gone], [*old_outputs, *old_ends])

@@ -1,0 +1,277 @@
+"""Pairs the ops of two programs by structure, attributes and location, in near-linear time.
+
+Ops that are computed in the same way, and only once on each side, are paired first. Pairs then
+spread to users and producers, on ever weaker evidence. Each sweep visits only the unpaired ops.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from itertools import islice
+
+from ..core import Block, Op, Value
+from .fingerprint import Fingerprints, flow_order, is_scope, outline, same_attribute
+
+_MOST_ROUNDS = 8
+_FEW_USERS = 8
+
+
+@dataclass
+class Matching:
+    """Each table maps an old thing to its new partner, and a new thing to its old one.
+    Partners have the same `outline`, and may differ in all else."""
+
+    ops: dict[Op, Op] = field(default_factory=dict)
+    blocks: dict[Block, Block] = field(default_factory=dict)
+    values: dict[Value, Value] = field(default_factory=dict)
+
+    def pair(self, old: Op, new: Op) -> None:
+        self.ops[old], self.ops[new] = new, old
+        self._pair_values(zip(old.results, new.results, strict=True))
+        for a, b in zip(old.regions, new.regions, strict=True):
+            count = len(a.blocks) if len(a.blocks) == len(b.blocks) else 1
+            for blocks in islice(zip(flow_order(a), flow_order(b), strict=False), count):
+                self._pair_blocks(*blocks)
+
+    def _pair_blocks(self, old: Block, new: Block) -> None:
+        self.blocks[old], self.blocks[new] = new, old
+        a, b = old.arguments, new.arguments
+        if len(a) == len(b):
+            self._pair_values(zip(a, b, strict=True))
+        else:
+            runs = SequenceMatcher(None, [v.type for v in a], [v.type for v in b], autojunk=False)
+            for i, j, size in runs.get_matching_blocks():
+                self._pair_values(zip(a[i : i + size], b[j : j + size], strict=True))
+        x, y = old.last, new.last
+        if x and y and ends_block(x) and ends_block(y) and outline(x) == outline(y):
+            self.pair(x, y)
+
+    def _pair_values(self, pairs: Iterable[tuple[Value, Value]]) -> None:
+        for old, new in pairs:
+            self.values[old], self.values[new] = new, old
+
+
+def ends_block(op: Op) -> bool:
+    """Whether `op` stands where a terminator does."""
+    if op.next is not None or op.results or op.regions:
+        return False
+    return op.parent is not None and op.parent.name != "builtin.module"
+
+
+def is_constant(op: Op) -> bool:
+    return not op.operands and not op.regions and len(op.results) == 1 and "value" in op.attributes
+
+
+def match_ops(old: Op, new: Op, *, edit_constants: bool = True) -> Matching:
+    """Pair `old` with `new`, two modules or two functions, and what is within them.
+
+    With `edit_constants`, a constant may be paired with one of another value that took its place.
+    """
+    matching, prints = Matching(), Fingerprints()
+    matching.pair(old, new)
+    scopes = [old]
+    while scopes:
+        scope = scopes.pop()
+        scopes += _Search(matching, prints, scope, edit_constants).run()
+    return matching
+
+
+class _Search:
+    """The search within one pair of scopes. `old` and `new` hold the ops that may be unpaired."""
+
+    def __init__(
+        self, matching: Matching, prints: Fingerprints, scope: Op, edit_constants: bool
+    ) -> None:
+        self.matching, self.paired, self.edit_constants = matching, matching.ops, edit_constants
+        self.label, self.origin = prints.label, prints.origin
+        self.old = prints.take(scope)
+        for block in (block for region in scope.regions for block in region.blocks):
+            for argument in block.arguments:
+                if partner := matching.values.get(argument):
+                    prints.of_value[partner] = prints.of_value[argument]
+        self.new = prints.take(self.paired[scope])
+        self.scopes = [op for op in self.old if is_scope(op)]
+        self.common = {self.origin[op] for op in self.old} & {self.origin[op] for op in self.new}
+        self.old, self.new = ([op for op in s if not ends_block(op)] for s in (self.old, self.new))
+        self.candidates = set(self.new)
+
+    def run(self) -> list[Op]:
+        """Pair what can be paired; give the old scopes within this one that have a partner."""
+        self._pair_symbols()
+        self._pair_alike(self.origin.get)
+        self._spread(loosely=False)
+        self._pair_alike(_place_in_source)
+        self._spread(loosely=False)
+        self._spread(loosely=True)
+        self._pair_twins()
+        self._pair_alike(lambda op: self.label[op] if op.operands else None, in_order=True)
+        self._spread(loosely=True)
+        return [op for op in self.scopes if op in self.paired]
+
+    def _drop_paired(self) -> int:
+        self.old = [op for op in self.old if op not in self.paired]
+        self.new = [op for op in self.new if op not in self.paired]
+        return min(len(self.old), len(self.new))
+
+    def _try(self, old: Op, new: Op) -> bool:
+        free = old not in self.paired and new not in self.paired and new in self.candidates
+        if free and outline(old) == outline(new):
+            self.matching.pair(old, new)
+            return True
+        return False
+
+    def _pair_alike(self, key: Callable[[Op], Hashable], in_order: bool = False) -> None:
+        """Pair ops whose key no other has; with `in_order`, any that are as many on each side."""
+        if not self._drop_paired():
+            return
+        theirs = _grouped(self.new, key)
+        for found, ops in _grouped(self.old, key).items():
+            others = theirs.get(found, ())
+            if found is not None and len(ops) == len(others) and (in_order or len(ops) == 1):
+                for old, new in zip(ops, others, strict=True):
+                    self._try(old, new)
+
+    def _pair_symbols(self) -> None:
+        """By name; a function that was renamed, by its body or by being the only one."""
+        self._pair_alike(lambda op: op.symbol and (op.name, op.symbol), in_order=True)
+        if self.scopes:
+            self._pair_alike(lambda op: _body(op) if is_scope(op) else None, in_order=True)
+            if len(self.scopes) == 1 == sum(map(is_scope, self.candidates)):
+                self._pair_alike(lambda op: is_scope(op) or None)
+        self.old = [op for op in self.old if op.symbol is None and not is_scope(op)]
+
+    def _spread(self, loosely: bool) -> None:
+        for _ in range(_MOST_ROUNDS):
+            if not self._drop_paired():
+                return
+            count = len(self.paired)
+            self._forward(loosely)
+            for op in reversed(self.old):
+                if op not in self.paired:
+                    self._from_users(op, loosely)
+            if len(self.paired) == count:
+                return
+
+    def _forward(self, loosely: bool) -> None:
+        """Pair an op with the only one like it that takes the same operands."""
+        values = self.matching.values
+
+        def kind(op: Op) -> Hashable:
+            return op.name if loosely else self.label[op]
+
+        ours, theirs = (
+            _grouped(ops, lambda op: (kind(op), op.operands)) for ops in (self.old, self.new)
+        )
+        for op in self.old:
+            if op in self.paired or (op.regions and self._from_children(op)) or not op.operands:
+                continue
+            others = theirs.get((kind(op), tuple([values.get(v) for v in op.operands])), ())
+            if len(others) == 1 == len(ours[kind(op), op.operands]):
+                self._try(op, others[0])
+            elif loosely and not others:
+                self._from_one_operand(op)
+
+    def _from_children(self, op: Op) -> bool:
+        partners = (self.paired.get(child) for child in op.children() if child.operands)
+        parent = next((partner.parent for partner in partners if partner), None)
+        return parent is not None and self._try(op, parent)
+
+    def _from_one_operand(self, op: Op) -> None:
+        for value in op.operands:
+            partner = self.matching.values.get(value)
+            if partner and max(value.user_count, partner.user_count) <= _FEW_USERS:
+                ours, theirs = (
+                    [user for user in v.users if user.name == op.name and user not in self.paired]
+                    for v in (value, partner)
+                )
+                if len(ours) == 1 == len(theirs) and self._try(op, theirs[0]):
+                    return
+
+    def _from_users(self, op: Op, loosely: bool) -> None:
+        """Pair an op with one that gives the same operand to the same user."""
+        origin = self.origin[op]
+        for other, in_place in self._rivals(op):
+            if self.origin.get(other) == origin:
+                fits = True
+            elif not in_place or other not in self.candidates:
+                fits = False
+            elif loosely:
+                fits = not is_constant(op) or self._stands_in(op, other)
+            else:
+                # An op that is computed as some op on the other side is, belongs with that one.
+                unsettled = self.common.isdisjoint((origin, self.origin[other]))
+                fits = unsettled and self.label[op] == self.label[other]
+            if fits and self._try(op, other):
+                return
+
+    def _stands_in(self, constant: Op, other: Op) -> bool:
+        if same_attribute(constant.attributes["value"], other.attributes.get("value")):
+            return True
+        counts = [[result.user_count for result in op.results] for op in (constant, other)]
+        return self.edit_constants and counts[0] == counts[1]
+
+    def _rivals(self, op: Op) -> Iterator[tuple[Op, bool]]:
+        """The producers of what the partners of `op`'s users take: first in the same place."""
+        elsewhere: list[Value] = []
+        for result in op.results:
+            for user in result.users:
+                partner = self.paired.get(user)
+                if partner is None:
+                    continue
+                index = user.operands.index(result)
+                for value in partner.operands[index : index + 1]:
+                    if value.op is not None and value.index == result.index:
+                        yield value.op, True
+                elsewhere += partner.operands[:_FEW_USERS]
+        yield from ((value.op, False) for value in elsewhere if value.op is not None)
+
+    def _pair_twins(self) -> None:
+        """Pair copies that nothing paired tells apart, last first, each with its producers."""
+        if not self._drop_paired():
+            return
+        keys = self._surroundings(self.old, lambda v: self.matching.values.get(v))
+        keys |= self._surroundings(self.new, lambda v: v if v in self.matching.values else None)
+        for key in (keys.get, self.origin.get):
+            theirs = _grouped(self.new, key)
+            for op in reversed(self.old):
+                if op not in self.paired:
+                    self._from_users(op, loosely=False)
+                others = theirs.get(key(op), [])
+                while others and op not in self.paired:
+                    self._try(op, others.pop())
+
+    def _surroundings(
+        self, ops: list[Op], anchor: Callable[[Value], Value | None]
+    ) -> dict[Op, int]:
+        """For unpaired ops, a hash of the pairs that they start from and of their users."""
+        above: dict[Op | None, int] = {}
+        for op in ops:
+            sources = [anchor(v) or above.get(v.op) for v in op.operands]
+            above[op] = hash((self.label[op], *sources))
+        keys: dict[Op, int] = {}
+        for op in reversed(ops):
+            uses = [hash((keys.get(u), i)) for result in op.results for u, i in result.uses]
+            block = op.block and self.matching.blocks.get(op.block)
+            keys[op] = hash((above[op], sum(uses), block and id(block) ^ id(op.block)))
+        return keys
+
+
+def _grouped(ops: Iterable[Op], key: Callable[[Op], Hashable]) -> dict[Hashable, list[Op]]:
+    groups: dict[Hashable, list[Op]] = defaultdict(list)
+    for op in ops:
+        groups[key(op)].append(op)
+    return groups
+
+
+def _place_in_source(op: Op) -> Hashable:
+    # A constant takes the location of whichever op it was folded from.
+    pieces = tuple(islice(op.location.pieces(), 4)) if op.location and op.operands else ()
+    return (op.name, pieces) if pieces else None
+
+
+def _body(scope: Op) -> Hashable:
+    prints = Fingerprints()
+    return scope.name, sum(prints.origin[op] for op in prints.take(scope))

@@ -1,0 +1,90 @@
+"""Says in words what a piece does, and which of the loaded rules does the same."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ...ir.analysis.matching import ends_block, is_constant
+from ...ir.core import Op
+from ...ir.edits import undo
+from ...ir.module import Module
+from ..driver import RuleIndex, step_at
+from ..step import Cause
+from .pieces import Kind, Piece
+
+_NAMED = 4
+_MOST_ROOTS = 32
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`is_whole` is false for a rule that does only a part of the piece."""
+
+    cause: Cause
+    is_whole: bool
+
+    def __str__(self) -> str:
+        return f"{'as' if self.is_whole else 'partly as'} the rule {self.cause.rule} does"
+
+
+def describe(piece: Piece) -> str:
+    if piece.kind in (Kind.NEW_SYMBOL, Kind.OLD_SYMBOL):
+        (op,) = piece.added or piece.removed
+        return f"{'adds' if piece.added else 'removes'} @{op.symbol}"
+    if piece.kind is Kind.CONSTANTS:
+        return "merges, moves or respells constants"
+    if piece.kind is Kind.LABELS:
+        names = (name for change in piece.changed for name in change.attributes)
+        return f"changes the attributes {_listed(dict.fromkeys(names))}"
+    old, new = (_listed(_titles(ops)) for ops in (piece.removed, piece.added))
+    parts = [
+        f"{old} → {new}" if old and new else f"removes {old}" if old else new and f"adds {new}"
+    ]
+    for verb, moved in (("moves", True), ("changes", False)):
+        if ops := [change.old for change in piece.changed if change.moved is moved]:
+            parts.append(f"{verb} {_listed(_titles(ops))}")
+    return "; ".join(filter(None, parts))
+
+
+def _titles(ops: list[Op]) -> list[str]:
+    telling = [op for op in ops if not is_constant(op) and not ends_block(op)] or ops
+    return [f"@{op.symbol}" if op.symbol else op.name for op in telling]
+
+
+def _listed(names: Iterable[str]) -> str:
+    texts = [name if n == 1 else f"{name} ×{n}" for name, n in Counter(names).items()]
+    more = len(texts) - _NAMED
+    return ", ".join(texts) if more <= 1 else f"{', '.join(texts[:_NAMED])} and {more} more"
+
+
+def explain(module: Module, piece: Piece, index: RuleIndex) -> Explanation | None:
+    """Try the rules on the piece's ops, before it is applied. One explains the piece if it erases
+    the same ops and makes ops of the same names and types; constants are not counted."""
+    if piece.kind is not Kind.REWRITE:
+        return None
+    old = {op for op in (*piece.removed, *(c.old for c in piece.changed)) if not is_constant(op)}
+    new = _made([*piece.added, *(change.new for change in piece.changed)])
+    best = None
+    for root in [op for op in sorted(old, key=lambda op: op.place) if index.at(op)][-_MOST_ROOTS:]:
+        for rule in index.at(root):
+            step = step_at(module, root, [rule], set())
+            if step is None or step.fault is not None:
+                continue
+            made = _made(step.change.added)
+            undo(step.change.edits)
+            erased = {op for op in step.change.removed if not is_constant(op)}
+            if step.cause.origin is None or not erased <= old:
+                continue
+            if erased == old and made == new:
+                return Explanation(step.cause, True)
+            if erased and made <= new:
+                best = Explanation(step.cause, False)
+    return best
+
+
+def _made(ops: Iterable[Op]) -> Counter[tuple[str, ...]]:
+    return Counter(
+        (op.name, *(str(result.type) for result in op.results)) for op in ops if not is_constant(op)
+    )

@@ -1,0 +1,127 @@
+"""Recognises a compiler's dumps in a text or a folder, and offers each compilation as a replay."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...ir.errors import IrstepError, Source
+from ...ir.module import Module
+from ...ir.syntax.loading import read_source
+from .dump import Banner, Dump, Moment
+from .folders import compilations_in, head_of, is_tree, stem_of, tree_dumps
+from .logs import Log, read_log
+from .states import States
+
+if TYPE_CHECKING:
+    from ..declaration import Rule
+    from ..step import Stage
+
+_DEEPEST = 3
+_LOG_ENDINGS = (".log", ".txt", ".err", ".out")
+_LOG_HEAD = 1 << 20
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`load` parses the first state afresh. `stages` takes the rules that may explain pieces."""
+
+    label: str
+    load: Callable[[], Module]
+    stages: Callable[[Sequence[Rule]], list[Stage]]
+    notes: tuple[str, ...] = ()
+
+
+def find_replays(path: str, source: Source | None) -> list[Replay] | None:
+    """The replays in `source`, or without one in the folder `path`; None for plain MLIR text."""
+    if source is not None:
+        log = read_log(source)
+        return None if log is None else [_of_log(Path(source.name).name, log)]
+    found = list(_in_folder(Path(path), Path(path), _DEEPEST))
+    if not found:
+        raise IrstepError(
+            f"{path} is a folder with no dumps and no .mlir files; "
+            "docs/dumps.md shows how to get them from TensorFlow, LiteRT, JAX and mlir-opt"
+        )
+    totals, seen = Counter(replay.label for replay in found), Counter[str]()
+    for index, replay in enumerate(found):
+        seen[replay.label] += 1
+        if totals[replay.label] > 1:
+            found[index] = replace(replay, label=f"{replay.label} #{seen[replay.label]}")
+    return found
+
+
+def pair_stage(after: Module, name: str, rules: Sequence[Rule] = ()) -> Stage:
+    """The stage that turns a module into `after`, piece by piece."""
+    from .stages import module_stage
+
+    return module_stage(after, name, rules)
+
+
+def _in_folder(folder: Path, top: Path, depth: int) -> Iterator[Replay]:
+    label = folder.relative_to(top).as_posix() if folder != top else top.resolve().name
+    if is_tree(folder) and (dumps := tree_dumps(folder)):
+        yield _replay(label, dumps)
+        return
+    try:
+        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    except OSError as error:
+        if folder != top:
+            return
+        raise IrstepError(f"cannot read {folder}: {error.strerror or error}") from error
+    files = [entry for entry in entries if entry.is_file()]
+    compilations = compilations_in(files)
+    for compilation in compilations:
+        yield _replay(f"{label} {compilation.label}".strip(), compilation.dumps)
+    for file in files:
+        name = file.relative_to(top).as_posix()
+        is_mlir = stem_of(file) is not None
+        if is_mlir and compilations:
+            continue
+        if (is_mlir or file.suffix in _LOG_ENDINGS) and (log := _log_in(file)):
+            yield _of_log(name, log)
+        elif is_mlir:
+            yield _replay(name, [Dump(Banner(Moment.BETWEEN, name), partial(read_source, file))])
+    for entry in entries if depth else ():
+        if entry.is_dir():
+            yield from _in_folder(entry, top, depth - 1)
+
+
+def _log_in(file: Path) -> Log | None:
+    try:
+        log = read_log(read_source(file)) if "IR Dump " in head_of(file, _LOG_HEAD) else None
+    except IrstepError:
+        return None
+    return log if log and log.dumps else None
+
+
+def _of_log(label: str, log: Log) -> Replay:
+    where = log.cut and f"the dump {log.cut.moment.value} {log.cut.name}"
+    if not log.dumps:
+        raise IrstepError(f"{label} is cut off in {where}, which is its first")
+    notes = [f"the log is cut off in {where}; the passes up to there are replayed"]
+    return _replay(label, log.dumps, notes if where else ())
+
+
+def _replay(label: str, dumps: Sequence[Dump], notes: Sequence[str] = ()) -> Replay:
+    states = States(dumps)
+
+    def stages(rules: Sequence[Rule]) -> list[Stage]:
+        # Imported late: stepping needs NumPy and networkx, which listing and printing do not.
+        from .stages import dump_stages
+
+        return dump_stages(states, rules)
+
+    failed = [f"{dump.banner.name} failed" for dump in dumps if dump.banner.failed]
+    first = dumps[0].banner
+    if first.moment is Moment.AFTER:
+        notes = [
+            *notes,
+            f"the first dump is from after {first.name}, so what came before is not shown; "
+            "--mlir-print-ir-before-all prints that too",
+        ]
+    return Replay(label, states.first, stages, (*notes, *dict.fromkeys(failed)))

@@ -1,0 +1,112 @@
+"""Tells which pass led to each dump, and which passes it ran within."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...ir.errors import IrstepError
+from .dump import Dump, Moment
+
+_ADAPTOR = "OpToOpPassAdaptor"
+
+
+@dataclass(frozen=True)
+class Pass:
+    """What led to a dump. `path` holds the names of the passes, the outermost first."""
+
+    path: tuple[str, ...]
+    failed: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.path[-1]
+
+    @property
+    def title(self) -> str:
+        return " › ".join(self.path) + (" (failed)" if self.failed else "")
+
+
+def passes_of(dumps: Sequence[Dump]) -> list[Pass]:
+    """For each dump, the pass to which a change since the one before it is owed."""
+    moments = {dump.banner.moment for dump in dumps}
+    around = _nesting(dumps) if Moment.BEFORE in moments else _within_inliner(dumps)
+    passes = []
+    for index, dump in enumerate(dumps):
+        banner = dump.banner
+        if banner.moment is Moment.AFTER and _ADAPTOR not in banner.name:
+            path = (*around[index], banner.name)
+        elif around[index]:
+            path = around[index]
+        elif Moment.AFTER not in moments and (last := _last_started(dumps, index)):
+            path = (last,)
+        else:
+            path = (f"(not dumped, up to {_next_name(dumps, index)})",)
+        passes.append(Pass(path, banner.failed and _ADAPTOR not in banner.name))
+    return passes
+
+
+def _next_name(dumps: Sequence[Dump], index: int) -> str:
+    names = (dumps[later].banner.name for later in range(index, len(dumps)))
+    return next((name for name in names if _ADAPTOR not in name), "the end")
+
+
+def _last_started(dumps: Sequence[Dump], index: int) -> str | None:
+    """With only `Before` dumps, a pass's work shows in the next dump of what it ran on."""
+    symbol = _function(dumps[index])
+    for earlier in reversed(dumps[:index]):
+        if symbol is None or _function(earlier) in (symbol, None):
+            return earlier.banner.name if earlier.banner.moment is Moment.BEFORE else None
+    return None
+
+
+def _nesting(dumps: Sequence[Dump]) -> list[tuple[str, ...]]:
+    """A pass holds those between its two dumps. One with no `After` dump changed nothing."""
+    around: list[tuple[str, ...]] = [()] * len(dumps)
+    started: list[int] = []
+    for index, dump in enumerate(dumps):
+        if dump.banner.moment is Moment.BEFORE:
+            started.append(index)
+        elif dump.banner.moment is Moment.BETWEEN:
+            started.clear()
+        elif any(dumps[start].banner.name == dump.banner.name for start in started):
+            while dumps[start := started.pop()].banner.name != dump.banner.name:
+                pass
+            if _ADAPTOR not in dump.banner.name:
+                for inner in range(start + 1, index):
+                    around[inner] = (dump.banner.name, *around[inner])
+    return around
+
+
+def _within_inliner(dumps: Sequence[Dump]) -> list[tuple[str, ...]]:
+    """`After` dumps do not show where a pass began, but the inliner is known by its work: it
+    canonicalizes every function, just before its own dump."""
+    around: list[tuple[str, ...]] = [()] * len(dumps)
+    for end, dump in enumerate(dumps):
+        if dump.banner.name not in ("Inliner", "InlinerPass"):
+            continue
+        start = end
+        while start and _canonicalizes_a_function(dumps[start - 1]):
+            start -= 1
+        run = [_function(inner) for inner in dumps[start:end]]
+        count = len(set(run))
+        # The run may open with the end of a pipeline that came before the inliner.
+        if len(set(run[:count])) == count == len(set(run[count:])):
+            start += count
+        elif run and start and _function(dumps[start - 1]) == run[0]:
+            start += 1
+        if count > 1 and len({_function(inner) for inner in dumps[start:end]}) == count:
+            around[start:end] = [(dump.banner.name,)] * (end - start)
+    return around
+
+
+def _canonicalizes_a_function(dump: Dump) -> bool:
+    return dump.banner.name.startswith("Canonicalizer") and _function(dump) is not None
+
+
+def _function(dump: Dump) -> str | None:
+    """The function that a dump's pass ran on; None for a module, or where that is not told."""
+    try:
+        return dump.banner.anchor or (None if dump.is_module else dump.symbol)
+    except IrstepError:
+        return None

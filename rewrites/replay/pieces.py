@@ -1,0 +1,231 @@
+"""Splits a diff into connected pieces, in an order in which they can be applied.
+
+Changed ops hang together where one uses another's result, unless that value is a seam: one that
+has an equal on the other side. Constants join nothing, as unrelated ops share them.
+"""
+
+from __future__ import annotations
+
+import enum
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import networkx as nx
+
+from ...ir.analysis.diff import Changed, Diff
+from ...ir.analysis.fingerprint import is_scope, same_attribute
+from ...ir.analysis.matching import is_constant
+from ...ir.attributes import SymbolAttr
+from ...ir.core import Op, Value
+from ...ir.types import compatible
+from ..check.cut import is_inert
+from .seams import SeamFinder
+
+_SIGNATURE = frozenset({"function_type", "sym_name"})
+
+
+class Kind(enum.Enum):
+    """In the order in which they are applied."""
+
+    NEW_SYMBOL = enum.auto()
+    LABELS = enum.auto()
+    REWRITE = enum.auto()
+    CONSTANTS = enum.auto()
+    OLD_SYMBOL = enum.auto()
+
+
+@dataclass(eq=False)
+class Piece:
+    """`removed` holds old ops and `added` new ones, in the order of the text. `replaced` gives
+    a new value for an old one. Of a symbol that comes or goes, only the top op is listed."""
+
+    kind: Kind
+    removed: list[Op] = field(default_factory=list)
+    added: list[Op] = field(default_factory=list)
+    changed: list[Changed] = field(default_factory=list)
+    replaced: list[tuple[Value, Value]] = field(default_factory=list)
+
+
+def split(diff: Diff) -> list[Piece]:
+    return _Splitter(diff).pieces()
+
+
+def changes_shape(change: Changed) -> bool:
+    """Whether the ops within a changed op must change at the same time."""
+    signature = change.types or not _SIGNATURE.isdisjoint(change.attributes)
+    return change.blocks or (bool(change.old.regions) and signature)
+
+
+class _Splitter:
+    """An op that survives is known by its old self."""
+
+    def __init__(self, diff: Diff) -> None:
+        self.matching = diff.matching
+        self.side: dict[tuple[Kind, Op | None], Piece] = {}
+        self.removed = self._without_symbols(diff.removed, Kind.OLD_SYMBOL)
+        self.added = self._without_symbols(diff.added, Kind.NEW_SYMBOL)
+        self.holders = {op: op for op in (*self.removed, *self.added) if op.regions}
+        for change in filter(changes_shape, diff.differing):
+            self.holders[change.old] = self.holders[change.new] = change.old
+        self.removed = self._without_constants(self.removed, is_new=False)
+        self.added = self._without_constants(self.added, is_new=True)
+        self.seams: dict[Value, Value] = {}
+        self.edited = self._edited(diff.differing)
+        self.old = sorted([*self.removed, *self.edited], key=lambda op: op.place)
+        news = [change.new for change in self.edited.values()]
+        self.new = sorted([*self.added, *news], key=lambda op: op.place)
+        self.nodes = {op: op for op in (*self.old, *self.added)}
+        self.nodes |= {change.new: old for old, change in self.edited.items()}
+
+    def pieces(self) -> list[Piece]:
+        self._find_seams()
+        pieces = [*self.side.values(), *self._rewrites()]
+        return sorted(pieces, key=lambda piece: piece.kind.value)
+
+    def _aside(self, kind: Kind, key: Op | None) -> Piece:
+        return self.side.setdefault((kind, key), Piece(kind))
+
+    def _without_symbols(self, ops: list[Op], kind: Kind) -> list[Op]:
+        within: set[Op] = set()
+        for op in ops:
+            is_free = op.parent in self.matching.ops and not op.operands and not op.results
+            if is_free and op.symbol is not None:
+                piece = self._aside(kind, op)
+                (piece.added if kind is Kind.NEW_SYMBOL else piece.removed).append(op)
+                within.update(op.walk())
+        return [op for op in ops if op not in within]
+
+    def _without_constants(self, ops: list[Op], is_new: bool) -> list[Op]:
+        """A constant comes with the first piece that needs it, and goes with the last."""
+        others = []
+        for op in ops:
+            if not is_constant(op) or self._holder(op):
+                others.append(op)
+            elif is_new:
+                home = op.function and self.matching.ops.get(op.function)
+                self._aside(Kind.CONSTANTS, home).added.append(op)
+            else:
+                self._aside(Kind.CONSTANTS, op.function).removed.append(op)
+        return others
+
+    def _holder(self, op: Op) -> Op | None:
+        """The nearest op around `op` that comes, goes or changes its shape."""
+        parent = op.parent if self.holders else None
+        while parent is not None and parent not in self.holders:
+            parent = parent.parent
+        return parent and self.holders[parent]
+
+    def _edited(self, changes: list[Changed]) -> dict[Op, Changed]:
+        """The changes that are more than an operand's being replaced by its equal."""
+        offers: dict[Value, set[Value]] = defaultdict(set)
+        edited, plain = {}, []
+        for change in changes:
+            if self._is_edit(change):
+                edited[change.old] = change
+            else:
+                plain.append(change)
+                for old, new in _swaps(change):
+                    offers[old].add(new)
+        removed = set(self.removed)
+        for change in plain:
+            swaps = [pair for pair in _swaps(change) if not _are_twins(*pair)]
+            if not all(v.op in removed and len(offers[v]) == 1 for v, _ in swaps):
+                edited[change.old] = change
+                continue
+            self.seams.update(swaps)
+            if change.attributes:
+                self._aside(Kind.LABELS, change.old.function).changed.append(change)
+            if change.moved or len(swaps) < len(change.operands):
+                self._aside(Kind.CONSTANTS, change.old.function).changed.append(change)
+        return edited
+
+    def _is_edit(self, change: Changed) -> bool:
+        old, new = change.old, change.new
+        if change.types or changes_shape(change) or len(old.operands) != len(new.operands):
+            return True
+        if (change.moved or change.operands) and (self._holder(old) or self._holder(new)):
+            return True
+        if not is_scope(old) and not all(map(is_inert, change.attributes)):
+            return True
+        fits = all(compatible(v.type, w.type) for v, w in _swaps(change))
+        return not fits or (change.moved and not is_constant(old))
+
+    def _links(self) -> Iterator[tuple[Op | None, Op | None]]:
+        for ops, cuts in ((self.old, set(self.seams)), (self.new, set(self.seams.values()))):
+            for op in ops:
+                yield op, self._holder(op)
+                yield from ((op, value.op) for value in op.operands if value not in cuts)
+        yield from ((old.op, new.op) for old, new in self.seams.items())
+        resigned = {op.symbol: op for op in self.holders if op.symbol is not None}
+        for op in self.nodes if resigned else ():
+            named = (a.plain for a in op.attributes.values() if isinstance(a, SymbolAttr))
+            yield from ((op, resigned.get(name)) for name in named)
+
+    def _connected(self) -> dict[Op, Piece]:
+        """The piece of each op that changes, on either side."""
+        joined: nx.utils.UnionFind[Op] = nx.utils.UnionFind()
+        for a, b in self._links():
+            if a in self.nodes and b in self.nodes:
+                joined.union(self.nodes[a], self.nodes[b])
+        pieces: dict[Op, Piece] = defaultdict(lambda: Piece(Kind.REWRITE))
+        return {op: pieces[joined[node]] for op, node in self.nodes.items()}
+
+    def _find_seams(self) -> None:
+        homes = self._connected()
+        sides: dict[Piece, tuple[list[Op], list[Op]]] = defaultdict(lambda: ([], []))
+        for index, ops in enumerate((self.old, self.new)):
+            for op in ops:
+                sides[homes[op]][index].append(op)
+        partners = self.matching.values
+        finder = SeamFinder(partners, self.seams)
+        for old, new in sides.values():
+            is_flat = not any(op in self.holders or self._holder(op) for op in (*old, *new))
+            only_edits = len(old) == len(new) and all(op in self.edited for op in old)
+            if is_flat and not only_edits and min(len(old), len(new)) > 1:
+                for value, equal in finder.find(old, new):
+                    if partners.get(value, equal) is equal:
+                        self.seams.setdefault(value, equal)
+
+    def _rewrites(self) -> list[Piece]:
+        homes = self._connected()
+        needs: nx.DiGraph[Piece] = nx.DiGraph()
+        needs.add_nodes_from(homes.values())
+        for op in self.new:
+            makers = (homes[value.op] for value in op.operands if value.op in homes)
+            needs.add_edges_from((maker, homes[op]) for maker in makers)
+        # Pieces that need each other's results become one.
+        merged = nx.condensation(needs)
+        first = {piece: index for index, piece in enumerate(needs)}
+        order = nx.lexicographical_topological_sort(
+            merged, key=lambda n: min(map(first.__getitem__, merged.nodes[n]["members"]))
+        )
+        pieces = {number: Piece(Kind.REWRITE) for number in order}
+        final = {op: pieces[merged.graph["mapping"][piece]] for op, piece in homes.items()}
+        for op in self.removed:
+            final[op].removed.append(op)
+        for op in self.added:
+            final[op].added.append(op)
+        for op, change in self.edited.items():
+            final[op].changed.append(change)
+        for old, new in self.seams.items():
+            if old not in self.matching.values and old.op is not None:
+                final[old.op].replaced.append((old, new))
+        return list(pieces.values())
+
+
+def twin_operands(change: Changed) -> list[int]:
+    """The positions at which an op takes another constant of the same value."""
+    old, new = change.old.operands, change.new.operands
+    return [index for index in change.operands if _are_twins(old[index], new[index])]
+
+
+def _swaps(change: Changed) -> list[tuple[Value, Value]]:
+    return [(change.old.operands[i], change.new.operands[i]) for i in change.operands]
+
+
+def _are_twins(old: Value, new: Value) -> bool:
+    if old.op is None or new.op is None or not (is_constant(old.op) and is_constant(new.op)):
+        return False
+    same = same_attribute(old.op.attributes["value"], new.op.attributes["value"])
+    return same and old.type == new.type

@@ -1,0 +1,138 @@
+"""Finds, by running both sides of a change once, the old and new values that are equal.
+
+A change can be cut in two at such a pair. The pairs only decide how a pass is split into steps:
+no verdict rests on them.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...ir.analysis.interpreter import Interpreter
+from ...ir.analysis.matching import is_constant
+from ...ir.core import Op, Value
+from ...ir.dense import ValuesUnknownError
+from ...ir.dialects import definitions
+from ...ir.dialects.definition import Effect
+from ...ir.dialects.runtime import Datum, EvalError
+from ...ir.elements import Array, dtype_of
+
+_MOST_ELEMENTS = 1 << 27
+"""Elements of all the values that are computed for one pass."""
+_SAMPLED = 64
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class _Sample:
+    value: Value
+    is_old: bool
+    order: int
+    numbers: Array
+
+
+class SeamFinder:
+    """`partners` pairs the values that survive the pass; `known` holds the seams found so far."""
+
+    def __init__(self, partners: Mapping[Value, Value], known: Mapping[Value, Value]) -> None:
+        self._partners, self._known = partners, known
+        self._left = _MOST_ELEMENTS
+
+    def find(self, old: Sequence[Op], new: Sequence[Op]) -> Iterator[tuple[Value, Value]]:
+        """Equal results of `old` and `new`, the two sides of one connected change."""
+        inputs: dict[Value, Datum] = {}
+        kinds: dict[str, list[_Sample]] = defaultdict(list)
+        for ops in (old, new):
+            for sample in self._run(ops, ops is old, inputs):
+                kinds[str(sample.value.type)].append(sample)
+        for samples in kinds.values():
+            for equal in _equal_groups(samples):
+                ours, theirs = (
+                    [s.value for s in equal if s.is_old is side] for side in (True, False)
+                )
+                # Ops that happen to change nothing here, as max(x, 1e-12) does, give several.
+                if len(ours) != len(theirs):
+                    ours, theirs = ours[-1:], theirs[-1:]
+                yield from zip(ours, theirs, strict=False)
+
+    def _run(self, ops: Sequence[Op], is_old: bool, inputs: dict[Value, Datum]) -> list[_Sample]:
+        interpreter, inside, samples = Interpreter(), set(ops), []
+        values: dict[Value, Datum] = {}
+        last_users = {value: op for op in ops for value in op.operands}
+        for order, op in enumerate(ops):
+            definition = definitions().get(op.name)
+            size = sum(result.type.size or 0 for result in op.results)
+            if definition is None or definition.effect is not Effect.PURE or size > self._left:
+                continue
+            self._left -= size
+            try:
+                for value in op.operands:
+                    if value.op not in inside and value not in values:
+                        values[value] = self._input(value, is_old, inputs)
+                with np.errstate(all="ignore"):
+                    interpreter.execute(op, values)
+            except (EvalError, ValuesUnknownError):
+                continue
+            found = ((result, _numbers(values.get(result))) for result in op.results)
+            samples += [_Sample(v, is_old, order, n) for v, n in found if n is not None]
+            for value in op.operands:
+                if last_users[value] is op:
+                    values.pop(value, None)
+        return samples
+
+    def _input(self, value: Value, is_old: bool, inputs: dict[Value, Datum]) -> Datum:
+        key = self._known.get(value) or self._partners.get(value, value) if is_old else value
+        if key not in inputs:
+            self._left -= key.type.size or 0
+            inputs[key] = _made_up(key, len(inputs))
+        return inputs[key]
+
+
+def _made_up(value: Value, seed: int) -> Datum:
+    """A constant's own values; seeded ones for an elided constant and for all else."""
+    type_, constant = value.type, value.op if value.op and is_constant(value.op) else None
+    if constant is not None:
+        try:
+            held: dict[Value, Datum] = {}
+            Interpreter().execute(constant, held)
+            return held[value]
+        except EvalError:
+            seed = zlib.crc32(str(type_).encode())
+    if type_.shape is None or (type_.size or 0) > _MOST_ELEMENTS:
+        raise ValuesUnknownError(f"no values can be made up for {type_}")
+    shape = [2 if dim is None else dim for dim in type_.shape]
+    rng = np.random.default_rng(seed)
+    if not type_.is_float:
+        return np.asarray(rng.integers(0, 2, shape)).astype(dtype_of(type_))
+    if constant is not None and len(shape) < 2:
+        return np.asarray(rng.uniform(0.5, 1.5, shape)).astype(dtype_of(type_))
+    # Weights are scaled by their fan-in, so that a deep network keeps its values in range.
+    scale = 1 if constant is None else (np.prod(shape) / max(shape[0], shape[-1], 1) + 1) ** -0.5
+    return np.asarray(rng.normal(0, scale, shape)).astype(dtype_of(type_))
+
+
+def _numbers(datum: Datum | None) -> Array | None:
+    """A few of the elements; None if they are too plain to tell one value from another."""
+    if not isinstance(datum, np.ndarray) or not datum.size or datum.dtype.kind in "Oc":
+        return None
+    places = np.random.default_rng(0).integers(0, datum.size, _SAMPLED)
+    numbers = np.asarray(datum.flat[places]).astype(np.float64)
+    is_telling = np.ptp(numbers) > 0 if datum.size > 1 else numbers[0] != np.round(numbers[0])
+    return numbers if np.isfinite(numbers).all() and is_telling else None
+
+
+def _equal_groups(samples: Sequence[_Sample]) -> Iterator[list[_Sample]]:
+    weights = np.random.default_rng(0).uniform(1, 2, _SAMPLED)
+    groups: list[list[_Sample]] = []
+    for sample in sorted(samples, key=lambda sample: float(sample.numbers @ weights)):
+        near = groups[-1][0].numbers if groups else None
+        limit = _TOLERANCE * np.abs(sample.numbers).max()
+        if near is None or np.abs(near - sample.numbers).max() > limit:
+            groups.append([])
+        groups[-1].append(sample)
+    return (sorted(group, key=lambda sample: sample.order) for group in groups)

@@ -1,0 +1,190 @@
+"""Turns the change that one pass made into steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ...ir.analysis.diff import diff_ops
+from ...ir.core import Block, Op, Value
+from ...ir.dialects import definitions
+from ...ir.dialects.definition import Effect
+from ...ir.editor import Change, Editor
+from ...ir.edits import PlaceOp, SetAttributes, SetOperands, SetType, redo, undo
+from ...ir.module import Module
+from ...ir.verifier import check_structure
+from ..declaration import Rule
+from ..driver import RuleIndex, is_attached
+from ..step import Cause, PassEnds, Reach, Share, Step
+from .adoption import Adopter
+from .explain import Explanation, describe, explain
+from .ordering import arrange
+from .passes import Pass
+from .patch import Patch
+from .pieces import Kind, Piece, changes_shape, split
+
+_FAILED = "the pass failed"
+
+
+@dataclass
+class _Draft:
+    """A step in the making: one piece, or several if the IR is not valid between them."""
+
+    editor: Editor
+    words: list[str] = field(default_factory=list)
+    reach: Reach = Reach.NOTHING
+    functions: dict[Op, str] = field(default_factory=dict)
+    matched: list[Op] = field(default_factory=list)
+    replaced: list[tuple[Value, Value]] = field(default_factory=list)
+    inner: set[Value] = field(default_factory=set)
+    explanation: Explanation | None = None
+
+
+@dataclass(frozen=True)
+class Transition:
+    """The op `old` of the live module, which is to become `new`, an op of `origin`."""
+
+    old: Op
+    new: Op
+    origin: Module
+
+
+def pass_steps(
+    module: Module, transition: Transition, made_by: Pass, ends: PassEnds, rules: Sequence[Rule]
+) -> Iterator[Step]:
+    """All steps are worked out and undone first, since each says how many there are."""
+    drafts = _drafts(module, transition, RuleIndex(rules))
+    if made_by.failed and not drafts:
+        drafts = [_Draft(Editor(module), ["nothing changed"], Reach.NOTHING)]
+    changes = [draft.editor.finish() for draft in drafts]
+    for change in reversed(changes):
+        undo(change.edits)
+    for number, (draft, change) in enumerate(zip(drafts, changes, strict=True), 1):
+        words = [_FAILED] * made_by.failed + draft.words
+        formula = f"piece {number} of {len(drafts)}: {'; '.join(words)}"
+        cause = Cause(made_by.name, formula)
+        if draft.explanation is not None:
+            formula += f", {draft.explanation}"
+            cause = replace(draft.explanation.cause, rule=made_by.name, formula=formula, bound=None)
+        names = tuple(draft.functions.values())
+        share = Share(ends, draft.reach, names, frozenset(draft.inner))
+        function = next(iter(draft.functions), None)
+        matched, replaced = tuple(draft.matched), tuple(draft.replaced)
+        change = _without_moves(change)
+        redo(change.edits)
+        yield Step(cause, change, function, matched, replaced, share=share)
+
+
+def _drafts(module: Module, transition: Transition, index: RuleIndex) -> list[_Draft]:
+    diff = diff_ops(transition.old, transition.new, edit_constants=False)
+    patch = Patch(diff, transition.new, Adopter(module, transition.origin))
+    drafts: list[_Draft] = []
+    doubtful: list[Op] = []
+    for piece in split(diff) if diff or diff.differing else ():
+        if doubtful:
+            draft = drafts[-1]
+            draft.reach, draft.explanation = Reach.FUNCTION, None
+        else:
+            draft = _Draft(Editor(module), reach=_reach(piece))
+            draft.explanation = explain(module, piece, index)
+            drafts.append(draft)
+        touched = [*doubtful, *_apply(draft, piece, patch)]
+        problems = check_structure(op for op in dict.fromkeys(touched) if is_attached(op, module))
+        doubtful = [problem.op for problem in problems]
+        if piece.kind is Kind.CONSTANTS and not draft.editor.finish().edits:
+            drafts.pop()
+    _put_in_order(module, patch, drafts, must_join=bool(doubtful))
+    return drafts
+
+
+def _apply(draft: _Draft, piece: Piece, patch: Patch) -> list[Op]:
+    edited = [change.old for change in piece.changed]
+    old = [op for op in (*piece.removed, *edited) if op.block is not None]
+    homes = [op.function for op in old]
+    homes += [op.function and patch.ops.get(op.function) for op in piece.added]
+    for home in homes:
+        if home is not None:
+            draft.functions.setdefault(home, home.symbol or "")
+    own = set(old)
+    used = [pair for pair in piece.replaced if not own.issuperset(pair[0].users)]
+    draft.inner.update(r for op in edited for r in op.results if own.issuperset(r.users))
+    if piece.kind is not Kind.OLD_SYMBOL:
+        draft.matched += sorted((op for op in old if not op.symbol), key=lambda op: op.place)[::-1]
+    draft.words.append(describe(piece))
+    touched = patch.apply(draft.editor, piece)
+    draft.replaced += [(value, patch.values[new]) for value, new in used]
+    if piece.kind is Kind.NEW_SYMBOL:
+        made = (patch.ops[op] for op in piece.added if op.name == "func.func")
+        draft.functions.update((op, op.symbol or "") for op in made)
+    return touched
+
+
+def _reach(piece: Piece) -> Reach:
+    """Only ops with no effects, that stay in their blocks, can be judged apart from the rest."""
+    if piece.kind is Kind.OLD_SYMBOL:
+        (op,) = piece.removed
+        is_entry = op.name == "func.func" and op.attr("sym_visibility", "public") == "public"
+        return Reach.FUNCTION if is_entry else Reach.NOTHING
+    if piece.kind is not Kind.REWRITE:
+        return Reach.NOTHING
+    if any(change.moved or changes_shape(change) for change in piece.changed):
+        return Reach.FUNCTION
+    whole = {*piece.removed, *piece.added}
+    for op in (*whole, *(change.old for change in piece.changed)):
+        is_enclosed = op not in whole or op.parent in whole
+        if _effect(op) is not Effect.PURE and not (
+            is_enclosed and _effect(op) is Effect.TERMINATES
+        ):
+            return Reach.FUNCTION
+    return Reach.PIECE
+
+
+def _effect(op: Op) -> Effect:
+    definition = definitions().get(op.name)
+    return definition.effect if definition else Effect.WRITES
+
+
+def _put_in_order(module: Module, patch: Patch, drafts: list[_Draft], must_join: bool) -> None:
+    """Order that no result depends on goes with the last step; that of effects is a step."""
+    blocks = list(patch.disorder())
+    telling = [block for block, wanted in blocks if _writes_seen(block) != _writes_seen(wanted)]
+    if not drafts or (telling and not must_join):
+        words = "reorders ops that have effects" if telling else "only reorders"
+        drafts.append(_Draft(Editor(module), [words]))
+    draft = drafts[-1]
+    for block in telling:
+        draft.reach = Reach.FUNCTION
+        if function := block.parent and block.parent.function:
+            draft.functions[function] = function.symbol or ""
+    for block, wanted in blocks:
+        arrange(draft.editor, block, wanted)
+    patch.order_blocks(draft.editor)
+    if not draft.editor.finish().edits:
+        drafts.pop()
+
+
+def _writes_seen(ops: Block | Sequence[Op]) -> dict[Op, Op | None]:
+    """For each op with an effect, the last write before it."""
+    seen, last = {}, None
+    for op in ops:
+        if op.symbol is None and (effect := _effect(op)) in (Effect.READS, Effect.WRITES):
+            seen[op] = last
+            last = op if effect is Effect.WRITES else last
+    return seen
+
+
+def _without_moves(change: Change) -> Change:
+    """An op that only moved within its block is not shown as modified, unless that is all."""
+    moved, edited = set[Op](), set[Op | None]()
+    for edit in change.edits:
+        if isinstance(edit, PlaceOp) and edit.old and edit.new and edit.old.block is edit.new.block:
+            moved.add(edit.op)
+        elif isinstance(edit, PlaceOp | SetOperands | SetAttributes):
+            edited.add(edit.op)
+        elif isinstance(edit, SetType):
+            edited.update([edit.value.op, *edit.value.users])
+    quiet = {op for op in moved - edited if not op.regions and not op.successors}
+    modified = tuple(op for op in change.modified if op not in quiet)
+    return (
+        replace(change, modified=modified) if modified or change.added or change.removed else change
+    )
