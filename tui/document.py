@@ -12,9 +12,11 @@ from ..ir.errors import IrstepError, Source
 from ..ir.module import Module
 from ..ir.syntax.loading import read_source
 from ..ir.syntax.reader import part_spans, read_module
+from ..rewrites.saved.container import is_saved_run
 
 if TYPE_CHECKING:
     from ..rewrites.declaration import Rule
+    from ..rewrites.saved.run import SavedRun
     from ..rewrites.step import Stage
 
 
@@ -23,6 +25,7 @@ class Part:
     """A `// -----` part of a file, or one of the runs that a dump holds.
 
     `load` reads its first state afresh. `recorded` gives the stages that replay it, if any.
+    `saved` holds all its steps, if the input is a saved run.
     """
 
     label: str
@@ -30,6 +33,7 @@ class Part:
     load: Callable[[], Module]
     recorded: Callable[[Sequence[Rule]], list[Stage]] | None = None
     notes: tuple[str, ...] = ()
+    saved: SavedRun | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,11 @@ class Document:
 def open_document(path: str) -> Document:
     from ..rewrites.replay.opening import find_replays
 
+    if is_saved_run(path):
+        from ..rewrites.saved.run import SavedRun
+
+        saved = SavedRun(path)
+        return Document(path, [Part("saved run", 1, saved.module, None, saved.notes, saved)])
     source = None if Path(path).is_dir() else read_source(path)
     replays = find_replays(path, source)
     if replays is not None:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from ..ir.analysis.cost import leading_model
 from ..ir.analysis.inputs import Inputs, load_npz
@@ -16,6 +17,7 @@ from ..rewrites.breakpoints import Breakpoint
 from ..rewrites.check.checker import Checker
 from ..rewrites.check.compare import Settings
 from ..rewrites.plan import Plan
+from ..rewrites.saved.run import SavedRun, Setting, save_run
 from ..rewrites.timeline import DEFAULT_MAX_STEPS, Timeline
 from .document import Document, Part, open_document
 
@@ -38,6 +40,8 @@ class Request:
     def start(self, document: Document, number: int, module: Module | None = None) -> Run:
         """The run of one part of `document`, at step 0."""
         part = document.parts[number - 1]
+        if part.saved is not None and self.after is None:
+            return self._reopen(part, part.saved)
         module = module or part.load()
         timeline = self.plan.timeline(module)
         rules = [rule for stage in timeline.stages for rule in stage.rules]
@@ -52,6 +56,25 @@ class Request:
         for point in self.breakpoints:
             point.check_against(timeline)
         return Run(replace(self, part=number if len(document.parts) > 1 else None), part, timeline)
+
+    def _reopen(self, part: Part, saved: SavedRun) -> Run:
+        """What the plan asks for runs after the end of the branch that was current."""
+        timeline, place = saved.restore()
+        timeline.max_steps = self.plan.max_steps
+        further = self.plan.timeline(timeline.module).stages
+        for stage in further:
+            timeline.add_stage(stage)
+        if further and timeline.stop is not None:
+            note = (
+                f"nothing is run after the saved steps: they end in a {timeline.stop.reason.value}"
+            )
+            part = replace(part, notes=(*part.notes, note))
+        for point in self.breakpoints:
+            if point not in saved.setting.breakpoints:
+                point.check_against(timeline)
+        points = tuple(dict.fromkeys((*saved.setting.breakpoints, *self.breakpoints)))
+        request = replace(self, part=None, breakpoints=points, seed=self.seed or saved.setting.seed)
+        return Run(request, part, timeline, place)
 
     def command_line(self, command: str = "") -> str:
         """The command that asks for this again."""
@@ -95,12 +118,33 @@ class Run:
         """The cost model that suits the input."""
         return leading_model(self.timeline.module.walk())
 
+    @cached_property
+    def setting(self) -> Setting:
+        """What the run was asked with, now and when it was saved."""
+        request, plan, saved = self.request, self.request.plan, self.part.saved
+        earlier = saved.setting if saved else Setting(notes=self.part.notes)
+        gradients = plan.gradients.items() if plan.grad else ()
+        marked = (name for name, rule in gradients if rule.straight_through)
+        return Setting(
+            request.breakpoints,
+            plan.function or earlier.function,
+            plan.grad or earlier.grad,
+            tuple({*earlier.straight_through, *marked}),
+            request.seed,
+            earlier.notes,
+        )
+
+    def save(self, path: Path, breakpoints: Iterable[Breakpoint] | None = None) -> None:
+        """Save at the timeline's present position; by default with the request's breakpoints."""
+        points = self.request.breakpoints if breakpoints is None else tuple(breakpoints)
+        save_run(Path(path), self.timeline, replace(self.setting, breakpoints=points))
+
     def checker(self, settings: Settings | None = None) -> Checker:
         """To be made at step 0."""
-        request, plan = self.request, self.request.plan
+        request, module = self.request, self.timeline.module
         settings = replace(settings or Settings(), seed=request.seed, inputs=request.inputs)
-        function = None if settings.inputs is None else self.timeline.module.function(plan.function)
-        return Checker(self.timeline, settings, function, plan.gradients if plan.grad else None)
+        function = None if settings.inputs is None else module.function(self.setting.function)
+        return Checker(self.timeline, settings, function, None, self.setting.straight_through)
 
 
 def parse_assumption(text: str) -> tuple[str, bool]:

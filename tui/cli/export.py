@@ -47,7 +47,7 @@ def main(arguments: Namespace) -> int:
 
 
 def _function(run: Run) -> Op:
-    timeline, plan = run.timeline, run.request.plan
+    timeline, plan = run.timeline, run.setting
     if plan.grad and timeline.position:
         made = (step.function for step in timeline.steps if step.cause.rule == "backward_skeleton")
         if backward := next(made, None):

@@ -34,18 +34,18 @@ _UNFINISHED = frozenset({",", ":", "->", "="})
 
 
 @dataclass(frozen=True)
-class _Hole:
+class Hole:
     """The place of the op's next operand, `%`, or successor, `^`."""
 
     sign: str
 
 
 @dataclass(frozen=True)
-class _Nested:
+class Nested:
     header: bool
 
 
-_Part = str | Break | _Hole | _Nested
+_Part = str | Break | Hole | Nested
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class OpaqueForm(Form):
         parts = _Skimmer(parser, draft).skim()
         draft.spelling = OpaqueForm(parts)
         texts = (
-            p if isinstance(p, str) else p.sign if isinstance(p, _Hole) else " " for p in parts
+            p if isinstance(p, str) else p.sign if isinstance(p, Hole) else " " for p in parts
         )
         draft.attributes[TEXT] = StringAttr(" ".join("".join(texts).split()))
 
@@ -70,15 +70,15 @@ class OpaqueForm(Form):
             "%": [operand.name for operand in reversed(op.operands)],
             "^": [printer.label(block) for block in reversed(op.successors)],
         }
-        if any(self.parts.count(_Hole(sign)) != len(names) for sign, names in fillers.items()):
+        if any(self.parts.count(Hole(sign)) != len(names) for sign, names in fillers.items()):
             return None
         regions = iter(op.regions)
         pieces: list[Piece] = []
         for part in self.parts:
-            if isinstance(part, _Nested):
+            if isinstance(part, Nested):
                 pieces.append(Body(next(regions), part.header))
             else:
-                pieces.append(fillers[part.sign].pop() if isinstance(part, _Hole) else part)
+                pieces.append(fillers[part.sign].pop() if isinstance(part, Hole) else part)
         return pieces
 
 
@@ -128,7 +128,7 @@ class _Skimmer:
                 yield part.use.name
             elif isinstance(part, _Name | Use):
                 self._draft.operands.append(part if isinstance(part, Use) else part.use)
-                yield _Hole("%")
+                yield Hole("%")
             else:
                 yield part
 
@@ -183,7 +183,7 @@ class _Skimmer:
             self._name(parser.use())
         elif parser.at("^"):
             self._draft.successors.append(parser.successor())
-            self._parts.append(_Hole("^"))
+            self._parts.append(Hole("^"))
         elif parser.at("{") and self._at_region():
             self._region()
         else:
@@ -259,7 +259,7 @@ class _Skimmer:
             parameters |= {use.name: Parameter(use, UNKNOWN) for use in controls}
         region = parser.region(None if has_header else list(parameters.values()))
         self._draft.regions.append(region)
-        self._parts.append(_Nested(has_header))
+        self._parts.append(Nested(has_header))
 
     def _stated_results(self) -> list[Type]:
         """The types after the last `->`, `to` or `into`, if types are what stands there."""

@@ -1,0 +1,1 @@
+"""Saved runs: the `.irstep` file that docs/saved-runs.md defines."""

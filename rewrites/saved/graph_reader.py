@@ -1,0 +1,142 @@
+"""Builds a saved run's ops, blocks and values, as they are at step 0."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+
+from ...ir.core import Attributes, Block, Op, Region, Value
+from ...ir.errors import Source
+from ...ir.location import Location
+from ...ir.module import Module
+from ...ir.syntax.extent import MAX_NESTING
+from ...ir.verifier import check_structure
+from .fields import DamageError, Record, count, each, items, lookup, optional, record, text, words
+from .terms import read_attribute, read_spelling, read_type
+
+_FRAMES_PER_LEVEL = 25
+
+
+class GraphReader:
+    """`op`, `block`, `region`, `value` and `type` each read a reference."""
+
+    def __init__(self, data: Record) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_LEVEL))
+        self.type = lookup(each(read_type, data.get("types")), "types")
+        self._attribute = lookup(each(read_attribute, data.get("attributes")), "attributes")
+        self._aliases = lookup(each(_read_aliases, data.get("aliases")), "alias tables")
+        self._location = lookup(each(self._read_location, data.get("locations")), "locations")
+        self._values: list[Value] = []
+        self.value = lookup(self._values, "values")
+        op_rows, block_rows = each(record, data.get("ops")), each(record, data.get("blocks"))
+        ops = [self._read_op(row) for row in op_rows]
+        blocks = [self._read_block(row) for row in block_rows]
+        self.op, self.block = lookup(ops, "ops"), lookup(blocks, "blocks")
+        self.region = lookup(each(self._read_region, data.get("regions")), "regions")
+        for block, row in zip(blocks, block_rows, strict=True):
+            for op in each(self.op, row.get("ops")):
+                _claim(op.block)
+                block.append(op)
+        for op, row in zip(ops, op_rows, strict=True):
+            self._connect(op, row)
+        for op in ops:
+            if op.regions:
+                depth_of(op)
+        self.module = self._read_module(record(data.get("module")), ops)
+
+    def attributes(self, data: object) -> Attributes:
+        return {text(name): self._attribute(number) for name, number in record(data).items()}
+
+    def _read_location(self, data: object) -> Location:
+        written, table = items(data, 2)
+        return Location(text(written), self._aliases(table))
+
+    def _read_values(self, data: object, owner: Op | Block) -> list[Value]:
+        first = len(self._values)
+        for index, row in enumerate(items(data)):
+            name, type_, location = items(row, 3)
+            value = Value(self.type(type_), owner, index, words(name))
+            value.location = optional(self._location, location)
+            self._values.append(value)
+        return self._values[first:]
+
+    def _read_op(self, row: Record) -> Op:
+        op = Op(text(row.get("name")), location=optional(self._location, row.get("location")))
+        op.results = tuple(self._read_values(row.get("results"), op))
+        op.offset = optional(count, row.get("offset"))
+        if "attributes" in row:
+            op.attributes = self.attributes(row["attributes"])
+        if "properties" in row:
+            op.properties = frozenset(each(text, row["properties"]))
+        return op
+
+    def _read_block(self, row: Record) -> Block:
+        block = Block(label=words(row.get("label", "")))
+        block.arguments = self._read_values(row.get("arguments"), block)
+        self._read_values(row.get("later"), block)
+        return block
+
+    def _read_region(self, data: object) -> Region:
+        region = Region()
+        for block in each(self.block, data):
+            _claim(block.region)
+            block.region = region
+            region.blocks.append(block)
+        return region
+
+    def _connect(self, op: Op, row: Record) -> None:
+        op.operands = each(self.value, row.get("operands"))
+        op.successors = each(self.block, row.get("successors"))
+        op.regions = each(self.region, row.get("regions"))
+        for region in op.regions:
+            _claim(region.op)
+            region.op = op
+        op.spelling = read_spelling(row.get("spelling"), op)
+
+    def _read_module(self, row: Record, ops: Iterable[Op]) -> Module:
+        top, source = self.op(row.get("op")), optional(_read_source, row.get("source"))
+        if top.block is not None or top.name != "builtin.module" or len(top.regions) != 1:
+            raise DamageError("its top op is not a module")
+        if len(top.regions[0].blocks) != 1:
+            raise DamageError("its module does not have one block")
+        if source is not None and any((op.offset or 0) > len(source.text) for op in ops):
+            raise DamageError("an op's place is outside the source")
+        header, footer = (list(each(text, row.get(side))) for side in ("header", "footer"))
+        module = Module(top, source, header, footer, row.get("implicit") is True)
+        for pair in items(row.get("counters")):
+            scope, number = items(pair, 2)
+            module.next_number[self.op(scope)] = count(number)
+        # Only what is in the module counts as a user.
+        for op in module.walk():
+            op.link()
+        for problem in check_structure(module.walk()):
+            raise DamageError(problem.message)
+        return module
+
+
+def depth_of(op: Op | None) -> int:
+    """The number of ops around `op`, with itself. It also refuses an op that is within itself."""
+    depth = 0
+    while op is not None:
+        op, depth = op.parent, depth + 1
+        if depth > MAX_NESTING + 2:
+            raise DamageError(f"nesting is over the limit of {MAX_NESTING} levels")
+    return depth
+
+
+def _claim(owner: object) -> None:
+    if owner is not None:
+        raise DamageError("an op, a block or a region is in two places")
+
+
+def _read_aliases(data: object) -> dict[str, str]:
+    return {name: text(written) for name, written in record(data).items()}
+
+
+def _read_source(data: object) -> Source:
+    row = record(data)
+    joined = "\n".join(each(text, row.get("lines")))
+    numbers = each(count, row.get("numbers"))
+    if numbers and len(numbers) != joined.count("\n") + 1:
+        raise DamageError("the source's lines do not fit their numbers")
+    return Source(words(row.get("name")), joined, numbers)

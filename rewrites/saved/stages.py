@@ -1,0 +1,66 @@
+"""Stages as JSON. A stage of irstep's own rules gets them back; no other rule is ever loaded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ...ir.errors import IrstepError
+from ...ir.module import Module
+from ..declaration import Rule
+from ..driver import rule_stage
+from ..gradients.gradient import load_gradients
+from ..gradients.lowering import lowering_rules
+from ..rule_sets import PIPELINES, load_rules, pack_names
+from ..step import Reason, Stage, Steps, Stop
+from .fields import Record, each, record, words
+from .steps import bundled_path
+
+_GRADIENT = "gradient"
+# An argument with a dot or a slash could name a file.
+_PACK = re.compile(r"([a-z0-9-]+)(?:=[\w+-]*)?")
+
+
+def stage_json(stage: Stage) -> Record:
+    files = {rule.origin.file for rule in stage.rules}
+    if files and _names_packs(stage.name) and all(map(bundled_path, files)):
+        return {"name": stage.name, "rules": [rule.name for rule in stage.rules]}
+    return {"name": stage.name}
+
+
+class StageReader:
+    """`function` is the only one that the rules ran on, if there was one."""
+
+    def __init__(self, function: str | None) -> None:
+        self._function = function
+        self._loaded: dict[str, Sequence[Rule]] = {}
+
+    def read(self, data: object) -> Stage:
+        name = words(record(data).get("name"))
+        wanted = set(each(words, record(data).get("rules")))
+        if wanted and name not in self._loaded:
+            self._loaded[name] = _built_in(name)
+        rules = [rule for rule in self._loaded.get(name, ()) if rule.name in wanted]
+        if rules and name != _GRADIENT:
+            return rule_stage(name, rules, self._function)
+
+        def cannot_run(_: Module) -> Steps:
+            yield from ()
+            return Stop(Reason.END, (f"{name} was not run: a saved run does not hold its rules",))
+
+        return Stage(name, cannot_run, rules)
+
+
+def _names_packs(spec: str) -> bool:
+    found = [_PACK.fullmatch(name.strip()) for name in spec.split(",")]
+    known = {*pack_names(), *PIPELINES}
+    return spec == _GRADIENT or all(one and one.group(1) in known for one in found)
+
+
+def _built_in(spec: str) -> Sequence[Rule]:
+    if spec == _GRADIENT:
+        return lowering_rules(load_gradients())
+    with suppress(IrstepError):
+        return load_rules(spec) if _names_packs(spec) else ()
+    return ()
