@@ -41,8 +41,8 @@ class Checker:
     ) -> None:
         self.timeline = timeline
         self.settings = settings or Settings()
-        marked = (name for name, rule in (gradients or {}).items() if rule.straight_through)
-        self._straight_through = {*marked, *straight_through}
+        self._straight_through = set(straight_through)
+        self.learn(gradients or {})
         self._outcomes: dict[Hashable, Outcome] = {}
         self._trace: Trace | None = None
         if self.settings.inputs is not None:
@@ -50,6 +50,10 @@ class Checker:
             self._trace = Trace(function, fit_inputs(function, self.settings.inputs))
             list(self._trace.run())
         self._whole = WholeChecker(self.settings, function and function.symbol)
+
+    def learn(self, gradients: Mapping[str, Gradient]) -> None:
+        """Note the gradient rules to which finite differences do not apply."""
+        self._straight_through.update(name for name, g in gradients.items() if g.straight_through)
 
     def check(self) -> Outcome:
         """The verdict on the timeline's current step."""

@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = importlib.import_module(f"{__name__}.{arguments.command}").main(arguments)
         sys.stdout.flush()
     except IrstepError as error:
-        print(error.report(), file=sys.stderr)
+        sys.stderr.write(f"{error.report()}\n")
         return 2
     except KeyboardInterrupt:
         return 130

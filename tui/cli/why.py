@@ -41,9 +41,7 @@ def main(arguments: Namespace) -> int:
         say(f"no rule is rooted at {seen[0].name if arguments.op else 'any op of the input'}")
     else:
         for attempt, record in found[:_LISTED]:
-            say(
-                f"{attempt.rule.name} at {record['op']} in @{record['function']}: {record['reason']}"
-            )
+            say("{rule} at {op} in @{function}: {reason}".format_map(record))
             for finding in attempt.findings if not attempt.matched else ():
                 say(f"  {'  ' * finding.depth}{_SIGNS[finding.holds]} {finding.text}")
         if len(found) > _LISTED:

@@ -1,0 +1,168 @@
+"""How the graph is shown: its reach, its detail, its folds and its heat."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import accumulate
+
+from ...ir.analysis.cost import MODELS
+from ...ir.core import Op
+from ...ir.errors import IrstepError
+from ...rewrites.gradients.provenance import Passes, passes_of
+from ..draw.items import Look, Scope, is_constant, scope_path
+from ..draw.labels import ZOOMS
+from ..session.graph import Mode, is_live
+from ..session.state import Session
+
+_WIDEST = 12
+_MODELS = [model for model in MODELS if model != "ops"]
+
+
+def _anchor(session: Session) -> None:
+    """Keep the place in a whole function while its drawing changes."""
+    graph = session.graph
+    if (
+        graph.selected is None
+        and graph.mode is Mode.WHOLE
+        and (graph.viewport.band or graph.viewport.row)
+    ):
+        graph.selected = graph.op
+
+
+def _set_look(session: Session, look: Look) -> None:
+    _anchor(session)
+    session.graph.look = look
+    session.graph.redraw()
+
+
+def focus(session: Session) -> None:
+    graph = session.graph
+    item = graph.selected if is_live(graph.selected) else graph.op
+    if (
+        graph.mode is Mode.FOCUS
+        and item is not None
+        and graph.viewport.sheet.focus == (getattr(item, "id", None),)
+    ):
+        whole(session)
+    elif is_live(item):
+        graph.show(Mode.FOCUS, item)
+    else:
+        session.say("select an op that is in the graph first")
+
+
+def whole(session: Session) -> None:
+    graph = session.graph
+    item = graph.selected or graph.op
+    if isinstance(item, Op) and is_constant(item) and graph.look.fold:
+        while isinstance(item, Op) and is_constant(item) and item.result.user_count:
+            item = item.result.users[0]
+    graph.show(Mode.WHOLE, item if is_live(item) else None)
+
+
+def widen(session: Session, by: int) -> None:
+    graph = session.graph
+    if graph.mode is Mode.WHOLE:
+        return focus(session)
+    graph.radius[graph.mode] = max(1, min(_WIDEST, graph.radius[graph.mode] + by))
+    graph.forget_window()
+
+
+def zoom(session: Session, by: int) -> None:
+    level = max(0, min(len(ZOOMS) - 1, session.graph.look.zoom + by))
+    _set_look(session, replace(session.graph.look, zoom=level))
+    session.say(f"boxes show {ZOOMS[level]}")
+
+
+def toggle_constants(session: Session) -> None:
+    look = session.graph.look
+    _set_look(session, replace(look, fold=not look.fold))
+    session.say(
+        f"constants and arguments are {'boxes' if look.fold else 'folded into their users'}"
+    )
+
+
+def next_heat(session: Session) -> None:
+    look, lead = session.graph.look, session.run.model
+    order: list[str | None] = [lead, *(model for model in _MODELS if model != lead), None]
+    _set_look(session, replace(look, heat=order[(order.index(look.heat) + 1) % len(order)]))
+
+
+def next_sort(session: Session) -> None:
+    current = session.screen.sort_by or session.run.model
+    session.screen.sort_by = _MODELS[(_MODELS.index(current) + 1) % len(_MODELS)]
+
+
+def scope_sizes(session: Session) -> dict[str, int]:
+    """The number of ops in each name scope, with each scope straight after its parent."""
+
+    def count() -> dict[str, int]:
+        sizes: dict[str, int] = {}
+        for op in session.graph.function.walk():
+            if op.results and not is_constant(op) and (path := scope_path(op)):
+                for prefix in _prefixes(path):
+                    sizes[prefix] = sizes.get(prefix, 0) + 1
+        rank = {path: index for index, path in enumerate(sizes)}
+        return {p: sizes[p] for p in sorted(sizes, key=lambda p: [rank[q] for q in _prefixes(p)])}
+
+    return session.remembered(("scopes", session.graph.function), count)
+
+
+def _prefixes(path: str) -> list[str]:
+    return list(accumulate(path.split("/"), lambda outer, name: f"{outer}/{name}"))
+
+
+def toggle_scope(session: Session, path: str) -> None:
+    graph = session.graph
+    members = (op for op in graph.function.walk() if op.results and not is_constant(op))
+    first = next((op for op in members if f"{scope_path(op)}/".startswith(f"{path}/")), None)
+    graph.look = replace(graph.look, scopes=graph.look.scopes ^ {path})
+    graph.mode, graph.selected = Mode.WHOLE, first
+    graph.redraw()
+
+
+def fold_scope(session: Session) -> None:
+    item = session.graph.selected or session.graph.op
+    if isinstance(item, Scope):
+        path = item.name.rpartition("/")[0] or item.name
+    else:
+        path = scope_path(item) if isinstance(item, Op) else ""
+    if not path:
+        raise IrstepError("this op's location names no scope")
+    toggle_scope(session, path)
+
+
+def fold_layers(session: Session) -> None:
+    """Fold the scopes of the first level that has several; or unfold all."""
+    graph, sizes = session.graph, scope_sizes(session)
+    if not sizes:
+        raise IrstepError("the locations here name no scopes")
+    layers = [path for path in sizes if "/" not in path]
+    total = sum(sizes[path] for path in layers)
+    while (big := max(layers, key=sizes.__getitem__)) and 2 * sizes[big] > total:
+        inner = [path for path in sizes if path.rpartition("/")[0] == big]
+        if not inner:
+            break
+        layers = [*(path for path in layers if path != big), *inner]
+    whole(session)
+    _set_look(session, replace(graph.look, scopes=frozenset(() if graph.look.scopes else layers)))
+
+
+def gradient_passes(session: Session) -> Passes | None:
+    function = session.graph.function
+    return session.remembered(("passes", function), lambda: passes_of(session.timeline, function))
+
+
+def counterpart(session: Session) -> None:
+    """From a backward op to its forward op, and from a forward op to its gradient."""
+    passes, op = gradient_passes(session), session.graph.op
+    if passes is None or op is None:
+        raise IrstepError("select an op of a gradient first; g builds one")
+    backward = [each for each in passes.backward if passes.origins.get(each) is op]
+    target = passes.origins.get(op) or (backward[-1] if backward else None)
+    if target is None:
+        session.say("this op has no counterpart in the other pass")
+    elif not is_live(target):
+        session.say(f"its forward op, a {target.name}, was not needed and has been erased")
+    else:
+        session.graph.select(target, remember=True)
+        session.say(f"the {'forward op' if op in passes.origins else 'gradient'} of {op.name}")

@@ -1,0 +1,175 @@
+"""Getting things out of the app: pictures, IR, tests, witnesses and saved runs."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ...ir.analysis.inputs import save_npz
+from ...ir.errors import IrstepError
+from ...ir.files import write_atomically
+from ...ir.syntax.printer import to_text
+from ..draw.picture import Picture
+from ..draw.pictures import function_picture, sheet_picture, step_picture
+from ..session.dialogs import Dialog
+from ..session.frame import Effect
+from ..session.graph import Mode
+from ..session.rows import Job, Row, row, wrapped
+from ..session.state import Session
+
+Writer = Callable[[Session, Path], Job | None]
+
+
+def _stem(session: Session) -> str:
+    return session.document.name.strip("<>").split(".")[0] or "irstep"
+
+
+def ask_path(session: Session, title: str, default: str, write: Writer, hint: str = "") -> None:
+    def accept(session: Session, text: str) -> Job:
+        if not text:
+            raise IrstepError("nothing was written: no name was given")
+        path = Path(text).expanduser()
+        yield f"writing {path}"
+        yield from write(session, path) or ()
+        session.say(f"wrote {path}")
+
+    session.dialog = Dialog(title, [row((hint, "dim"))] * bool(hint), accept, default)
+
+
+def ask_export(session: Session) -> None:
+    """Enter alone takes the first choice: what the screen shows, as SVG."""
+    number, stem, graph = session.timeline.position, _stem(session), session.graph
+    formats = "the name's end chooses: .svg, .png, .dot or .html"
+    offers: list[tuple[str, str, Writer, str]] = []
+    if number:
+        offers.append(
+            (f"this step ({graph.view.value})", f"{stem}-step-{number}.svg", _step, formats)
+        )
+    view = ("the current view", f"{stem}-view.svg", _view, formats)
+    offers.insert(len(offers) if graph.mode is Mode.STEP else 0, view)
+    offers.append(("the whole function", f"{stem}.svg", _function, formats))
+    if session.timeline.stages:
+        offers.append(
+            ("all steps", f"{stem}.html", _all_steps, "one .html page, or a folder of SVGs")
+        )
+    offers.append(("the IR as it is now", f"{stem}-step-{number}.mlir", _module, ""))
+    if number:
+        offers.append(
+            ("this step as a FileCheck test", f"{stem}-step-{number}-test.mlir", _test, "")
+        )
+    rows: list[Row] = [
+        row(
+            label,
+            command=partial(
+                ask_path, title=f"Export {label} to", default=name, write=write, hint=hint
+            ),
+        )
+        for label, name, write, hint in offers
+    ]
+    session.dialog = Dialog(
+        "Export", [*rows, row("the run as a command line", command=_command_line)]
+    )
+
+
+def _write(session: Session, picture: Picture, path: Path) -> None:
+    from ..draw.export import export
+
+    export(picture, path, lay_out=session.layouts.layout)
+
+
+def _step(session: Session, path: Path) -> None:
+    step, graph = session.timeline.current, session.graph
+    outcome = session.verdicts.of(step) if step else None
+    _write(session, step_picture(session.timeline, graph.view, graph.look, outcome), path)
+
+
+def _view(session: Session, path: Path) -> None:
+    graph, viewport = session.graph, session.graph.viewport
+    sheet = replace(
+        viewport.sheet, bands=[viewport.sheet.bands[band] for band, _ in viewport.in_sight()]
+    )
+    title = f"{session.document.name} · @{graph.function.symbol} · step {session.timeline.position}"
+    sheet.scenery.tooltips = True
+    _write(session, sheet_picture(sheet, title, view=graph.shown_view), path)
+
+
+def _function(session: Session, path: Path) -> None:
+    _write(
+        session,
+        function_picture(session.timeline, session.graph.function, session.graph.look),
+        path,
+    )
+
+
+def _all_steps(session: Session, path: Path) -> Job:
+    from ..draw.export import export_steps
+
+    here, pictures, graph = session.timeline.position, [], session.graph
+    yield from session.travel(0)
+    while (step := session.forward()) is not None:
+        pictures.append(
+            step_picture(session.timeline, graph.view, graph.look, session.verdicts.of(step))
+        )
+        yield f"drawing step {session.timeline.position:,}"
+    yield from session.travel(here)
+    export_steps(pictures, path, session.document.name, lay_out=session.layouts.layout)
+
+
+def _module(session: Session, path: Path) -> None:
+    write_atomically(path, to_text(session.timeline.module))
+
+
+def _test(session: Session, path: Path) -> None:
+    from ...rewrites.filecheck import step_as_test
+
+    timeline = session.timeline
+    stage = timeline.stages[timeline.branch.stage_of(timeline.position)]
+    write_atomically(path, step_as_test(timeline, shlex.join(["--rules", stage.name])))
+
+
+def _command_line(session: Session) -> None:
+    request = replace(session.run.request, breakpoints=tuple(session.breakpoints))
+    line = request.command_line()
+    rows = wrapped(min(100, session.screen.size[0] - 6), line)
+    if session.timeline.branch.choices:
+        rows += [row(), row(("It leaves out this branch's choices; S saves those too.", "changed"))]
+    session.effect(Effect.COPY, line)
+    session.dialog = Dialog("Copied, where the terminal allows it", rows, filters=False)
+
+
+def ask_save(session: Session) -> None:
+    def write(session: Session, path: Path) -> None:
+        session.run.save(path, session.breakpoints)
+
+    ask_path(session, "Save the run to", f"{_stem(session)}.irstep", write)
+
+
+def ask_witness(session: Session) -> None:
+    step = session.timeline.current
+    outcome = session.verdicts.of(step) if step else None
+    if outcome is None or outcome.witness is None:
+        raise IrstepError("this step has no witness")
+    arrays, name = (
+        outcome.witness.arrays(),
+        f"{_stem(session)}-step-{session.timeline.position}.npz",
+    )
+    ask_path(session, "Save the witness to", name, lambda _, path: save_npz(path, arrays))
+
+
+def edit_rule(session: Session) -> None:
+    """The rule that "why not" names first; else the step's; else the first of a rule file."""
+    step, why = session.timeline.current, session.findings.why
+    own = (
+        r.origin
+        for s in session.timeline.stages
+        for r in s.rules
+        if r.origin.file in session.watched
+    )
+    origin = why[1][0][0].rule.origin if why and why[1] else step and step.cause.origin
+    origin = origin or next(own, None)
+    if origin is None or not Path(origin.file).is_file():
+        raise IrstepError("there is no rule file to edit here")
+    session.effect(Effect.EDIT, f"{origin.line}:{origin.file}")

@@ -1,0 +1,224 @@
+"""Moving along the timeline, and breakpoints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+
+from ...ir.analysis.cost import MODELS
+from ...ir.errors import IrstepError
+from ...rewrites.breakpoints import KINDS, Breakpoint
+from ...rewrites.step import Reason, Step
+from ..draw.scene import View
+from ..session.arrangement import WIDE_FROM
+from ..session.dialogs import Dialog
+from ..session.graph import Mode
+from ..session.rows import Job, row, wrapped
+from ..session.state import Session
+from .moving import chosen_op, jump_to
+
+
+def next_step(session: Session) -> None:
+    if not session.timeline.position:
+        session.screen.show("diff" if session.screen.size[0] < WIDE_FROM else "rule")
+    if session.forward() is None:
+        _say_ended(session)
+    elif (step := session.timeline.current) is not None and step.fault is not None:
+        session.say(f"rolled back: {step.fault.message}", "removed")
+
+
+def previous_step(session: Session) -> None:
+    if session.back() is None:
+        session.say("this is the input, step 0")
+
+
+def _say_ended(session: Session) -> None:
+    stop = session.timeline.stop
+    if not session.timeline.stages or stop is None:
+        session.say("there are no rules to step through: r runs a pack, g builds a gradient")
+    elif stop.reason in (Reason.FIXPOINT, Reason.END):
+        session.say(
+            "the end: no rule matches any more" if stop.reason is Reason.FIXPOINT else "the end"
+        )
+    else:
+        session.say(f"{stop.reason.value}: {stop.details[0] if stop.details else ''}", "removed")
+
+
+def _hit(session: Session, points: Sequence[Breakpoint]) -> Generator[str, None, Breakpoint | None]:
+    """The breakpoint that the current step is at. A verdict is waited for only if one needs it."""
+    timeline, step, outcome = session.timeline, session.timeline.current, None
+    while step is not None and outcome is None and any(point.kind == "verdict" for point in points):
+        outcome = session.verdicts.wait_for(step, 0.01)
+        yield f"checking step {timeline.position:,}"
+    yield f"step {timeline.position:,}"
+    return next((p for p in points if p.is_hit(timeline, session.run.model, outcome)), None)
+
+
+def _run(
+    session: Session, move: Callable[[], Step | None], points: Sequence[Breakpoint]
+) -> Generator[str, None, bool]:
+    while move() is not None:
+        if (point := (yield from _hit(session, points))) is not None:
+            session.say(f"stopped at {point}")
+            return True
+    return False
+
+
+def run_on(session: Session) -> Job:
+    if not (yield from _run(session, session.forward, session.breakpoints)):
+        _say_ended(session)
+
+
+def run_back(session: Session) -> Job:
+    yield from _run(session, session.back, session.breakpoints)
+
+
+def first_bad_verdict(session: Session) -> Job:
+    start = session.timeline.position
+    yield from session.travel(0)
+    if (yield from _run(session, session.forward, [Breakpoint("verdict")])):
+        session.screen.show("check")
+        session.say(
+            f"step {session.timeline.position} is the first that differs or is invalid", "removed"
+        )
+    else:
+        yield from session.travel(start)
+        outcomes = [session.verdicts.of(step) for step in session.timeline.steps]
+        unknown = sum(o is not None and o.verdict.value == "unknown" for o in outcomes)
+        session.say(
+            "no step differs or is invalid" + f", but {unknown} are unknown" * bool(unknown)
+        )
+
+
+def stage_end(session: Session) -> Job:
+    timeline = session.timeline
+    if session.forward() is None:
+        return _say_ended(session)
+    stage = timeline.branch.stage_of(timeline.position)
+    while session.forward() is not None:
+        if timeline.branch.stage_of(timeline.position) != stage:
+            session.back()
+            return
+        yield f"step {timeline.position:,}"
+
+
+def stage_start(session: Session) -> Job:
+    branch, here = session.timeline.branch, session.timeline.position
+    return session.travel(branch.stage_starts[branch.stage_of(here)] if here else 0)
+
+
+def ask_step(session: Session) -> None:
+    session.dialog = Dialog("Go to step", accept=_go_to_step)
+
+
+def _go_to_step(session: Session, text: str) -> Job:
+    if not (text.isascii() and text.isdigit() and len(text) < 12):
+        raise IrstepError(f"'{text}' is not a step's number")
+    yield from session.travel(int(text))
+    if session.timeline.position < int(text):
+        session.say(f"the run has only {session.timeline.position:,} steps")
+
+
+def to_maker(session: Session) -> Job:
+    op = chosen_op(session)
+    number = session.timeline.made_by(op)
+    yield from session.travel(number)
+    jump_to(session, op)
+    session.say(
+        f"step {number} made this {op.name}" if number else f"this {op.name} is in the input"
+    )
+
+
+def to_eraser(session: Session) -> Job:
+    op, start, timeline = chosen_op(session), session.timeline.position, session.timeline
+    if (number := timeline.erased_by(op)) is None:
+        while (step := session.forward()) is not None and (
+            step.fault or op not in step.change.removed
+        ):
+            yield f"step {timeline.position:,}"
+        number = timeline.position if step is not None else None
+    yield from session.travel(start if number is None else number)
+    jump_to(session, op)
+    session.say(
+        f"no step erases this {op.name}"
+        if number is None
+        else f"step {number} erased this {op.name}"
+    )
+
+
+def next_view(session: Session) -> None:
+    graph = session.graph
+    if session.timeline.current is None:
+        session.say("before and after need a step: n takes one")
+    elif graph.mode is not Mode.STEP:
+        graph.show(Mode.STEP, None, session.timeline.current.function)
+    else:
+        graph.view = {View.BOTH: View.AFTER, View.AFTER: View.BEFORE}.get(graph.view, View.BOTH)
+
+
+def ask_breakpoint(session: Session) -> None:
+    """Offers those that are set, to clear, and those that suit the place, to set."""
+    step, op = session.timeline.current, session.graph.op
+    offers = {f"rule:{step.cause.rule}": "this rule"} if step else {}
+    if op is not None:
+        offers[f"op:{op.name}"] = "any op of this name"
+        if op.results and op.function:
+            offers[f"{op.result.name}@{op.function.symbol}"] = "this op"
+        if op.location and (place := op.location.name or op.location.position):
+            offers[f"loc:{place}"] = "this source location"
+    offers |= {
+        "cost": f"a rise in {session.run.model}",
+        "verdict": "a step that differs or is invalid",
+    }
+    offers |= {
+        f"cost:{model}": f"a rise in {model}" for model in MODELS if model != session.run.model
+    }
+    offers |= {
+        f"rule:{r.name}": ""
+        for stage in session.timeline.stages
+        for r in stage.rules
+        if f"rule:{r.name}" not in offers
+    }
+    taken = list(map(str, session.breakpoints))
+    rows = [
+        row(
+            ("● " if spec in taken else "  ", "removed"),
+            spec,
+            (f"  {offers.get(spec, '')}", "dim"),
+            command=partial(_toggle, spec=spec),
+        )
+        for spec in dict.fromkeys([*taken, *offers])
+    ]
+    rows.append(row("  type one…", command=_ask_spec))
+    session.dialog = Dialog("Set or clear a breakpoint", rows)
+
+
+def _ask_spec(session: Session) -> None:
+    session.dialog = Dialog("Breakpoint", wrapped(52, (KINDS, "dim")), _toggle)
+
+
+def _toggle(session: Session, spec: str) -> None:
+    point = Breakpoint.parse(spec)
+    if point in session.breakpoints:
+        session.breakpoints.remove(point)
+        session.say(f"cleared {point}")
+    else:
+        session.breakpoints.append(point)
+        session.say(f"c and C now stop at {point}")
+
+
+def ask_filter(session: Session) -> None:
+    hint = [row(("a rule, an op, @function or a verdict; empty for all", "dim"))]
+    session.dialog = Dialog("List only the steps with", hint, filter_steps)
+
+
+def filter_steps(session: Session, text: str) -> None:
+    session.screen.step_filter = text
+    session.screen.filtered.clear()
+    session.screen.show("steps")
+
+
+def group_by_rule(session: Session) -> None:
+    screen = session.screen
+    screen.by_rule = bool(screen.step_filter) or not screen.by_rule
+    filter_steps(session, "")

@@ -1,0 +1,74 @@
+"""The cost pane: this step's change, the module's total, and backward against forward."""
+
+from __future__ import annotations
+
+from ...ir.analysis.cost import MODELS, UNITS
+from ...ir.analysis.cost_models import summed
+from ...ir.core import Value
+from ...ir.dense import ValuesUnknownError
+from ...ir.elements import dtype_of
+from ..actions.looking import gradient_passes
+from ..draw.labels import figure
+from ..session.rows import Content, Row, row, wrapped
+from ..session.state import Session
+from .chart import sparkline
+
+
+def content(session: Session, width: int, height: int) -> Content:
+    timeline, lead = session.timeline, session.run.model
+    if not timeline.branch.totals:
+        return Content([row(("counting…", "dim")), *[row()] * len(MODELS)])
+    here = timeline.position
+    old, new = timeline.total(max(here - 1, 0)), timeline.total(here)
+    column = min(12, (width - 8) // 2)
+    rows = [row((f"{'':8}{'this step' * bool(here):>{column}}{'total':>{column}}", "dim"))]
+    for model in sorted(MODELS, key=lambda model: model != lead):
+        change, unit = new.of(model) - old.of(model), UNITS[model]
+        exact = f"{change:+,}{unit}".replace("-", "−")
+        text = (
+            (exact if len(exact) < column else figure(change, True) + unit)
+            if change
+            else "0" * bool(here)
+        )
+        total = "≥" * new.is_assumed(model) + figure(new.of(model)) + unit
+        ink = "strong" if model == lead else "text"
+        if model != "tfrt" or lead == "tfrt":
+            trend = "more" if change > 0 else "less" if change else "dim"
+            rows.append(
+                row((f"{model:8}", ink), (f"{text:>{column}}", trend), (f"{total:>{column}}", ink))
+            )
+    gradient = _gradient_rows(session, width)
+    if timeline.steps and not gradient:
+        rows.append(
+            row(
+                (sparkline(timeline, lead, width - len(lead) - 9), "key"),
+                (f" {lead} by step", "dim"),
+            )
+        )
+    return Content([*rows[:2], *gradient, *rows[2:]])
+
+
+def _gradient_rows(session: Session, width: int) -> list[Row]:
+    passes = gradient_passes(session)
+    if passes is None:
+        return []
+    costs = session.timeline.op_costs()
+    forward, backward = (
+        summed(costs[op] for op in ops if op in costs) for ops in (passes.forward, passes.backward)
+    )
+    ratio = f" ({backward.flops / forward.flops:.1f}×)" if forward.flops else ""
+    flops = f"{figure(forward.flops)} fwd, {figure(backward.flops)} bwd{ratio}"
+    kept = sorted(passes.kept, key=_bytes, reverse=True)
+    names = " ".join(value.name for value in kept[:8]) + " …" * (len(kept) > 8)
+    keeps = f"{len(kept)} values, {figure(sum(map(_bytes, kept)))}B: " if kept else "nothing yet"
+    return [
+        *wrapped(width, ("flops ", "dim"), flops, hang=2),
+        *wrapped(width, ("keeps ", "dim"), keeps, (names, "value"), hang=2),
+    ]
+
+
+def _bytes(value: Value) -> int:
+    try:
+        return (value.type.size or 0) * dtype_of(value.type).itemsize
+    except ValuesUnknownError:
+        return 0

@@ -1,0 +1,107 @@
+"""The op pane: all that is known about the selection."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ...ir.analysis.cost import MODELS, UNITS
+from ...ir.analysis.trace import summarize
+from ...ir.core import Op, Value
+from ...ir.dense import ElementsAttr, ValuesUnknownError
+from ...ir.dialects.access import constant_attr
+from ...ir.types import short_type
+from ...rewrites.check.verdict import preview
+from ..actions.moving import jump_to
+from ..draw.items import Scope, is_constant
+from ..draw.labels import attribute_text, figure, op_title
+from ..session.graph import is_live
+from ..session.rows import Content, Row, row, wrapped
+from ..session.state import Session
+
+_LISTED = 12
+
+
+def content(session: Session, width: int, height: int) -> Content:
+    item = session.graph.selected or session.graph.op
+    if item is None:
+        return Content(wrapped(width, ("Select an op with the arrows or a click.", "dim")))
+    if isinstance(item, Scope):
+        rows = [
+            *wrapped(width, (item.name, "strong")),
+            row((f"{len(item.members)} ops; enter unfolds", "dim")),
+        ]
+        return Content(rows + [row(op_title(op)) for op in item.members[:200]])
+    if isinstance(item, Value):
+        return Content([row((f"argument {item.index}", "strong")), *_result(session, item, width)])
+    return Content(list(_op_rows(session, item, width)))
+
+
+def _op_rows(session: Session, op: Op, width: int) -> Iterator[Row]:
+    timeline = session.timeline
+    state = " (erased)" if not is_live(op) else " (opaque: kept as text)" if op.opaque else ""
+    yield from wrapped(width, (op.name, "strong"), (state, "changed"))
+    if number := timeline.made_by(op):
+        words = f"made by step {number}, {timeline.steps[number - 1].cause.rule}"
+        yield from wrapped(
+            width, (words, "key"), hang=2, command=partial(Session.travel, number=number)
+        )
+    elif line := timeline.module.line_of(op):
+        yield row((f"line {line} of the input", "dim"))
+    for place in (op.location.name, op.location.position) if op.location else ():
+        yield from wrapped(width, (str(place), "dim"), hang=2) if place else ()
+    if cost := timeline.op_costs().get(op):
+        shown = [m for m in MODELS if cost.of(m) and m != "ops"]
+        figures = (f"{m} {'≥' * cost.is_assumed(m)}{figure(cost.of(m))}{UNITS[m]}" for m in shown)
+        yield from wrapped(width, (", ".join(figures), "number"))
+    if (held := constant_attr(op)) is not None:
+        yield from _constant(session, held, width, 0)
+    yield from [row(("Operands", "title"))] * bool(op.operands)
+    for value in op.operands[: 4 * _LISTED]:
+        source = op_title(value.op) if value.op else "argument"
+        command = partial(jump_to, item=value.op or value)
+        pieces = (f"{value.name} ", "value"), f"{source} ", (short_type(value.type), "type")
+        yield from wrapped(width, *pieces, hang=2, command=command)
+        if value.op is not None and is_constant(value.op):
+            origin = value.op.operands[0].op if value.op.operands else value.op
+            if origin is not None and (held := constant_attr(origin)) is not None:
+                yield from _constant(session, held, width, 2)
+    yield from [row(("Results", "title"))] * bool(op.results)
+    for value in op.results[: 4 * _LISTED]:
+        yield from _result(session, value, width)
+    yield from [row(("Attributes", "title"))] * bool(op.attributes)
+    for name, attribute in sorted(op.attributes.items()):
+        yield from wrapped(width, (f"{name} = ", "dim"), attribute_text(attribute), hang=2)
+
+
+def _result(session: Session, value: Value, width: int) -> Iterator[Row]:
+    yield from wrapped(width, (f"{value.name} ", "value"), (short_type(value.type), "type"), hang=2)
+    trace = session.findings.trace
+    if trace is not None and isinstance(found := trace.values.get(value), np.ndarray):
+        summary = session.remembered(("summary", value), lambda: summarize(found))
+        yield from wrapped(width, (f"  {summary}", "removed" if summary.nans else "number"), hang=2)
+    for user in value.users[:_LISTED]:
+        name = f"{user.result.name} " if user.results else ""
+        yield row(
+            ("  → ", "dim"), (name, "value"), op_title(user), command=partial(jump_to, item=user)
+        )
+    if value.user_count > _LISTED:
+        yield row((f"  and {value.user_count - _LISTED:,} more users", "dim"))
+
+
+def _constant(session: Session, held: ElementsAttr, width: int, indent: int) -> list[Row]:
+    def describe() -> list[str]:
+        try:
+            values = held.array()
+        except ValuesUnknownError as unknown:
+            return [str(unknown)]
+        return [preview(values)] if values.size <= 4 else [str(summarize(values)), preview(values)]
+
+    lines = session.remembered(("constant", id(held)), lambda: (held, describe()))[1]
+    return [
+        r
+        for line in lines
+        for r in wrapped(width, (" " * indent + line, "number"), hang=indent + 2)
+    ]

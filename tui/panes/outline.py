@@ -1,0 +1,33 @@
+"""The outline pane: name scopes from locations, each of which folds into one box."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ..actions.looking import scope_sizes, toggle_scope
+from ..draw.items import Scope, scope_path
+from ..session.rows import Content, Row, padded, row, wrapped
+from ..session.state import Session
+
+
+def content(session: Session, width: int, height: int) -> Content:
+    graph, sizes = session.graph, scope_sizes(session)
+    if not sizes:
+        return Content(wrapped(width, ("The locations here name no scopes.", "dim")))
+    selected = graph.selected
+    here = (
+        selected.name if isinstance(selected, Scope) else scope_path(graph.op) if graph.op else ""
+    )
+    rows, follow, hidden = list[Row](), None, None
+    for path, size in sizes.items():
+        if hidden is not None and path.startswith(hidden):
+            continue
+        folded = path in graph.look.scopes
+        hidden = f"{path}/" if folded else None
+        if f"{here}/".startswith(f"{path}/"):
+            follow = len(rows)
+        label = f"{' ' * path.count('/')}{'▸' if folded else '▾'} {path.rpartition('/')[2]}"
+        name = padded(label, min(width, 60) - len(str(size)) - 1)
+        ink = "strong" if path == here else "scope" if folded else "text"
+        rows.append(row((name, ink), (f" {size}", "dim"), command=partial(toggle_scope, path=path)))
+    return Content(rows, follow, note="Z folds all")

@@ -1,0 +1,178 @@
+"""The steps pane: the timeline by stage, and the packs that could run next."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import overload
+
+from ...rewrites.step import Reason, Step
+from ..actions.running import matching_packs, run_rules
+from ..actions.stepping import filter_steps
+from ..draw.labels import figure
+from ..session.rows import Content, Row, padded, row, wrapped
+from ..session.state import Session
+
+Section = Sequence[Row] | Sequence[int]
+"""Rows, or the numbers of steps whose rows are made when they come into sight."""
+
+
+class _Rows(Sequence[Row]):
+    def __init__(self, session: Session, width: int, sections: Sequence[Section]) -> None:
+        self.session, self.width, self.sections = session, width, sections
+        self.starts = [0, *accumulate(map(len, sections))]
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | Sequence[Row]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(*index.indices(len(self)))]
+        section = bisect_right(self.starts, index) - 1
+        item = self.sections[section][index - self.starts[section]]
+        return item if isinstance(item, Row) else _step_row(self.session, item, self.width)
+
+
+def content(session: Session, width: int, height: int) -> Content:
+    timeline, screen = session.timeline, session.screen
+    here = timeline.position
+    go_to_start = partial(Session.travel, number=0)
+    start = row(
+        ("▶ " if not here else "  ", "key"),
+        ("input", "dim" if here else "strong"),
+        command=go_to_start,
+    )
+    sections: list[Section] = [[start]] if timeline.stages else []
+    follow, done = 0, len(timeline.branch.endings)
+    for index, (stage, numbers) in enumerate(
+        zip(timeline.stages, timeline.stage_ranges(), strict=True)
+    ):
+        if not numbers and stage.resume is None:
+            continue
+        ended = index < done
+        count = (
+            f"{here - numbers.start + 1}/" * (here in numbers)
+            + f"{len(numbers)}{'' if ended else '+'}"
+        )
+        count = count if numbers or ended else ""
+        name = ",".join(Path(part).name for part in stage.name.split(","))
+        title = padded(f"{'▾' if numbers else '▸'} {name}", width - len(count) - 1)
+        sections.append([row((title, "strong" if numbers else "dim"), (f" {count}", "dim"))])
+        shown = _filtered(session, numbers)
+        if screen.by_rule and not screen.step_filter:
+            sections.append(_rule_rows(session, numbers, width))
+            continue
+        if here in numbers:
+            follow = sum(map(len, sections)) + min(bisect_left(shown, here), len(shown) - 1)
+        sections.append(shown)
+    sections.append(_ending(session, width))
+    note = f"filter: {screen.step_filter}" if screen.step_filter else session.run.model
+    return Content(_Rows(session, width, sections), follow, note=note * bool(timeline.steps))
+
+
+def _step_row(session: Session, number: int, width: int) -> Row:
+    timeline = session.timeline
+    step, model = timeline.steps[number - 1], session.run.model
+    change = timeline.total(number).of(model) - timeline.total(number - 1).of(model)
+    outcome = session.verdicts.of(step)
+    verdict = (outcome.verdict.sign, outcome.verdict.value) if outcome else ("·", "dim")
+    digits, cost = len(str(len(timeline.steps))), figure(change, signed=True)
+    is_current = number == timeline.position
+    stops = any(
+        point.kind == "rule" and point.text == step.cause.rule for point in session.breakpoints
+    )
+    ink = "removed" if step.fault else "strong" if is_current else "text"
+    return row(
+        ("▶" if is_current else " ", "key"),
+        ("●" if stops else " ", "removed"),
+        (f"{number:>{digits}} ", "dim"),
+        (
+            padded(step.cause.rule, min(width - digits - 6, 48) - len(cost)),
+            "dim" if number > timeline.position else ink,
+        ),
+        (f" {cost} ", "more" if change > 0 else "less" if change else "dim"),
+        verdict,
+        command=partial(Session.travel, number=number),
+    )
+
+
+def _words(session: Session, step: Step) -> str:
+    outcome = session.verdicts.of(step)
+    names = [op.name for op in (*step.matched[:8], *step.change.added[:32])]
+    function = f"@{step.function.symbol}" if step.function else ""
+    return " ".join(
+        [step.cause.rule, function, outcome.verdict.value if outcome else "", *names]
+    ).lower()
+
+
+def _filtered(session: Session, numbers: range) -> Sequence[int]:
+    """Each step is tested once, unless the filter is for verdicts, which keep coming in."""
+    wanted, timeline = session.screen.step_filter.lower(), session.timeline
+    if not wanted:
+        return numbers
+    key = (id(timeline.branch), wanted, numbers.start)
+    by_verdict = wanted in ("same", "edge", "differs", "invalid", "unknown")
+    tested, found = session.screen.filtered.get(key, (0, []))
+    tested, found = (0, []) if by_verdict else (tested, found)
+    found += [n for n in numbers[tested:] if wanted in _words(session, timeline.steps[n - 1])]
+    session.screen.filtered[key] = len(numbers), found
+    return found
+
+
+def _rule_rows(session: Session, numbers: range, width: int) -> list[Row]:
+    steps = session.timeline.steps
+    counts = Counter(steps[number - 1].cause.rule for number in numbers)
+    return [
+        row(
+            padded(f"  {rule}", width - 8),
+            (padded(f"×{n:,}", 8, True), "dim"),
+            command=partial(filter_steps, text=rule),
+        )
+        for rule, n in counts.most_common()
+    ]
+
+
+def _ending(session: Session, width: int) -> list[Row]:
+    timeline, rows = session.timeline, list[Row]()
+    stop = timeline.stop if timeline.stages else None
+    if stop is not None:
+        good = stop.reason in (Reason.FIXPOINT, Reason.END)
+        rows.append(row((f"■ {stop.reason.value}", "dim" if good else "removed")))
+        for line in stop.details[:20]:
+            rows += wrapped(width, (f"  {line}", "text"), hang=2)
+    elif timeline.stages:
+        return wrapped(width, ("  … ", "dim"), ("n", "key"), (" takes the next step", "dim"))
+    if timeline.position < len(timeline.steps):
+        return rows
+    rows += [row()] * bool(rows)
+    if session.findings.matches is None:
+        return [*rows, row(("looking for matches…", "dim"))]
+    packs = matching_packs(session)
+    rows.append(
+        row(
+            (
+                "Packs that match here" if packs else "No pack matches here.",
+                "strong" if packs else "dim",
+            )
+        )
+    )
+    for key, (pack, count) in enumerate(packs, 1):
+        number = f"{count:,}"
+        name = padded(pack, min(width, 40) - 3 - len(number))
+        rows.append(
+            row(
+                (f"{key} ", "key"),
+                name,
+                (f" {number}", "dim"),
+                command=partial(run_rules, spec=pack),
+            )
+        )
+    return [*rows, row(("r", "key"), (" all packs, or a file", "dim"))]

@@ -1,0 +1,57 @@
+"""The table of the costliest ops."""
+
+from __future__ import annotations
+
+import heapq
+from functools import partial
+
+from ...ir.analysis.cost import MODELS, UNITS
+from ..actions.looking import next_sort
+from ..actions.moving import jump_to
+from ..draw.labels import figure, op_title, shape_label
+from ..session.rows import Content, padded, row
+from ..session.state import Session
+
+_LISTED = 200
+
+
+def content(session: Session, width: int, height: int) -> Content:
+    return session.remembered(
+        ("table", session.screen.sort_by, width), lambda: _table(session, width)
+    )
+
+
+def _table(session: Session, width: int) -> Content:
+    timeline, model = session.timeline, session.screen.sort_by or session.run.model
+    costs, total = timeline.op_costs(), timeline.total(timeline.position).of(model)
+    top = heapq.nlargest(_LISTED, costs, key=lambda op: (costs[op].of(model), -op.id))
+    models = [each for each in MODELS if each != "ops"]
+    named = max(16, min(44, width - 9 * len(models) - 7))
+    heads = [(f"{'▾' * (m == model) + m:>9}", "title" if m == model else "dim") for m in models]
+    rows = [row((padded("op", named), "dim"), *heads, ("  share", "dim"), command=next_sort)]
+    for op in top:
+        cost = costs[op]
+        name = (
+            f"{op.result.name} {op_title(op)} {shape_label(op.result.type)}"
+            if op.results
+            else op_title(op)
+        )
+        cells = [
+            (
+                f"{'≥' * cost.is_assumed(m) + figure(cost.of(m)) + UNITS[m]:>9}",
+                "strong" if m == model else "text",
+            )
+            for m in models
+        ]
+        share = f"{cost.of(model) / total:>7.1%}" if total else ""
+        where = f"  {op.location.name or ''}" if op.location else ""
+        rows.append(
+            row(
+                padded(name, named),
+                *cells,
+                share,
+                (where, "dim"),
+                command=partial(jump_to, item=op),
+            )
+        )
+    return Content(rows, note="T sorts")

@@ -1,0 +1,66 @@
+"""Work that is done while no key is waiting: counting matches, and tracing the user's inputs."""
+
+from __future__ import annotations
+
+from ...ir.analysis.inputs import fit_inputs
+from ...ir.analysis.trace import Trace
+from ...ir.errors import IrstepError
+from ...rewrites.driver import RuleIndex
+from ...rewrites.matcher import match
+from ...rewrites.rule_sets import load_rules, pack_names
+from .arrangement import pane_in, slot_of
+from .rows import Job
+from .state import Session
+
+
+def next_chore(session: Session) -> Job | None:
+    timeline, findings = session.timeline, session.findings
+    if not timeline.branch.totals:
+        return _count_costs(session)
+    at_end = timeline.position == len(timeline.steps) and (timeline.stop or not timeline.stages)
+    if findings.matches is None and at_end:
+        return count_matches(session)
+    inspecting = pane_in(session.screen, slot_of(session.screen, "op")) == "op"
+    if findings.trace is None and inspecting and session.run.request.inputs is not None:
+        return trace_inputs(session)
+    return None
+
+
+def _count_costs(session: Session) -> Job:
+    """Left until the first graph is on screen."""
+    yield None
+    session.timeline.total(0)
+
+
+def count_matches(session: Session) -> Job:
+    """For each pack, the number of ops at which one of its rules matches."""
+    ops, counts = list(session.timeline.module.walk()), {}
+    names = {op.name for op in ops}
+    for pack in pack_names():
+        yield None
+        rules = load_rules(pack)
+        rooted = [r for r in rules if not r.pattern.names or names.intersection(r.pattern.names)]
+        index, counts[pack] = RuleIndex(rooted), 0
+        for op in ops if rooted else ():
+            counts[pack] += any(match(rule, op) for rule in index.at(op))
+            yield None
+    session.findings.matches = counts
+
+
+def trace_inputs(session: Session) -> Job:
+    """Run the shown function on the user's inputs; if they are not its, the one that they are."""
+    request, module = session.run.request, session.timeline.module
+    if request.inputs is None:
+        raise IrstepError("this needs inputs: start irstep with --inputs IN.npz")
+    function = session.graph.function
+    try:
+        inputs = fit_inputs(function, request.inputs) if function.name == "func.func" else None
+    except IrstepError:
+        inputs = None
+    if inputs is None or function.attr("sym_visibility") == "private":
+        function = module.function(request.plan.function)
+        inputs = fit_inputs(function, request.inputs)
+    trace = Trace(function, inputs)
+    for _ in trace.run():
+        yield "running the function on your inputs"
+    session.findings.trace = trace

@@ -1,0 +1,184 @@
+"""What the graph pane shows: a step, a neighbourhood or a whole function, and the selection."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...ir.core import Op
+from ...rewrites.timeline import Timeline
+from ..draw.items import Item, Look, Scope, block_of, key_of
+from ..draw.pictures import heat_for
+from ..draw.scene import View
+from ..draw.scenes import Heat
+from ..draw.sheets import Sheet, function_sheet, neighbourhood_sheet, step_sheet
+from .viewport import LayOut, Viewport
+
+
+class Mode(enum.Enum):
+    STEP = "step"
+    FOCUS = "focus"
+    WHOLE = "whole"
+
+
+@dataclass(frozen=True)
+class _Visit:
+    mode: Mode
+    function: Op
+    selected: Item | None
+
+
+def is_live(item: Item | None) -> bool:
+    """Whether `item` is in the module now."""
+    block = None if item is None else block_of(item)
+    while block is not None and (owner := block.parent) is not None:
+        if owner.name == "builtin.module" and owner.block is None:
+            return True
+        block = owner.block
+    return False
+
+
+class Graph:
+    """The sheet is made when it is next needed, so that keys held down skip the work."""
+
+    def __init__(self, timeline: Timeline, function: Op, lay_out: LayOut, look: Look) -> None:
+        self.timeline = timeline
+        self.function = function
+        self.look = look
+        self.mode = Mode.WHOLE
+        self.view = View.BOTH
+        self.selected: Item | None = None
+        self.partial: Sequence[Op] = ()
+        """The ops of a match that failed, to be marked."""
+        self.detoured = False
+        """Whether the neighbourhood shows only because a folded constant is selected."""
+        self.radius = {Mode.STEP: 1, Mode.FOCUS: 2}
+        self.size = (80, 24)
+        self._lay_out = lay_out
+        self._viewport: Viewport | None = None
+        self._stale = True
+        self._window: Sequence[Item] = ()
+        self._visits: list[_Visit] = []
+        self._heat: Heat | None = None
+
+    @property
+    def viewport(self) -> Viewport:
+        old = self._viewport
+        if old is not None and not self._stale and (old.width, old.height) == self.size:
+            return old
+        sheet = self._sheet() if old is None or self._stale else old.sheet
+        new = Viewport(
+            sheet, self._lay_out, self.size, old if self.mode is not Mode.WHOLE else None
+        )
+        shared = self.mode is Mode.STEP and set(self._window) & set(sheet.bands[0])
+        if self.mode is Mode.STEP:
+            new.frame_change(old.row if old and shared else None)
+        if isinstance(self.selected, Op | Scope):
+            op = self.selected if isinstance(self.selected, Op) else self.selected.members[0]
+            self.selected = sheet.scenery.folding.item_of(op)
+        if self.selected is not None:
+            new.reveal(key_of(self.selected))
+        self._window = sheet.bands[0] if self.mode is Mode.STEP else ()
+        self._viewport, self._stale = new, False
+        return new
+
+    @property
+    def shown_view(self) -> View:
+        return self.view if self.mode is Mode.STEP else View.BOTH
+
+    @property
+    def op(self) -> Op | None:
+        """The op that a key acts on: the selected one, or else what the step made or matched."""
+        if self.selected is not None:
+            return self.selected if isinstance(self.selected, Op) else None
+        step = self.timeline.current
+        if self.mode is Mode.STEP and step is not None:
+            made = [new.op for _, new in step.replaced]
+            ops = (*made, *step.matched[:1], *step.change.added, *step.change.modified)
+            return next((op for op in ops if is_live(op)), None)
+        first = self.item(self.viewport.first_in_sight(self.shown_view))
+        return first if isinstance(first, Op) else None
+
+    def item(self, key: int | None) -> Item | None:
+        return None if key is None else self.viewport.sheet.scenery.items.get(key)
+
+    def redraw(self) -> None:
+        self._stale = True
+
+    def forget_window(self) -> None:
+        self._window = ()
+        self.redraw()
+
+    def follow_step(self) -> None:
+        """Show the current step; at step 0, the whole function."""
+        step = self.timeline.current
+        self.mode, self.selected, self.partial = Mode.STEP if step else Mode.WHOLE, None, ()
+        self._visits.clear()
+        if step is not None and step.function is not None:
+            self.function = step.function
+        if not is_live(self.function):
+            self.function = next(iter(self.timeline.module.functions), self.timeline.module.op)
+        self.redraw()
+
+    def show(self, mode: Mode, selected: Item | None, function: Op | None = None) -> None:
+        self._visits.append(_Visit(self.mode, self.function, self.selected))
+        self.detoured = False
+        self.mode, self.selected, self.partial = mode, selected, ()
+        self.function = function or self.function
+        self.redraw()
+
+    def select(self, item: Item, remember: bool = False) -> None:
+        """Select `item` where it shows; if it does not, show its neighbourhood."""
+        viewport, block = self.viewport, block_of(item)
+        if isinstance(item, Op) and is_live(item):
+            item = viewport.sheet.scenery.folding.item_of(item)
+        found = viewport.find(key_of(item))
+        if found is not None and found[1].node.mark.shown_in(self.shown_view):
+            if remember:
+                self._visits.append(_Visit(self.mode, self.function, self.selected))
+            self.selected = item
+            viewport.reveal(key_of(item))
+        elif is_live(item):
+            function = (block and block.parent and block.parent.function) or self.timeline.module.op
+            folded = isinstance(item, Op) and viewport.sheet.scenery.folding.is_folded(item)
+            whole = self.mode is Mode.WHOLE and function is not self.function and not folded
+            self.show(Mode.WHOLE if whole else Mode.FOCUS, item, function)
+
+    def go_back(self) -> bool:
+        if not self._visits:
+            return False
+        visit = self._visits.pop()
+        moved = (visit.mode, visit.function) != (
+            self.mode,
+            self.function,
+        ) or visit.mode is Mode.FOCUS
+        self.mode, self.function, self.selected = visit.mode, visit.function, visit.selected
+        if moved:
+            self.partial = ()
+            self.redraw()
+        elif visit.selected is not None:
+            self.viewport.reveal(key_of(visit.selected))
+        return True
+
+    def heat(self) -> Heat | None:
+        """Its scale is fixed when it is turned on, so that a colour means the same at each step."""
+        if self._heat is None or self._heat.model != self.look.heat:
+            self._heat = heat_for(self.timeline, self.look.heat)
+        return self._heat and Heat(self._heat.model, self.timeline.op_costs(), self._heat.top)
+
+    def _sheet(self) -> Sheet:
+        timeline, heat = self.timeline, self.heat()
+        if self.mode is Mode.STEP and timeline.current is not None:
+            return step_sheet(timeline, self.look, heat, self._window, self.radius[Mode.STEP])
+        if not is_live(self.selected):
+            self.selected = None
+        if self.mode is Mode.FOCUS and self.selected is not None:
+            centre = (
+                self.selected.members[-1] if isinstance(self.selected, Scope) else self.selected
+            )
+            return neighbourhood_sheet(
+                centre, self.radius[Mode.FOCUS], self.look, heat, self.partial
+            )
+        self.mode = Mode.WHOLE
+        return function_sheet(self.function, self.look, heat, timeline.current)

@@ -1,0 +1,94 @@
+"""Rows of styled text. A style is named by its role, and text is never read as markup."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from ..draw.glyphs import cell_width, cut, legible
+
+if TYPE_CHECKING:
+    from .state import Session
+
+Job: TypeAlias = Iterator[str | None]
+"""Long work, in slices between which keys are served. It yields words on its progress."""
+Command: TypeAlias = "Callable[[Session], Job | None]"
+
+_WORDS = re.compile(r"\S+\s*|\s+")
+
+
+class Text(NamedTuple):
+    text: str
+    ink: str = "text"
+    heat: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """`command` runs on enter or a click."""
+
+    texts: tuple[Text, ...] = ()
+    command: Command | None = None
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a pane holds. `follow` is the row to keep in sight. In a `live` pane, moving the
+    cursor runs the row's command at once."""
+
+    rows: Sequence[Row]
+    follow: int | None = None
+    live: bool = False
+    note: str = ""
+
+
+Piece = str | Text | tuple[str, str]
+
+
+def row(*pieces: Piece, command: Command | None = None) -> Row:
+    texts = (Text(piece) if isinstance(piece, str) else Text(*piece) for piece in pieces)
+    return Row(tuple(t._replace(text=plain(t.text)) for t in texts if t.text), command)
+
+
+def plain(text: str) -> str:
+    return legible(text.replace("\n", " ").replace("\t", " "))
+
+
+def padded(text: str, width: int, right: bool = False) -> str:
+    text = cut(plain(text), max(width, 0))
+    fill = " " * (width - cell_width(text))
+    return fill + text if right else text + fill
+
+
+def wrapped(width: int, *pieces: Piece, hang: int = 0, command: Command | None = None) -> list[Row]:
+    """The pieces, broken at spaces; rows after the first are indented by `hang`."""
+    hang = min(hang, width // 2)
+    rows: list[list[Text]] = [[]]
+    used = 0
+    for text in row(*pieces).texts:
+        for word in _WORDS.findall(text.text[:2000]):
+            while word:
+                size = cell_width(word.rstrip())
+                if (
+                    used + size > width
+                    and used > hang
+                    and (size <= width - hang or used >= width - 4)
+                ):
+                    rows.append([Text(" " * hang)])
+                    used = hang
+                head = (
+                    word
+                    if used + size <= width
+                    else word[: max(1, (width - used) * len(word) // cell_width(word))]
+                )
+                word = word[len(head) :]
+                head = head.rstrip() if used + cell_width(head) > width else head
+                rows[-1].append(text._replace(text=head))
+                used += cell_width(head)
+    return [Row(tuple(texts), None if index else command) for index, texts in enumerate(rows)]
+
+
+def width_of(texts: Iterable[Text]) -> int:
+    return sum(cell_width(text.text) for text in texts)

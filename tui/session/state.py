@@ -1,0 +1,155 @@
+"""A session: the open run, and all that the user has set."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TypeVar, cast
+
+from ...ir.analysis.trace import Trace
+from ...ir.core import Op
+from ...ir.errors import IrstepError
+from ...rewrites.breakpoints import Breakpoint
+from ...rewrites.check.compare import Settings
+from ...rewrites.step import Step
+from ...rewrites.step_diff import DiffRow
+from ...rewrites.timeline import Timeline
+from ...rewrites.why import Attempt
+from ..document import Document
+from ..draw.items import Look
+from ..draw.worker import LayoutWorker
+from ..request import Run
+from .dialogs import Dialog
+from .frame import Effect, Slot
+from .graph import Graph
+from .rows import Job, Text
+from .verdicts import Verdicts
+
+T = TypeVar("T")
+
+
+@dataclass
+class Scroll:
+    top: int = 0
+    cursor: int = 0
+    column: int = 0
+    followed: object = None
+
+
+@dataclass
+class Screen:
+    """`tabs` lists panes, the last one asked for last: each slot shows the latest that it has."""
+
+    size: tuple[int, int] = (80, 24)
+    tabs: list[str] = field(default_factory=lambda: ["diff", "rule", "steps"])
+    focus: Slot = Slot.GRAPH
+    maximised: bool = False
+    scrolls: dict[str, Scroll] = field(default_factory=dict)
+    side_by_side: bool = False
+    by_rule: bool = False
+    step_filter: str = ""
+    filtered: dict[Hashable, tuple[int, list[int]]] = field(default_factory=dict)
+    """For each stage, how many steps the filter has seen, and those that it let through."""
+    sort_by: str | None = None
+
+    def show(self, pane: str) -> None:
+        self.tabs = [*(tab for tab in self.tabs if tab != pane), pane]
+
+
+@dataclass
+class Findings:
+    """What was worked out for the present state. It is dropped when the state changes."""
+
+    matches: dict[str, int] | None = None
+    trace: Trace | None = None
+    search: list[Op] | None = None
+    found_at: int | None = None
+    why: tuple[str, list[tuple[Attempt, str]]] | None = None
+    comparison: tuple[str, list[str], list[DiffRow]] | None = None
+    memo: dict[Hashable, object] = field(default_factory=dict)
+
+
+class Session:
+    def __init__(
+        self,
+        document: Document,
+        run: Run,
+        layouts: LayoutWorker,
+        verdicts: Verdicts,
+        effect: Callable[[Effect, str], None],
+    ) -> None:
+        self.document = document
+        self.layouts = layouts
+        self.verdicts = verdicts
+        self.effect = effect
+        self.screen = Screen()
+        self.dialog: Dialog | None = None
+        self.notice: Text | None = None
+        self.problem: str | None = None
+        """An error in a rule file, which stays until the file loads again."""
+        self.query = ""
+        self.watched: dict[str, int] = {}
+        """The rule files, and when each was last changed."""
+        self.breakpoints: list[Breakpoint] = list(run.request.breakpoints)
+        self.adopt(run, Look())
+
+    def adopt(self, run: Run, look: Look) -> None:
+        """Make `run`, which is at step 0, the open one."""
+        module = run.timeline.module
+        try:
+            function = module.function(run.request.plan.function)
+        except IrstepError:
+            function = next(iter(module.functions), module.op)
+        checker = run.checker(Settings(pause=self.verdicts.may_run.wait))
+        self.run, self.checker = run, checker
+        self.graph = Graph(run.timeline, function, self.layouts.layout, look)
+        self.findings = Findings()
+        self.screen.filtered.clear()
+        self.verdicts.forget()
+        # The module lives long, and the collector's passes over it would stall the keys.
+        gc.freeze()
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.run.timeline
+
+    def say(self, text: str, ink: str = "notice") -> None:
+        self.notice = Text(text, ink)
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        """The result of `work`, which is done once for each state."""
+        if key not in self.findings.memo:
+            self.findings.memo[key] = work()
+        return cast(T, self.findings.memo[key])
+
+    def moved(self) -> None:
+        """To be called whenever the timeline's position or branch has changed."""
+        self.findings = Findings()
+        self.graph.follow_step()
+        if (step := self.timeline.current) is not None:
+            self._submit(step)
+            self.verdicts.prefer(step)
+
+    def forward(self) -> Step | None:
+        step = self.timeline.forward()
+        if step is not None:
+            self.moved()
+        return step
+
+    def back(self) -> Step | None:
+        step = self.timeline.back()
+        if step is not None:
+            self.moved()
+        return step
+
+    def travel(self, number: int) -> Job:
+        """Go to step `number`, or as near as the run has."""
+        while self.timeline.position != number:
+            if not (self.forward() if self.timeline.position < number else self.back()):
+                return
+            yield f"step {self.timeline.position:,}"
+
+    def _submit(self, step: Step) -> None:
+        if not self.verdicts.knows(step):
+            self.verdicts.submit(step, self.checker.prepare())
