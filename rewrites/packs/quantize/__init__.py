@@ -1,0 +1,189 @@
+"""Turns each composite function into one with int8 weights, made from a library's template."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ....ir import F32, Op, Value, compatible
+from ....ir.analysis.call_graph import symbols_of
+from ....ir.build import build, constant, dense
+from ....ir.core import clone
+from ....ir.dialects.access import CONSTANTS, constant_attr, constant_of
+from ....ir.edits import Place
+from ....ir.elements import Array
+from ....ir.errors import IrstepError
+from ....ir.module import find_symbol
+from ... import Failure, Match, UnknownError, any_op, condition, rule, variables
+from ...declaration import Rule
+from ...rule_sets import RuleOptions
+from .._composites import (
+    ATTR_MAP,
+    COMPOSITE,
+    GATHER,
+    LAYERS,
+    QUANTIZABLE,
+    QUANTIZED,
+    TRAIT,
+    Layer,
+    add_function,
+    block_taking,
+)
+from .._splats import shrunk
+from .library import Library, Template
+
+(f,) = variables("f")
+
+BOUND = 0.05
+"""A weight moves by at most 1/254 of the largest. The results can be a good deal smaller than
+that weight would make them, so their share is larger."""
+_LEVELS = 127
+_NEAR_ZERO = 5e-7
+_TITLES = {
+    "tf.GatherV2": "Gather",
+    "tf.BatchMatMulV2": "BatchMatMul",
+    "tf.DepthwiseConv2dNative": "DepthwiseConv2D",
+}
+
+
+def to_int8(weights: Array) -> tuple[Array, Array, Array]:
+    """The stored values, the scale and the zero point: symmetric, one scale for the tensor."""
+    values = shrunk(weights).astype(np.float64)
+    largest = float(np.abs(values).max(initial=0))
+    scale = (largest + _NEAR_ZERO if largest < _NEAR_ZERO else largest) / _LEVELS
+    steps = values / scale
+    stored = np.trunc(steps + np.copysign(0.5, steps)).astype(np.int8)
+    return np.broadcast_to(stored, weights.shape), np.array(scale, "f4"), np.array(0, "i4")
+
+
+def composite_of(m: Match) -> Op:
+    found = find_symbol(m.root, str(m.attr(f)))
+    if found is None or not found.regions or not found.regions[0].blocks:
+        raise UnknownError(f"the module has no body for @{m.attr(f)}")
+    return found
+
+
+def source_of(value: Value) -> Op | None:
+    """The op behind `value`, looking through Identity."""
+    op, seen = value.op, set()
+    while op is not None and op.name == "tf.Identity" and op.operands and op not in seen:
+        seen.add(op)
+        op = op.operands[0].op
+    return op
+
+
+def int8_constants(m: Match, weights: Value) -> list[Value]:
+    """They go right after the float constant, where its other users find them."""
+    last, values = source_of(weights), constant_of(weights)
+    assert last is not None and values is not None
+    made = []
+    for attribute in map(dense, to_int8(values)):
+        following = last.next
+        if following is None or constant_attr(following) != attribute:
+            following = constant(attribute).op
+            assert following is not None
+            following.location = last.location
+            m.editor.insert(following, Place.after_op(last))
+        made.append(following.result)
+        last = following
+    return made
+
+
+def quantize(m: Match, layer: Layer, library: Library, template: Template) -> list[Value]:
+    composite, operands = composite_of(m), list(m.root.operands)
+    operands[layer.weights], *parameters = int8_constants(m, operands[layer.weights])
+    operands += parameters
+    body = block_taking(operands)
+    *arguments, scale, zero = body.arguments
+    copies = dict(zip(composite.body.arguments, arguments, strict=True))
+    weights = composite.body.arguments[layer.weights]
+    (original,) = weights.users
+    if not template.is_whole_layer:
+        stored = [copies[weights], scale, zero]
+        (copies[weights],) = library.inline(template.function, stored, body, layer, original)
+    *ops, end = composite.body
+    for op in ops:
+        if template.is_whole_layer and op is original:
+            given = [*(copies[value] for value in op.operands), scale, zero]
+            (y,) = library.inline(template.function, given, body, layer, op)
+            if y.op is not None and y.type.size is None and compatible(y.type, op.result.type):
+                y.type = op.result.type
+            copies[op.result] = y
+        else:
+            copy = body.append(clone(op, copies))
+            copy.attributes = {k: v for k, v in op.attributes.items() if k != ATTR_MAP}
+    stem = "quantized_" + re.sub(r"^composite_|_\d+$", "", str(composite.symbol))
+    titles = [_TITLES.get(op.name, op.name.partition(".")[2]) for op in ops]
+    callee = add_function(m, stem, 0, body, [copies[v] for v in end.operands], {QUANTIZED: titles})
+    if composite.attr("sym_visibility") == "private" and not any(other_callers(m, composite)):
+        m.editor.erase(composite)
+    types = [result.type for result in m.root.results]
+    return list(build("tf.PartitionedCall", operands, {"f": callee}, types).results)
+
+
+def other_callers(m: Match, composite: Op) -> Iterator[Op]:
+    ops = (op for op in m.editor.module.walk() if op is not m.root)
+    return (op for op in ops if composite.symbol in symbols_of(op))
+
+
+def rule_for(layer: Layer, library: Library) -> Rule:
+    template = library.template(layer)
+
+    @condition(f"f is a composite function around a {layer.op}")
+    def is_composite(m: Match) -> bool | Failure:
+        function = composite_of(m)
+        name, arguments = function.symbol, function.body.arguments
+        if COMPOSITE not in function.attributes or len(function.regions[0].blocks) > 1:
+            return Failure(f"@{name} is not one block marked {COMPOSITE}")
+        found = next((op for op in function.body if op.name == layer.op), None)
+        if found is None or (len(found.operands), len(found.results)) != (layer.operands, 1):
+            return Failure(f"@{name} holds no {layer.op}")
+        if m.root.function is None or len(arguments) != len(m.root.operands):
+            return Failure(f"the call does not fit @{name}")
+        weights = found.operands[layer.weights]
+        if weights not in arguments[layer.weights : layer.weights + 1] or not weights.has_one_use:
+            return Failure(f"argument {layer.weights} of @{name} is not just its layer's weights")
+        found_format = found.attr("data_format", layer.data_format)
+        needs = f"data_format is {found_format}, needs {layer.data_format}"
+        return found_format == layer.data_format or Failure(needs)
+
+    @condition("the weights are a finite f32 constant")
+    def has_constant_weights(m: Match) -> bool | Failure:
+        weights = m.root.operands[layer.weights]
+        source = source_of(weights)
+        if source is None or source.name not in CONSTANTS:
+            found = "an argument" if source is None else f"made by {source.name}"
+            return Failure(f"the weights ({weights.name}) are {found}, and need to be a constant")
+        if weights.type.element != F32:
+            return Failure(f"the weights are {weights.type.element}, and need to be f32")
+        values = constant_of(weights)
+        if values is None:
+            raise UnknownError(f"the values of {weights.name} were elided")
+        finite = bool(np.isfinite(shrunk(values)).all())
+        return finite or Failure(f"the weights ({weights.name}) hold inf or NaN")
+
+    @condition(f"{library.name} has a weight-only template")
+    def has_template(m: Match) -> bool | Failure:
+        return template if isinstance(template, Failure) else True
+
+    restored = "Gather(q, indices) · s" if layer is GATHER else f"{layer.op[3:]}(x, q · s)"
+
+    @rule(
+        any_op("tf.PartitionedCall", f=f, **{TRAIT: QUANTIZABLE}),
+        where=[is_composite, has_constant_weights, has_template],
+        name=f"quantize_{layer.name}",
+        formula=f"s = max|w| / 127, q = round(w / s) as i8, y = {restored}",
+        bound=BOUND,
+    )
+    def builder(m: Match) -> list[Value]:
+        assert isinstance(template, Template)
+        return quantize(m, layer, library, template)
+
+    return builder
+
+
+def rules(options: RuleOptions) -> list[Rule]:
+    if options.argument is not None:
+        raise IrstepError(f"the pack quantize takes no '={options.argument}'; see --library")
+    library = Library(options.library)
+    return [rule_for(layer, library) for layer in LAYERS]
