@@ -34,6 +34,9 @@ class Match:
     bindings: dict[Var, Value | Plain | None] = field(default_factory=dict)
     emitted: list[Op] = field(default_factory=list, repr=False)
     _editor: Editor | None = field(default=None, repr=False)
+    groups: dict[Var, tuple[Value, ...]] = field(default_factory=dict)
+    """The operands that each `Variadic` found."""
+    named_ops: dict[Var, Op] = field(default_factory=dict)
 
     def __getitem__(self, variable: Var) -> Value:
         value = self.bindings.get(variable)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from ..ir.attributes import Plain
+from ..ir.attributes import Attribute, Plain
+from ..ir.core import Value
 
 
 class Pattern:
@@ -23,18 +25,73 @@ class Var(Pattern):
 
 
 @dataclass(frozen=True)
+class Tested(Pattern):
+    """Matches a value or an attribute that passes `test`, which `needs` describes.
+
+    It gets and binds an attribute as it is, with its type, and `default` for an absent one.
+    """
+
+    binds: Var | None = None
+    needs: str = ""
+    test: Callable[[object], object] | None = None
+    default: Attribute | None = None
+
+    def __str__(self) -> str:
+        return str(self.binds or self.needs or "_")
+
+
+@dataclass(frozen=True)
+class Either(Pattern):
+    """Stands for two operands in a row, and matches them in this order or else the other."""
+
+    members: tuple[Pattern, Pattern]
+
+    def __str__(self) -> str:
+        return f"either({', '.join(map(str, self.members))})"
+
+
+@dataclass(frozen=True)
+class Variadic(Pattern):
+    """Stands for a run of operands: exactly `members`, or any number that are `each`."""
+
+    binds: Var | None = None
+    members: tuple[Pattern, ...] | None = None
+    each: Pattern = Tested()
+
+    def __str__(self) -> str:
+        members = self.members
+        return f"{self.binds or '_'}…" if members is None else f"[{', '.join(map(str, members))}]"
+
+
+@dataclass(frozen=True)
+class Extracted(Pattern):
+    """Matches an op's result from which `extract` gets one thing for each of `parts`."""
+
+    title: str
+    extract: Callable[[Value], Sequence[Value | Attribute | None] | None]
+    parts: tuple[Tested, ...]
+    binds: Var | None = None
+
+    def __str__(self) -> str:
+        return f"{self.title}({', '.join(map(str, self.parts))})"
+
+
+@dataclass(frozen=True)
 class OpPattern(Pattern):
     """Matches an op with one of `names`.
 
     `operands` of None matches any operands. An attribute is a Var, which binds it, or Python
-    data, which it has to equal. Within another pattern, `result` is the result that is used.
+    data, which it has to equal. Within another pattern, `result` is the result that is used,
+    unless `any_result` is set. `binds_op` names the op itself, however many results it has.
     """
 
     names: tuple[str, ...]
     operands: tuple[Pattern, ...] | None = None
-    attributes: Mapping[str, Var | Plain] = field(default_factory=dict, hash=False)
+    attributes: Mapping[str, Var | Tested | Plain] = field(default_factory=dict, hash=False)
     binds: Var | None = None
     result: int = 0
+    any_result: bool = False
+    binds_op: Var | None = None
 
     def named(self, variable: Var) -> OpPattern:
         """The same pattern, binding its result to `variable`."""
@@ -47,7 +104,12 @@ class OpPattern(Pattern):
     @property
     def size(self) -> int:
         """The number of ops: a rule's default benefit, as in MLIR."""
-        return 1 + sum(inner.size for inner in self.operands or () if isinstance(inner, OpPattern))
+        return 1 + sum(map(_size, self.operands or ()))
+
+    @cached_property
+    def has_runs(self) -> bool:
+        """Whether some of `operands` stand for other than one operand."""
+        return any(isinstance(inner, Either | Variadic) for inner in self.operands or ())
 
     @property
     def title(self) -> str:
@@ -66,6 +128,12 @@ class Constant(Pattern):
 
     def __str__(self) -> str:
         return f"const({self.binds})"
+
+
+def _size(pattern: Pattern) -> int:
+    if isinstance(pattern, Either | Variadic):
+        return sum(map(_size, pattern.members or ()))
+    return pattern.size if isinstance(pattern, OpPattern) else 0
 
 
 def variables(names: str) -> tuple[Var, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ..ir.build import build
 from ..ir.core import Op, Value, by_id, captured_values
+from ..ir.dense import ElementsAttr
 from ..ir.dialects import is_removable
 from ..ir.dialects.access import CONSTANTS
 from ..ir.dialects.definition import InvalidOpError
@@ -31,10 +32,11 @@ def apply(module: Module, rule: Rule, found: Match) -> Step:
         faults = _replace(editor, found, rule.builder(found), replaced)
     except (Exception, SystemExit) as error:  # noqa: BLE001 - a user's rule may raise anything
         editor.rollback()
+        _drop_stray_users(module, found)
         fault = Fault(describe_failure(error, rule.origin), not isinstance(error, InvalidOpError))
         return Step(cause, editor.finish(), function, tuple(found.ops), fault=fault)
     change = editor.finish()
-    faults = faults or _new_problems(change)
+    faults = faults or _new_problems(change, found.ops)
     if not faults:
         return Step(cause, change, function, tuple(found.ops), tuple(replaced))
     undo(change.edits)
@@ -42,14 +44,25 @@ def apply(module: Module, rule: Rule, found: Match) -> Step:
     return Step(cause, change, function, tuple(found.ops), tuple(replaced), fault)
 
 
-def _new_problems(change: Change) -> list[str]:
-    """Hand-written inputs often state shapes that no op could give; that is not a rule's fault."""
+def _drop_stray_users(module: Module, found: Match) -> None:
+    """An op in a region that was built and never inserted has entered its operands' use lists."""
+    for op in found.ops:
+        for value in (*captured_values(op), *op.results):
+            for user in value.users:
+                if user.top is not module.op:
+                    user.unlink()
+
+
+def _new_problems(change: Change, matched: Sequence[Op]) -> list[str]:
+    """Hand-written inputs often state shapes that no op could give. That is not the fault of a
+    rule that edits such an op, or copies it."""
     problems = verify_change(change)
-    if any(problem.op in change.modified for problem in problems):
+    if problems:
         undo(change.edits)
         known = {problem.op for problem in check_types(change.modified)}
+        copied = {problem.message for problem in check_types(matched)}
         redo(change.edits)
-        problems = [problem for problem in problems if problem.op not in known]
+        problems = [p for p in problems if p.op not in known and p.message not in copied]
     return [problem.message for problem in problems]
 
 
@@ -60,8 +73,12 @@ def erase_dead(module: Module, op: Op) -> Step:
 
 
 def is_dead(op: Op) -> bool:
-    unused = bool(op.results) and not any(result.user_count for result in op.results)
-    return unused and op.block is not None and is_removable(op)
+    if op.block is None or not op.results:
+        return False
+    for result in op.results:
+        if result.user_count:
+            return False
+    return is_removable(op)
 
 
 def erase_unused(editor: Editor, candidates: Iterable[Op | None]) -> None:
@@ -75,17 +92,21 @@ def erase_unused(editor: Editor, candidates: Iterable[Op | None]) -> None:
 
 
 def cause_of(rule: Rule, found: Match) -> Cause:
-    bindings = tuple(
+    bindings = [
         Binding(variable.name, value.name, short_type(value.type))
         if isinstance(value, Value)
         else Binding(variable.name, "absent" if value is None else _brief(value))
         for variable, value in found.bindings.items()
-    )
-    conditions = tuple(condition.name for condition in rule.conditions)
-    return Cause(rule.name, rule.formula, rule.origin, bindings, conditions, rule.bound)
+    ]
+    for variable, values in found.groups.items():
+        bindings.append(Binding(variable.name, _brief(", ".join(value.name for value in values))))
+    conditions = tuple([condition.name for condition in rule.conditions])
+    return Cause(rule.name, rule.formula, rule.origin, tuple(bindings), conditions, rule.bound)
 
 
 def _brief(value: object) -> str:
+    if isinstance(value, ElementsAttr):
+        return value.brief(40)
     return f"{value:.6g}" if isinstance(value, float) else str(value)[:80]
 
 
@@ -110,12 +131,13 @@ def _replace(
     for old, new in pairs:
         if new is None or new is old:
             continue
-        if not compatible(old.type, new.type):
+        if old.type is not new.type and not compatible(old.type, new.type):
             if not old.user_count:
                 continue
             faults.append(f"{old.name} was {old.type}, and its replacement is {new.type}")
         replaced.append((old, _fitted(new, old, root)))
-    in_place = [value.op for op in editor.finish().modified for value in op.operands]
+    edited = editor.finish().modified if editor.has_edits else ()
+    in_place = [value.op for op in edited for value in op.operands]
     fresh = detached_ops([*found.emitted, *(new.op for _, new in replaced), *in_place])
     # A replacement that is built on the root's own results goes after it, and keeps it.
     wraps = any(value.op is root for op in fresh for value in op.operands)
@@ -133,7 +155,7 @@ def _replace(
         faults += [f"{r.name} is used, but was not replaced" for r in root.results if r.user_count]
         editor.erase(root)
     erase_unused(editor, [*found.ops, *(value.op for value in editor.released())])
-    return faults or ([] if editor.finish().edits else ["it changed nothing"])
+    return faults or ([] if editor.has_edits else ["it changed nothing"])
 
 
 def _as_values(replacement: Replacement, root: Op) -> Sequence[Value | None]:
@@ -154,7 +176,7 @@ def _fitted(new: Value, old: Value, root: Op) -> Value:
     As in MLIR, a new op takes the old type. Only tf ops accept a value of another one, so as in
     TensorFlow, a cast is put before any other user.
     """
-    if new.type == old.type or not compatible(new.type, old.type):
+    if new.type is old.type or new.type == old.type or not compatible(new.type, old.type):
         return new
     if new.op is not None and new.op.block is None and new.op.name not in CONSTANTS:
         new.type = old.type

@@ -6,7 +6,7 @@ import difflib
 import importlib
 import pkgutil
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
@@ -51,7 +51,12 @@ def pack_module(name: str) -> ModuleType:
 def load_rules(spec: str, options: RuleOptions | None = None) -> list[Rule]:
     """The rules of a pack, of a file, or of several between commas."""
     names = [spec] if Path(spec).is_file() else [name.strip() for name in spec.split(",")]
-    found = (rule for name in names for rule in _load_one(name, options or RuleOptions()))
+    # Each is run once, first, since it may supply the C++ helpers of a `.td` file beside it.
+    scripts = {name: run_file(Path(name)) for name in names if _is_file(name, ".py")}
+    for name, script in scripts.items():
+        if not declared(script, Rule) and not any(_is_file(other, ".td") for other in names):
+            raise IrstepError(f"{name} declares no rule: put @rule(pattern) on a function")
+    found = (rule for name in names for rule in _load_one(name, options or RuleOptions(), scripts))
     return _named_apart(dict.fromkeys(found))
 
 
@@ -60,22 +65,29 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {close[0]}?)" if close else ""
 
 
-def _load_one(name: str, options: RuleOptions) -> list[Rule]:
+def _is_file(name: str, suffix: str) -> bool:
+    return name.endswith(suffix) and name.partition("=")[0] not in pack_names()
+
+
+def _load_one(
+    name: str, options: RuleOptions, scripts: Mapping[str, Mapping[str, object]]
+) -> list[Rule]:
     pack, _, argument = name.partition("=")
     if pack in pack_names():
         return _pack_rules(pack, replace(options, argument=argument or None))
     if name in PIPELINES:
         return [rule for stage in PIPELINES[name] for rule in load_rules(stage, options)]
+    if name.endswith(".td"):
+        from .tablegen.loading import load_td
+
+        return load_td(Path(name), options.include_dirs, scripts.values(), options.assumptions)
     if not name.endswith(".py"):
         known = [*pack_names(), *PIPELINES]
         raise IrstepError(
             f"there is no rule set '{name}'{suggestion(name, known)}: "
             f"give a rule file or one of {', '.join(known)}"
         )
-    rules = declared(run_file(Path(name)), Rule)
-    if not rules:
-        raise IrstepError(f"{name} declares no rule: put @rule(pattern) on a function")
-    return rules
+    return declared(scripts[name], Rule)
 
 
 def _pack_rules(name: str, options: RuleOptions) -> list[Rule]:

@@ -1,0 +1,1 @@
+"""Reads TableGen DRR files as rules, with no C++ build."""

@@ -1,0 +1,218 @@
+"""The accessors of MLIR's values, ops, types, attributes and ranges, by their C++ names.
+
+Each takes its receiver first.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from ....ir.attributes import ArrayAttr, DictAttr, ListAttr, StringAttr
+from ....ir.core import Op, Value
+from ....ir.dense import DenseAttr, ElementsAttr
+from ....ir.types import INDEX, ComplexType, HandleType, ScalarType, TensorType, Type, tensor
+from .classes import is_float, is_integer, is_splat
+from .objects import (
+    AMBIENT,
+    DYNAMIC,
+    Cursor,
+    Elements,
+    Real,
+    Use,
+    integer,
+    item_of,
+    need,
+    op_of,
+    plain,
+    range_of,
+    shape_of,
+    static_shape_of,
+    type_of,
+    value_of,
+)
+
+
+def _dims(thing: object) -> tuple[int, ...]:
+    return tuple(DYNAMIC if dim is None else dim for dim in shape_of(thing))
+
+
+def tensor_type(dims: object, element: object) -> TensorType:
+    sizes = (dims,) if isinstance(dims, int) else map(integer, need(dims, tuple))
+    return tensor((None if size < 0 else size for size in sizes), need(element, Type))
+
+
+def reshaped(attribute: object, type_: Type) -> ElementsAttr:
+    elements = need(attribute, ElementsAttr)
+    if elements.type == type_:
+        return elements
+    return DenseAttr(type_, elements.array().reshape(static_shape_of(type_)))
+
+
+def _clone(thing: object, first: object, element: object = None) -> Type:
+    if isinstance(first, Type):
+        return tensor(type_of(thing).shape, first)
+    return tensor_type(first, element or type_of(thing).element)
+
+
+def _element_type(thing: object) -> Type:
+    return thing.part if isinstance(thing, ComplexType) else type_of(thing).element
+
+
+def _integer_named(*prefixes: str) -> Callable[..., bool]:
+    def test(thing: object, width: int | None = None) -> bool:
+        if not isinstance(thing, ScalarType) or not is_integer(thing):
+            return False
+        return thing.name.startswith(prefixes) and width in (None, thing.bits)
+
+    return test
+
+
+def _is_named(name: str, thing: object) -> bool:
+    return thing == ScalarType(name)
+
+
+def _bits(thing: object) -> int | None:
+    return need(type_of(thing).element, ScalarType).bits
+
+
+def _uses(thing: object) -> tuple[Use, ...]:
+    values = thing.results if isinstance(thing, Op) else (value_of(thing),)
+    # MLIR lists the newest use first.
+    return tuple(Use(*use) for value in values for use in reversed(value.uses))
+
+
+def _value(thing: object) -> object:
+    if isinstance(thing, ListAttr | ArrayAttr):
+        return range_of(thing)
+    if isinstance(thing, Op | Value):
+        return op_of(thing).attributes.get("value")
+    return plain(thing)
+
+
+def _values(thing: object, *, template: str) -> Elements:
+    elements = need(thing, ElementsAttr)
+    return Elements(
+        elements.array(), elements.type.element, template.endswith(("Attr", "Attribute"))
+    )
+
+
+def _attribute(thing: object, name: object) -> object:
+    entries = thing.entries if isinstance(thing, DictAttr) else op_of(thing).attributes
+    return entries.get(need(plain(name), str))
+
+
+def _get(thing: object, name: object = None) -> object:
+    return thing.owner.operands[thing.number] if isinstance(thing, Use) else _attribute(thing, name)
+
+
+def _size(thing: object) -> int:
+    if isinstance(thing, ElementsAttr):
+        return math.prod(static_shape_of(thing))
+    return len(thing.value if isinstance(thing, StringAttr) else range_of(thing))
+
+
+def _end(items: object) -> Cursor:
+    return Cursor(range_of(items), len(range_of(items)))
+
+
+def _is_one(results: tuple[Value, ...]) -> object:
+    return results[0] if len(results) == 1 else results
+
+
+def _number(thing: object) -> float:
+    number = plain(thing)
+    return number if isinstance(number, int) else need(number, float)
+
+
+METHODS: dict[str, Callable[..., object]] = {
+    # Values and ops.
+    "getType": type_of,
+    "getLoc": lambda x: AMBIENT,
+    "getContext": lambda x: AMBIENT,
+    "getInsertionPoint": lambda x: AMBIENT,
+    "hasOneUse": lambda x: len(_uses(x)) == 1,
+    "use_empty": lambda x: not _uses(x),
+    "getUses": _uses,
+    "getUsers": lambda x: tuple(use.owner for use in _uses(x)),
+    "use_begin": lambda x: Cursor(_uses(x), 0),
+    "use_end": lambda x: _end(_uses(x)),
+    "user_begin": lambda x: Cursor(tuple(use.owner for use in _uses(x)), 0),
+    "getOwner": lambda x: x.owner if isinstance(x, Use) else op_of(x),
+    "getOperandNumber": lambda x: need(x, Use).number,
+    "getOperation": op_of,
+    "getParentOp": lambda x: op_of(x).parent,
+    "getOperand": lambda x, index=0: item_of(op_of(x).operands, index),
+    "getOperands": lambda x: op_of(x).operands,
+    "getNumOperands": lambda x: len(op_of(x).operands),
+    **dict.fromkeys(("getResult", "getOpResult"), lambda x, n=0: item_of(op_of(x).results, n)),
+    **dict.fromkeys(("getResults", "getOpResults"), lambda x: op_of(x).results),
+    "getOutput": lambda x: _is_one(op_of(x).results),
+    "getNumResults": lambda x: len(op_of(x).results),
+    "getTypes": lambda x: tuple(map(type_of, range_of(x))),
+    "getDtype": lambda x: op_of(x).result.type.element,
+    "getName": lambda x: op_of(x).name,
+    "getDialectNamespace": lambda x: need(x, str).partition(".")[0],
+    "getAttr": _attribute,
+    "hasAttr": lambda x, name: _attribute(x, name) is not None,
+    "get": _get,
+    # Types.
+    "getShapedType": type_of,
+    "getElementType": _element_type,
+    "hasRank": lambda x: type_of(x).shape is not None,
+    "getRank": lambda x: len(shape_of(x)),
+    "getShape": _dims,
+    "getDimSize": lambda x, index: item_of(_dims(x), index),
+    "isDynamicDim": lambda x, index: item_of(_dims(x), index) == DYNAMIC,
+    "hasStaticShape": lambda x: type_of(x).static_shape is not None,
+    "getNumDynamicDims": lambda x: shape_of(x).count(None),
+    "getNumElements": lambda x: math.prod(static_shape_of(x)),
+    "getSubtypes": lambda x: need(x, HandleType).subtypes,
+    "clone": _clone,
+    **{f"is{name.upper()}": partial(_is_named, name) for name in ("f16", "bf16", "f32", "f64")},
+    "isIndex": lambda x: x == INDEX,
+    "isInteger": _integer_named(""),
+    "isSignlessInteger": _integer_named("i"),
+    "isSignedInteger": _integer_named("si"),
+    "isUnsignedInteger": _integer_named("ui"),
+    "isIntOrFloat": lambda x: is_integer(x) or is_float(x),
+    "isIntOrIndex": lambda x: is_integer(x) or x == INDEX,
+    **dict.fromkeys(("getWidth", "getIntOrFloatBitWidth", "getElementTypeBitWidth"), _bits),
+    # Attributes and numbers.
+    "getValue": _value,
+    **dict.fromkeys(("getInt", "getSInt", "getUInt", "getSExtValue", "getZExtValue"), integer),
+    **dict.fromkeys(("getValueAsDouble", "convertToDouble", "convertToFloat"), _number),
+    **dict.fromkeys(("str", "strref", "getStringRef"), lambda x: need(plain(x), str)),
+    **dict.fromkeys(("starts_with", "startswith"), lambda x, a: need(x, str).startswith(a)),
+    "isSplat": lambda x: is_splat(need(x, ElementsAttr)),
+    "reshape": reshaped,
+    "isZero": lambda x: _number(x) == 0,
+    "isOne": lambda x: _number(x) == 1,
+    "isNegative": lambda x: math.copysign(1, _number(x)) < 0,
+    "isNaN": lambda x: math.isnan(_number(x)),
+    "isInfinity": lambda x: math.isinf(_number(x)),
+    "isNegInfinity": lambda x: _number(x) == -math.inf,
+    "isPosInfinity": lambda x: _number(x) == math.inf,
+    "isLargest": lambda x: abs(need(x, Real)) == need(x, Real).largest,
+    # Ranges.
+    "size": _size,
+    "empty": lambda x: _size(x) == 0,
+    "front": lambda x: item_of(x, 0),
+    "back": lambda x: item_of(x, _size(x) - 1),
+    "begin": lambda x: Cursor(range_of(x), 0),
+    "end": _end,
+    "asArrayRef": range_of,
+    "drop_front": lambda x, count=1: need(x, tuple)[count:],
+    "drop_back": lambda x, count=1: need(x, tuple)[: max(0, len(x) - count)],
+    "take_front": lambda x, count=1: need(x, tuple)[:count],
+    "take_back": lambda x, count=1: need(x, tuple)[max(0, len(x) - count) :],
+}
+
+TEMPLATED: dict[str, Callable[..., object]] = {
+    "getValues": _values,
+    "getSplatValue": lambda x, template: item_of(_values(x, template=template), 0),
+    "value_begin": lambda x, template: Cursor(_values(x, template=template), 0),
+    "value_end": lambda x, template: _end(_values(x, template=template)),
+}
+"""These also take the text of their template argument."""

@@ -1,0 +1,174 @@
+"""What C++ expressions compute with, beyond the IR's own values, ops, types and attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from ....ir.attributes import ArrayAttr, Attribute, BoolAttr, FloatAttr, IntAttr, ListAttr
+from ....ir.core import Op, Value
+from ....ir.dense import ElementsAttr
+from ....ir.elements import Array, compact, is_float
+from ....ir.types import I1, Shape, Type, short_type
+from ...declaration import UnknownError
+
+T = TypeVar("T")
+DYNAMIC = -(1 << 63)
+"""How C++ sees a dimension that is `?`."""
+
+
+class Ambient:
+    """A builder, a context or a location. They are left out of a helper's arguments."""
+
+
+AMBIENT = Ambient()
+
+
+@dataclass
+class Output:
+    """What `$0` is in a source pattern's `NativeCodeCall`: the helper sets `value`."""
+
+    value: Value | Attribute | None = None
+
+
+@dataclass(frozen=True)
+class Use:
+    owner: Op
+    number: int
+
+
+class Real(float):
+    """An `APFloat`: it knows the largest number of its type."""
+
+    largest: float = float(np.finfo(np.float64).max)
+
+
+@dataclass(frozen=True, eq=False)
+class Elements:
+    """`getValues<T>()`. A splat is never expanded."""
+
+    values: Array
+    element: Type
+    as_attributes: bool
+
+    def __len__(self) -> int:
+        return self.values.size
+
+    def __getitem__(self, index: int) -> object:
+        item = self.values.flat[index]
+        item = item.item() if isinstance(item, np.generic) else item
+        if self.as_attributes:
+            return scalar_attribute(item, self.element)
+        if is_float(self.values.dtype):
+            import ml_dtypes
+
+            item = Real(item)
+            item.largest = float(ml_dtypes.finfo(self.values.dtype).max)
+        return item
+
+    def distinct(self) -> Iterable[object]:
+        few = Elements(compact(self.values), self.element, self.as_attributes)
+        return map(few.__getitem__, range(len(few)))
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """An iterator."""
+
+    over: Sequence[object] | Elements
+    position: int
+
+
+def undefined(what: str) -> UnknownError:
+    """Where the C++ would crash or read garbage, there is no answer to give."""
+    return UnknownError(f"{what}, which C++ leaves undefined")
+
+
+def describe(thing: object) -> str:
+    if isinstance(thing, Value):
+        return f"{thing.name or 'a new value'} ({short_type(thing.type)})"
+    if isinstance(thing, tuple):
+        return f"[{', '.join(map(describe, thing))}]"
+    if isinstance(thing, ElementsAttr):
+        return thing.brief(40)
+    return "absent" if thing is None else thing.name if isinstance(thing, Op) else str(thing)[:60]
+
+
+def need(thing: object, kind: type[T]) -> T:
+    if not isinstance(thing, kind):
+        raise undefined(f"{describe(thing)} is used as {kind.__name__}")
+    return thing
+
+
+def value_of(thing: object) -> Value:
+    """As in C++, an op with one result stands for it."""
+    if isinstance(thing, Op) and len(thing.results) == 1:
+        return thing.result
+    return need(thing[0] if isinstance(thing, tuple) and len(thing) == 1 else thing, Value)
+
+
+def op_of(thing: object) -> Op:
+    thing = thing[0] if isinstance(thing, tuple) and thing else thing
+    return need(thing.op if isinstance(thing, Value) else thing, Op)
+
+
+def type_of(thing: object) -> Type:
+    if isinstance(thing, Type):
+        return thing
+    if isinstance(thing, ElementsAttr | IntAttr | FloatAttr):
+        return thing.type
+    return I1 if isinstance(thing, BoolAttr) else value_of(thing).type
+
+
+def shape_of(thing: object) -> Shape:
+    shape = type_of(thing).shape
+    if shape is None:
+        raise undefined(f"the shape of {describe(thing)} is read without a rank")
+    return shape
+
+
+def static_shape_of(thing: object) -> tuple[int, ...]:
+    shape = type_of(thing).static_shape
+    if shape is None:
+        raise undefined(f"the size of {describe(thing)} is read, but is not static")
+    return shape
+
+
+def range_of(thing: object) -> Sequence[object] | Elements:
+    """A lone value is a range too: an op's variadic results are bound as one."""
+    if isinstance(thing, tuple | str | Elements):
+        return thing
+    if isinstance(thing, ListAttr):
+        return thing.items
+    if isinstance(thing, ArrayAttr):
+        return thing.values
+    if isinstance(thing, ElementsAttr):
+        return Elements(thing.array(), thing.type.element, as_attributes=False)
+    return (need(thing, Value),)
+
+
+def item_of(thing: object, index: int) -> object:
+    items = range_of(thing)
+    if not 0 <= index < len(items):
+        raise undefined(f"item {index} of {len(items)} is read")
+    return items[index]
+
+
+def plain(thing: object) -> object:
+    return thing.plain if isinstance(thing, Attribute) else thing
+
+
+def integer(thing: object) -> int:
+    return int(need(plain(thing), int))
+
+
+def scalar_attribute(number: object, type_: Type) -> Attribute:
+    number = plain(number)
+    if not isinstance(number, int | float):
+        raise undefined(f"{describe(number)} is used as a number")
+    if type_ == I1:
+        return BoolAttr(bool(number))
+    return FloatAttr(float(number), type_) if type_.is_float else IntAttr(int(number), type_)

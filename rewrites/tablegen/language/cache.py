@@ -1,0 +1,40 @@
+"""Keeps parsed files as JSON in the user's cache folder. Without one, everything still works."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+from ....ir.errors import IrstepError
+from ....ir.files import write_atomically
+
+_MOST_ENTRIES = 400
+
+
+def cache_folder() -> Path:
+    if home := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
+        return Path(home, "irstep", "tablegen")
+    base = "Library/Caches" if sys.platform == "darwin" else ".cache"
+    return Path.home() / base / "irstep" / "tablegen"
+
+
+def cached(key: str, make: Callable[[], object]) -> object:
+    """What `make` gave for `key` before, with tuples as lists; or else what it gives now."""
+    # zlib's checksum turns a damaged entry into a miss.
+    with contextlib.suppress(OSError, RuntimeError, ValueError, zlib.error):
+        return json.loads(zlib.decompress((cache_folder() / key).read_bytes()))
+    made = make()
+    with contextlib.suppress(OSError, RuntimeError, IrstepError):
+        folder = cache_folder()
+        folder.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(made, separators=(",", ":"))
+        write_atomically(folder / key, zlib.compress(text.encode(), 1))
+        entries = sorted(folder.iterdir(), key=lambda entry: entry.stat().st_mtime)
+        for entry in entries[:-_MOST_ENTRIES]:
+            entry.unlink()
+    return made

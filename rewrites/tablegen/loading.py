@@ -1,0 +1,87 @@
+"""Loads the rules of a `.td` file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+
+from ...ir.dense import ValuesUnknownError
+from ...ir.errors import IrstepError
+from ..declaration import Rule, UnknownError, origin_of
+from ..user_code import declared, describe_failure
+from .drr import rule_of
+from .language.includes import Reader
+from .language.scope import Program
+from .language.statements import run
+from .language.values import Record
+from .native import Native
+from .ods import listed_op, stand_in
+from .search import Search
+from .vocabulary import Vocabulary
+
+_PRELUDE = Path(__file__).with_name("prelude")
+
+
+def load_td(
+    path: Path,
+    include_dirs: Sequence[str] = (),
+    scripts: Iterable[Mapping[str, object]] = (),
+    assumptions: Iterable[tuple[str, bool]] = (),
+) -> list[Rule]:
+    """The rules of `path` and of what it includes, in the order in which MLIR tries those of one
+    benefit: by name. `scripts` are the globals of Python files, which may hold helpers."""
+    natives = {each.name: _located(each) for script in scripts for each in declared(script, Native)}
+    try:
+        program = read_program(path, include_dirs)
+        vocabulary = Vocabulary(program, natives, dict(assumptions))
+        records = [record for record in program.records.values() if record.is_a("Pattern")]
+        rules = [rule_of(record, vocabulary) for record in sorted(records, key=_by_name)]
+    except RecursionError:
+        raise IrstepError(f"{path} nests too deeply, or has a class that uses itself") from None
+    if not rules:
+        raise IrstepError(f"{path} holds no rule: write def Name : Pat<(source), (result)>;")
+    return rules
+
+
+def read_program(path: Path, include_dirs: Sequence[str] = ()) -> Program:
+    search = Search(path, include_dirs)
+    unit = Reader(search.find).read(path)
+
+    @cache
+    def undefined_op(name: str) -> Record | None:
+        absent = name.endswith("Op") and name.partition("_")[0].lower() in search.absent
+        return stand_in(name) if absent else None
+
+    return run(unit, Program(_prelude(), undefined_op))
+
+
+@cache
+def _prelude() -> Program:
+    program = Program(supply=listed_op)
+    for name in ("mlir.td", "dialects.td"):
+        run(Reader(lambda *_: None).read(_PRELUDE / name, keep=True), program)
+    return program
+
+
+def _by_name(record: Record) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", record.name)]
+
+
+def _located(native: Native) -> Native:
+    """A user's helper, whose own faults are told at their line and not taken for unknowns."""
+    function: Callable[..., object] = native.function
+
+    def call(*arguments: object, **keywords: object) -> object:
+        try:
+            return function(*arguments, **keywords)
+        except (UnknownError, ValuesUnknownError):
+            raise
+        except (Exception, SystemExit) as error:
+            where = describe_failure(error, origin_of(function))
+            raise IrstepError(f"the helper {native.name} failed at {where}") from error
+
+    return replace(native, function=call) if isinstance(function, FunctionType) else native

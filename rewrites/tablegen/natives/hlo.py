@@ -1,0 +1,169 @@
+"""The helpers of the legalization from tf to StableHLO."""
+
+from __future__ import annotations
+
+import re
+
+import ml_dtypes
+
+from ....ir.attributes import ArrayAttr, Attribute, BoolAttr, IntAttr, ListAttr, TextAttr
+from ....ir.build import build, constant, dense
+from ....ir.core import Op, Value
+from ....ir.dense import ElementsAttr
+from ....ir.elements import dtype_of
+from ....ir.types import I64, ComplexType, Type, tensor
+from ...declaration import UnknownError
+from ..cpp.objects import integer, plain, scalar_attribute, shape_of, static_shape_of, type_of
+from ..native import native
+from .mlir import constant_value, dense_attribute, enum_attribute, integers, scalar_of_type, vector
+
+_ENUMS = ("ComparisonDirection", "ComparisonType", "FftType", "Precision", "RngDistribution")
+
+
+def _array(numbers: object) -> Attribute:
+    return ArrayAttr(I64, tuple(integers(tuple(numbers) if isinstance(numbers, list) else numbers)))
+
+
+@native("ToDenseI64ArrayAttr")
+def as_array(attribute: Attribute) -> Attribute:
+    return _array(attribute)
+
+
+@native("convertElementsAttr")
+def converted(attribute: ElementsAttr, element: Type) -> Attribute:
+    return dense(attribute.array().astype(dtype_of(element)), element)
+
+
+@native("getBroadcastDimensionsAttr")
+def broadcast_dimensions(a: Value, b: Value, allow_empty: bool = True) -> Attribute | None:
+    """The trailing axes of the operand of higher rank; none for equal or unknown ranks."""
+    if a.type.rank is None or b.type.rank is None or (allow_empty and a.type == b.type):
+        return None
+    low, high = sorted((a.type.rank, b.type.rank))
+    return None if allow_empty and low == high else _array(list(range(high - low, high)))
+
+
+@native("getSplat")
+def splat(like: object, number: float) -> Attribute:
+    return dense_attribute(type_of(like), number)
+
+
+@native("getConstantLike")
+def constant_like(number: float, like: Value) -> Value:
+    element = like.type.element
+    if like.type.static_shape is not None:
+        return constant(dense_attribute(like.type, number), dialect="stablehlo")
+    if isinstance(element, ComplexType):
+        parts = f"{element.part} {float(number):.6e}, {0.0:.6e}"
+        value: Attribute = TextAttr(f"#complex.number<:{parts}>", element)
+    else:
+        value = scalar_attribute(number, element)
+    return build("chlo.constant_like", [like], {"value": value}, [like.type]).result
+
+
+@native("getConstantLikeMaxFiniteValue")
+def largest_like(like: Value) -> Value:
+    return constant_like(float(ml_dtypes.finfo(dtype_of(like.type)).max), like)
+
+
+@native("getConstantLikeInfValue")
+def infinity_like(like: Value, negative: bool) -> Value:
+    return constant_like(float("-inf" if negative else "inf"), like)
+
+
+@native("GetEpsilonValue")
+def epsilon(type_: Type) -> Attribute:
+    return scalar_of_type(type_.element, float(ml_dtypes.finfo(dtype_of(type_)).eps))
+
+
+@native("CastValueToI64")
+def cast_to_i64(value: Value) -> Value:
+    return build("stablehlo.convert", [value], types=[tensor(value.type.shape, I64)]).result
+
+
+@native("GetHLOAxisFromTFAxis")
+def positive_axis(attribute: Attribute, rank: int) -> Attribute:
+    axis = integers(attribute)[0] if isinstance(attribute, ElementsAttr) else integer(attribute)
+    return IntAttr(axis + rank if axis < 0 else axis)
+
+
+@native("ConvertAxisAttr")
+def positive_axes(value: Value, axes: Attribute) -> Attribute:
+    return _array([axis % len(shape_of(value)) for axis in integers(axes)])
+
+
+@native("Get2DTransposePerm")
+def matrix_permutation(transposes: BoolAttr) -> Attribute:
+    return vector([1, 0] if plain(transposes) else [0, 1], I64)
+
+
+@native("CheckInnerDimStatic")
+def last_dim_is_static(type_: Type) -> bool:
+    return type_.shape is not None and type_.shape[-1] is not None
+
+
+@native("GetInnerDimFromValue")
+def last_dim(type_: Type) -> Attribute:
+    return _array(shape_of(type_)[-1:])
+
+
+@native("SliceDenseIntElementsAttrColumn2D")
+def column(matrix: ElementsAttr, index: int) -> Attribute:
+    return _array(integers(matrix)[index :: static_shape_of(matrix)[1]])
+
+
+@native("GetInteriorPadding")
+def no_interior_padding(paddings: ElementsAttr) -> Attribute:
+    return _array([0] * static_shape_of(paddings)[0])
+
+
+@native("GetPrecisionConfig")
+def default_precision() -> Attribute:
+    """TensorFloat-32 is taken to be enabled, as it is by default."""
+    return ListAttr((enum_attribute("stablehlo", "precision", False, "DEFAULT"),) * 2)
+
+
+@native("UnpackTensorAlongZeroDim")
+def unpacked(value: Value) -> Op:
+    types = [tensor((), value.type.element)] * static_shape_of(value)[0]
+    return build("tf.Unpack", [value], {"axis": 0}, types)
+
+
+@native("CanBeTranslatedToDynamicSlice")
+def has_known_sizes(value: Value, starts: Value, sizes: Attribute) -> bool:
+    if value.type.shape is None or starts.type.shape is None:
+        return False
+    fixed = constant_value(starts) is not None
+    pairs = zip(integers(sizes), value.type.shape, strict=True)
+    return all(size >= 0 or (fixed and dim is not None) for size, dim in pairs)
+
+
+@native("TFSliceSizes2HLOSliceSizes")
+def explicit_sizes(value: Value, starts: Value, sizes: Attribute) -> Attribute:
+    """-1 is all that remains."""
+    if constant_value(starts) is None:
+        return _array(sizes)
+    axes = zip(integers(sizes), integers(starts), shape_of(value), strict=True)
+    return _array([dim - start if size == -1 and dim else size for size, start, dim in axes])
+
+
+@native("stablehlo::ResultAccuracyModeAttr::get")
+def accuracy_mode(case: str) -> str:
+    return case
+
+
+@native("stablehlo::ResultAccuracyAttr::get")
+def accuracy(absolute: float, relative: float, ulps: int, mode: str) -> Attribute:
+    if absolute or relative or ulps:
+        raise UnknownError("ResultAccuracyAttr::get is not implemented for tolerances")
+    return TextAttr(f"#stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<{mode}>>")
+
+
+def _declare_enum(dialect: str, name: str) -> None:
+    mnemonic = re.sub(r"(?<=.)([A-Z])", r"_\1", name).lower()
+    native(f"{dialect}::{name}Attr::get")(lambda case: enum_attribute(dialect, mnemonic, 0, case))
+
+
+for _dialect in ("stablehlo", "mhlo", "chlo"):
+    for _name in _ENUMS:
+        _declare_enum(_dialect, _name)

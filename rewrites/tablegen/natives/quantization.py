@@ -1,0 +1,137 @@
+"""The helpers that make quantized types, and the one that lifts ops into a function."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+
+from ....ir.attributes import Attribute, StringAttr, SymbolAttr, TypeAttr, UnitAttr, float_literal
+from ....ir.build import build
+from ....ir.core import Block, Op, Region, Value, clone
+from ....ir.dense import ElementsAttr
+from ....ir.edits import Place
+from ....ir.module import find_symbol
+from ....ir.quantized import is_quantized, uniform_of
+from ....ir.types import F64, FunctionType, TextType, Type, tensor
+from ...declaration import UnknownError
+from ..cpp.objects import integer, need, op_of, plain, value_of
+from ..native import Site, native
+
+_LIFTED = "tf_quant.composite_function"
+_NARROWEST_RANGE = 1e-6
+
+
+def _bound(attribute: Attribute) -> float:
+    value = attribute.array().item() if isinstance(attribute, ElementsAttr) else plain(attribute)
+    return need(value, float)
+
+
+def _pair(scale: float, zero_point: int) -> str:
+    return float_literal(scale, F64) + (f":{zero_point}" if zero_point else "")
+
+
+@native("GetQuantizedTypeAttr")
+def fake_quant_type(
+    type_: Type,
+    least: Attribute,
+    most: Attribute,
+    axis: int,
+    bits: Attribute,
+    narrow: Attribute,
+    signed: bool,
+) -> Attribute:
+    """The type whose integers cover a fake-quantization range, with zero exactly on one."""
+    if axis != -1:
+        raise UnknownError("GetQuantizedTypeAttr is implemented for one range per tensor only")
+    low, high = _bound(least), _bound(most)
+    if high - low <= _NARROWEST_RANGE:
+        low, high = min(low, -_NARROWEST_RANGE / 2), max(high, _NARROWEST_RANGE / 2)
+    width = min(each for each in (8, 16, 32) if each >= integer(bits))
+    lowest = -(1 << width - 1) if signed else 0
+    first, last = lowest + bool(plain(narrow)), lowest + (1 << width) - 1
+    scale = (high - low) / (last - first)
+    from_low = abs(first) + abs(low / scale) < abs(last) + abs(high / scale)
+    zero = min(max(first - low / scale if from_low else last - high / scale, first), last)
+    zero_point = int(math.copysign(math.floor(abs(zero) + 0.5), zero))
+    storage = f"{'i' if signed else 'u'}{width}" + (f"<{first}:{last}>" if first != lowest else "")
+    element = TextType(f"!quant.uniform<{storage}:{type_.element}, {_pair(scale, zero_point)}>")
+    return TypeAttr(tensor(type_.shape, element))
+
+
+@native("CastQuantizedTypeAttrFromExpressedType")
+def with_shape_of(source: TypeAttr, target: Type, axis: int) -> Attribute | None:
+    """`source` in the shape of `target`. A type with a scale per channel moves it to `axis`."""
+    old, element = source.value, source.value.element
+    uniform = uniform_of(old)
+    if not is_quantized(old) or (uniform is not None and uniform.expressed != target.element):
+        return None
+    if uniform is not None and uniform.axis is not None:
+        before, after = old.shape or (), target.shape
+        if axis == -1 or after is None:
+            return None
+        pairs = list(map(_pair, uniform.scales, uniform.zero_points))
+        if len(after) == len(before) and (size := after[axis]) and size % len(pairs) == 0:
+            pairs *= size // len(pairs)
+        elif after != (1, *before) or axis != len(before):
+            return None
+        storage = str(element).partition(f":{uniform.expressed}")[0]
+        element = TextType(f"{storage}:{uniform.expressed}:{axis}, {{{','.join(pairs)}}}>")
+    return TypeAttr(tensor(target.shape, element))
+
+
+@native("IsInLiftedFunc")
+def is_lifted(op: Op | None) -> bool:
+    return op is not None and op.function is not None and _LIFTED in op.function.attributes
+
+
+def _between(arguments: Sequence[Value], results: Sequence[Value]) -> list[Op]:
+    found: set[Op] = set()
+    stack = list(results)
+    while stack:
+        op = need(stack.pop().op, Op)
+        if op not in found:
+            found.add(op)
+            stack += [value for value in op.operands if value not in arguments]
+    return sorted(found, key=lambda op: op.place)
+
+
+@native("LiftAsFunctionCall")
+def lift(
+    kind: str,
+    stem: str,
+    arguments: Sequence[Value],
+    results: Sequence[object],
+    attributes: Sequence[tuple[StringAttr, Attribute]] = (),
+    *,
+    site: Site,
+) -> tuple[Value, ...]:
+    """A call of a new function, which holds a copy of the ops from `arguments` to `results`."""
+    outputs = [value_of(result) for result in results]
+    caller = need(op_of(outputs[0]).function, Op)
+    if kind != "TFPartitionedCallOp":
+        raise UnknownError(f"LiftAsFunctionCall is not implemented for {kind}")
+    body = Block([argument.type for argument in arguments])
+    mapping = dict(zip(arguments, body.arguments, strict=True))
+    copies = [body.append(clone(op, mapping)) for op in _between(arguments, outputs)]
+    for copy in copies:
+        for result in copy.results:
+            result.name = ""
+    # The quantizer finds each attribute again by its position in this list.
+    for position, (key, value) in enumerate(attributes):
+        if value != StringAttr("N/A"):
+            owner = next((op for op in copies if key.value in op.attributes), copies[0])
+            listed = [*filter(None, [owner.attr("attr_map")]), f"{position}:{key.value}"]
+            added = {key.value: value} if value else {}
+            entry = StringAttr(",".join(map(str, listed)))
+            owner.attributes = {**added, **owner.attributes, "attr_map": entry}
+    body.append(build("func.return", [mapping[output] for output in outputs], types=()))
+    names = (f"{stem}_{count}" for count in itertools.count(1))
+    name = next(name for name in names if find_symbol(caller, name) is None)
+    types = FunctionType(*(tuple(v.type for v in values) for values in (arguments, outputs)))
+    header = {"sym_name": name, "function_type": types, "sym_visibility": "private"}
+    function = build("func.func", (), {**header, _LIFTED: UnitAttr()}, (), [Region([body])])
+    site.edits.append(lambda editor: editor.insert(function, Place.after_op(caller)))
+    settings = dict.fromkeys(("config", "config_proto", "executor_type"), "")
+    marks = {"f": SymbolAttr((name,)), "_tfl_quant_trait": "fully_quantizable"}
+    return build("tf.PartitionedCall", arguments, {**settings, **marks}, types.results).results

@@ -1,0 +1,124 @@
+"""An op's arguments in the order that DRR writes them, and building the op from such a list."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...ir.attributes import ArrayAttr, Attribute, BoolAttr, FloatAttr, IntAttr, TextAttr, UnitAttr
+from ...ir.build import build, dense, inferred_types, to_attribute
+from ...ir.core import Op, Value
+from ...ir.dialects import definitions
+from ...ir.dialects.access import CONSTANTS
+from ...ir.dialects.definition import InvalidOpError
+from ...ir.dialects.shapes import stated_types
+from ...ir.types import I32, I64, NONE, Type, tensor
+from ..declaration import UnknownError
+from .cpp.objects import describe, type_of
+
+
+class Kind(enum.Enum):
+    """Each value is the mark after a name in the table of signatures."""
+
+    OPERAND = ""
+    VARIADIC = "*"
+    OPTIONAL_OPERAND = "?"
+    ATTRIBUTE = "@"
+    OPTIONAL_ATTRIBUTE = "@?"
+
+    @property
+    def is_attribute(self) -> bool:
+        return "@" in self.value
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Kind
+    default: Attribute | None = None
+
+    def is_implied(self, argument: object) -> bool:
+        """MLIR does not print a dialect's own attribute where it has its default."""
+        return isinstance(argument, TextAttr) and argument == self.default
+
+
+@dataclass(frozen=True)
+class Signature:
+    """`same_type` is the trait SameOperandsAndResultType, and `segmented` the trait
+    AttrSizedOperandSegments."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    results: tuple[Kind, ...]
+    same_type: bool = False
+    segmented: bool = False
+
+    @property
+    def infers_types(self) -> bool:
+        definition = definitions().get(self.name)
+        has_rule = definition is not None and definition.infer is not stated_types
+        return has_rule or self.same_type or not self.results
+
+    def make(self, arguments: Sequence[object], types: Sequence[Type] | None) -> Op:
+        """A detached op. Raises UnknownError if there are no `types` and nothing gives them."""
+        if len(arguments) > len(self.parameters):
+            raise InvalidOpError(f"{self.name} takes {len(self.parameters)} arguments")
+        groups: list[Sequence[Value]] = []
+        attributes: dict[str, Attribute] = {}
+        for parameter, argument in zip(self.parameters, arguments, strict=False):
+            if not parameter.kind.is_attribute:
+                groups.append(self._operands(parameter, argument))
+            elif argument is not None and not parameter.is_implied(argument):
+                attributes[parameter.name] = self._attribute(parameter, argument)
+        if self.segmented:
+            attributes["operandSegmentSizes"] = ArrayAttr(I32, tuple(map(len, groups)))
+        op = build(self.name, [value for group in groups for value in group], attributes, ())
+        if types is None or self.name in CONSTANTS:
+            types = self._inferred(op) if types is None else inferred_types(op) or types
+        op.results = tuple(Value(type_, op, index) for index, type_ in enumerate(types))
+        return op
+
+    def create(self, arguments: Sequence[object]) -> object:
+        """`builder.create<Op>(…)`: the result types come first, if they are given."""
+        rest, types = list(arguments), list[Type]()
+        while rest and isinstance(rest[0], Type):
+            types.append(rest[0])
+            del rest[0]
+        if self.name == "tfl.no_value":
+            rest, types = [UnitAttr()], [NONE]
+        elif self.name == "tf.Shape" and len(rest) == 2:
+            rank, narrow = type_of(rest[0]).rank, rest.pop() in (True, BoolAttr(True))
+            types = [tensor(None if rank is None else [rank], I32 if narrow else I64)]
+        elif self.name.endswith("hlo.convert") and isinstance(element := rest[-1], Type):
+            rest, types = rest[:1], [tensor(type_of(rest[0]).shape, element)]
+        op = self.make(rest, types or None)
+        return op.result if len(op.results) == 1 else op
+
+    def _operands(self, parameter: Parameter, argument: object) -> Sequence[Value]:
+        given = argument.results if isinstance(argument, Op) else argument
+        group = given if isinstance(given, tuple | list) else () if given is None else (given,)
+        values = [value for value in group if isinstance(value, Value)]
+        if len(values) != len(group) or (parameter.kind is Kind.OPERAND and len(values) != 1):
+            seen = describe(argument)
+            raise InvalidOpError(f"{parameter.name} of {self.name} is {seen}, needs a value")
+        return values
+
+    def _attribute(self, parameter: Parameter, argument: object) -> Attribute:
+        if not isinstance(argument, Attribute | bool | int | float | str | Type):
+            seen = describe(argument)
+            raise InvalidOpError(f"{parameter.name} of {self.name} is {seen}, needs an attribute")
+        attribute = to_attribute(argument)
+        if self.name in CONSTANTS and self.name != "arith.constant":
+            # Their builders make a tensor of a scalar.
+            if isinstance(attribute, IntAttr | FloatAttr | BoolAttr):
+                return dense(attribute.plain, type_of(attribute))
+        return attribute
+
+    def _inferred(self, op: Op) -> Sequence[Type]:
+        types = inferred_types(op) if self.results else []
+        if types is None and self.same_type and op.operands:
+            types = [op.operands[0].type] * len(self.results)
+        if types is None:
+            raise UnknownError(f"the result type of {self.name} is not known: add a (returnType …)")
+        return types

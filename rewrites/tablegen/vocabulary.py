@@ -1,0 +1,139 @@
+"""What the records in a rule mean: an op's signature, a constraint's test, a constant's value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ...ir.attributes import Attribute
+from ...ir.errors import InputError
+from ..declaration import UnknownError
+from .cpp.translate import Fragment, Frame, Library, translate
+from .language.scope import Program
+from .language.values import Entry, Record, spell
+from .native import Native
+from .natives import built_in
+from .ods import listed_signature, signature_of
+from .signature import Signature
+
+_PREFIXES = {
+    "TFL": "TFL_",
+    "TF": "TF_",
+    "stablehlo": "StableHLO_",
+    "mhlo": "MHLO_",
+    "chlo": "CHLO_",
+    "arith": "Arith_",
+    "func": "",
+}
+
+
+class UndefinedOpError(Exception):
+    """A rule names an op of one of MLIR's own dialects, whose definitions were not found."""
+
+
+def title_of(record: Record) -> str:
+    return record.template[0] if record.template else record.name
+
+
+def is_a(value: object, name: str) -> bool:
+    return isinstance(value, Record) and value.is_a(name)
+
+
+def is_word(value: object, word: str) -> bool:
+    """Whether `value` is one of DRR's directives, such as `either`."""
+    return isinstance(value, Record) and value.name == word
+
+
+class Vocabulary:
+    def __init__(
+        self, program: Program, supplied: Mapping[str, Native], assumptions: Mapping[str, bool]
+    ) -> None:
+        self._program, self._supplied = program, supplied
+        self._for_tests = Library({**built_in(), **supplied}, assumptions, self._op_class)
+        self._for_builders = replace(self._for_tests, assumptions={})
+        self._signatures: dict[Record, Signature | None] = {}
+        self._fragments: dict[tuple[str, str, bool], Fragment] = {}
+
+    def signature(self, op: Record) -> Signature:
+        if op not in self._signatures:
+            try:
+                self._signatures[op] = signature_of(op, self._default)
+            except InputError:
+                # mhlo's definitions are in a TensorFlow checkout, but not all that they use is.
+                listed = listed_signature(op.name) if op.name.startswith("MHLO_") else None
+                if listed is None:
+                    raise
+                self._signatures[op] = listed
+        if (signature := self._signatures[op]) is None:
+            raise UndefinedOpError(op.name)
+        return signature
+
+    def test(self, constraint: Record) -> Fragment:
+        predicate = constraint.record("predicate")
+        return self._translated(constraint, predicate.text("predExpr"), is_test=True)
+
+    def call(self, native: Record, *, is_test: bool = False) -> Fragment:
+        return self._translated(native, native.text("expression"), is_test)
+
+    def expression(self, text: str, title: str) -> Fragment:
+        key = text, title, False
+        if key not in self._fragments:
+            self._fragments[key] = translate(text, self._for_builders, title)
+        return self._fragments[key]
+
+    def constant(self, entry: Entry, attribute: Record, text: str) -> Fragment:
+        call = attribute.text("constBuilderCall")
+        if not call:
+            raise entry.place.error(
+                f"{spell(attribute)} has no constBuilderCall to make a constant"
+            )
+        return self.expression(call.replace("$0", text), title_of(attribute))
+
+    def _translated(self, record: Record, text: str, is_test: bool) -> Fragment:
+        title, library = title_of(record), self._for_tests if is_test else self._for_builders
+        whole = self._supplied.get(title)
+        if whole is not None and not re.search(rf"\b{title}\s*[(<]", text):
+            return _as_a_whole(whole, record)
+        key = text, title, is_test
+        if key not in self._fragments:
+            fragment = translate(text, library, title)
+            if fragment.missing and title in library.assumptions:
+                fragment = Fragment(lambda frame: library.assumptions[title], assumed=(title,))
+            self._fragments[key] = fragment
+        return self._fragments[key]
+
+    def _default(self, attribute: Record, text: str) -> Attribute | None:
+        """None for a default that cannot be made here: the attribute then counts as absent."""
+        call = attribute.text("constBuilderCall")
+        fragment = self.expression(call.replace("$0", text), title_of(attribute))
+        try:
+            value = None if fragment.free or fragment.count else fragment.run(Frame())
+        except UnknownError:
+            return None
+        return value if isinstance(value, Attribute) else None
+
+    def _op_class(self, name: str) -> Signature | None:
+        """The op of a C++ class. One without a namespace is of the first dialect that has it."""
+        *scopes, last = name.split("::")
+        if scopes and scopes[-1] != "mlir":
+            records = [self._program.record(_PREFIXES.get(scopes[-1], f"{scopes[-1]}_") + last)]
+        else:
+            names = [prefix + last for prefix in _PREFIXES.values()]
+            records = [*map(self._program.records.get, names), *map(self._program.record, names)]
+        op = next((record for record in records if record and record.is_a("Op")), None)
+        try:
+            return op and self.signature(op)
+        except UndefinedOpError:
+            return None
+
+
+def _as_a_whole(native: Native, record: Record) -> Fragment:
+    """A helper with a record's own name gets the dag's arguments, then those between `<>`."""
+    written = record.template[1] if record.template else ()
+
+    def run(frame: Frame) -> object:
+        given = frame.arguments or [frame.subject] * (frame.subject is not None)
+        return native.bound("", frame.site)(*given, *(each.get() for each in written))
+
+    return Fragment(run)
