@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from ...ir.dialects.access import CONSTANTS
 from ...ir.elements import compact
+from ...ir.verifier import check_types
 from .. import Failure, Match, condition
 from ..declaration import Condition
 from ..pattern import Var
@@ -92,3 +94,15 @@ def is_used_once(variable: Var) -> Condition:
 def result_is_static(m: Match) -> bool | Failure:
     type_ = m.root.result.type
     return type_.size is not None or Failure(f"the result is {type_}, needs a static shape")
+
+
+@condition("only the left operand is a constant")
+def has_constant_on_left(m: Match) -> bool | Failure:
+    found = [value.op is not None and value.op.name in CONSTANTS for value in m.root.operands]
+    return found == [True, False] or Failure(f"the operands that are constants: {found}")
+
+
+@condition("the op is well formed")
+def is_well_formed(m: Match) -> bool | Failure:
+    problem = next(check_types([m.root]), None)
+    return problem is None or Failure(problem.message)

@@ -4,7 +4,7 @@ from ...ir import Value, compatible
 from .. import Failure, Match, any_op, condition, rule
 
 
-@condition("each result has its operand's type")
+@condition("the users can take the operand's type")
 def passes_types_on(m: Match) -> bool | Failure:
     op = m.root
     if not op.results or len(op.operands) != len(op.results):
@@ -12,6 +12,9 @@ def passes_types_on(m: Match) -> bool | Failure:
     for given, result in zip(op.operands, op.results, strict=True):
         if not compatible(given.type, result.type):
             return Failure(f"{given.name} is {given.type}, but the result is {result.type}")
+        strict = [user.name for user in result.users if user.dialect != "tf"]
+        if strict and given.type != result.type:
+            return Failure(f"{given.name} is {given.type}, but {strict[0]} needs {result.type}")
     return True
 
 

@@ -114,7 +114,10 @@ def _run(op: Op) -> list[Array]:
     known: dict[Value, Datum] = {}
     for value in op.operands:
         assert value.op is not None
-        interpreter.execute(value.op, known)
+        if (attribute := constant_attr(value.op)) is not None:
+            known[value] = attribute.array()
+        else:
+            interpreter.execute(value.op, known)
     arrays = {value: datum for value, datum in known.items() if isinstance(datum, np.ndarray)}
     shape = op.result.type.static_shape
     source = op.operands[_REPEATS[op.name] :][:1] if op.name in _REPEATS else ()

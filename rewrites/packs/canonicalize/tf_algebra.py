@@ -1,10 +1,17 @@
 """TensorFlow's simplifications of elementwise ops."""
 
 from ....ir import Value
+from ....ir.dialects.definition import hlo
 from ....ir.types import ComplexType
 from ... import Failure, Match, any_op, condition, const, rule, tf, variables
 from ...pattern import OpPattern
-from .._operand_conditions import has_element, has_rank, has_result_type, is_all
+from .._operand_conditions import (
+    has_constant_on_left,
+    has_element,
+    has_rank,
+    has_result_type,
+    is_all,
+)
 from .._splats import shrunk
 from .successors import successor
 
@@ -188,3 +195,12 @@ def drop_cast(m: Match) -> Value:
 def merge_bitcasts(m: Match) -> Value:
     """Bitcast(Bitcast(x)) → Bitcast(x)"""
     return successor(m, "tf.Bitcast", m[x])
+
+
+_COMMUTATIVE = ("tf.AddV2", "tf.Mul", *hlo("add", "multiply", "and", "or", "xor"))
+
+
+@rule(any_op(*_COMMUTATIVE), where=[has_constant_on_left])
+def commute_constant(m: Match) -> None:
+    """c + x → x + c, and so for other commutative ops"""
+    m.editor.set_operands(m.root, reversed(m.root.operands))

@@ -13,6 +13,7 @@ from .folding import constant_for
 from .successors import successor
 
 x, y, shape, perm, inner, c = variables("x y shape perm inner c")
+begin, end, stride = variables("begin end stride")
 
 
 @rule(tf.Reshape(tf.Reshape(x, inner), shape))
@@ -60,7 +61,12 @@ def drop_transpose(m: Match) -> Value:
     return m[x]
 
 
-@rule(tf.Transpose(tf.Transpose(x, const(inner)), const(perm)), where=[restores_order])
+@condition("both are in one block")
+def share_block(m: Match) -> bool | Failure:
+    return m.ops[1].block is m.root.block or Failure("the first is outside the second's block")
+
+
+@rule(tf.Transpose(tf.Transpose(x, const(inner)), const(perm)), where=[restores_order, share_block])
 def cancel_transposes(m: Match) -> Value:
     """Transpose(Transpose(x, p), p⁻¹) → x"""
     return m[x]
@@ -87,6 +93,42 @@ def is_ranked(m: Match) -> bool | Failure:
 def fold_rank(m: Match) -> Value:
     """Rank(x) → the static rank"""
     return _measure(m, m[x].type.rank)
+
+
+def _picked_sizes(m: Match) -> tuple[int | None, ...] | Failure:
+    op, sizes = m.root, m[x].type.shape or ()
+    if int_attr(op, "ellipsis_mask", 0) or int_attr(op, "new_axis_mask", 0):
+        return Failure("the slice has an ellipsis or a new axis")
+    bounds = [m.array(variable).reshape(-1).tolist() for variable in (begin, end, stride)]
+    if [len(bound) for bound in bounds] != [1, 1, 1] or bounds[2] == [0]:
+        return Failure(f"begin, end and stride are {bounds}")
+    (start,), (stop,), (step,) = bounds
+    if int_attr(op, "shrink_axis_mask", 0) & 1:
+        within = -len(sizes) <= start < len(sizes)
+        return (sizes[start],) if within else Failure(f"{m[x].type} has no axis {start}")
+    start = None if int_attr(op, "begin_mask", 0) & 1 else start
+    stop = None if int_attr(op, "end_mask", 0) & 1 else stop
+    return sizes[start:stop:step]
+
+
+@condition("the sizes that the slice picks are static")
+def picks_static_sizes(m: Match) -> bool | Failure:
+    picked = _picked_sizes(m)
+    if isinstance(picked, Failure):
+        return picked
+    return None not in picked or Failure(f"it picks a dynamic size of {m[x].type}")
+
+
+@rule(
+    tf.StridedSlice(tf.Shape(x), const(begin), const(end), const(stride)),
+    where=[is_ranked, picks_static_sizes],
+)
+def fold_slice_of_shape(m: Match) -> Value:
+    """Shape(x)[begin:end:stride] → those static sizes"""
+    picked = _picked_sizes(m)
+    assert not isinstance(picked, Failure)
+    sizes = tuple(size for size in picked if size is not None)
+    return _measure(m, sizes[0] if int_attr(m.root, "shrink_axis_mask", 0) & 1 else sizes)
 
 
 def _measure(m: Match, found: int | tuple[int, ...] | None) -> Value:

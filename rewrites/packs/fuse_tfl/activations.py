@@ -2,15 +2,21 @@
 
 from ....ir import Value
 from ....ir.build import build
-from ....ir.dialects.access import CONSTANTS
 from ... import Failure, Match, any_op, condition, const, rule, tfl, variables
 from ...declaration import Condition
 from ...pattern import OpPattern, Pattern
-from .._operand_conditions import has_element, has_result_type, is_all, is_used_once
+from .._operand_conditions import (
+    has_constant_on_left,
+    has_element,
+    has_result_type,
+    is_all,
+    is_used_once,
+)
 
 x, y, c, d = variables("x y c d")
 _FUSED = {"tfl.relu": "RELU", "tfl.relu6": "RELU6", "tfl.relu_n1_to_1": "RELU_N1_TO_1"}
-_HOSTS = ("conv_2d", "depthwise_conv_2d", "fully_connected", "average_pool_2d", "max_pool_2d")
+_LAYERS = ("conv_2d", "depthwise_conv_2d", "fully_connected", "average_pool_2d", "max_pool_2d")
+_HOSTS = (*_LAYERS, "add", "sub", "mul", "div")
 
 
 def plain(name: str, *operands: Pattern) -> OpPattern:
@@ -18,7 +24,13 @@ def plain(name: str, *operands: Pattern) -> OpPattern:
     return OpPattern((f"tfl.{name}",), operands or None, {"fused_activation_function": "NONE"})
 
 
-for host in (*_HOSTS, "add", "sub", "mul", "div"):
+def _activated(m: Match, activation: str) -> Value:
+    inner = m.ops[1]
+    attributes = {**inner.attributes, "fused_activation_function": activation}
+    return build(inner.name, inner.operands, attributes, [m.root.result.type]).result
+
+
+for host in _HOSTS:
 
     @rule(
         OpPattern(tuple(_FUSED), (plain(host).named(y),)),
@@ -28,9 +40,7 @@ for host in (*_HOSTS, "add", "sub", "mul", "div"):
         formula=f"relu({host}(…)) → {host}(…) {{RELU}}, and so for relu6 and relu_n1_to_1",
     )
     def fuse_activation(m: Match) -> Value:
-        inner = m.ops[1]
-        attributes = {**inner.attributes, "fused_activation_function": _FUSED[m.root.name]}
-        return build(inner.name, inner.operands, attributes, [m.root.result.type]).result
+        return _activated(m, _FUSED[m.root.name])
 
 
 _GATE = tfl.add(x, const(c), fused_activation_function="RELU6")
@@ -67,6 +77,37 @@ for name, text, written in (
     ("relu1_of_min", "max(min(x, 1), −1)", tfl.maximum(tfl.minimum(x, const(d)), const(c))),
 ):
     recognise(name, text, written, is_all(c, -1), is_all(d, 1), new="relu_n1_to_1")
+for name, text, written in (
+    ("relu_0_to_1", "min(relu(x), 1)", tfl.minimum(tfl.relu(x), const(c))),
+    ("relu_0_to_1_of_min", "relu(min(x, 1))", tfl.relu(tfl.minimum(x, const(c)))),
+):
+    recognise(name, text, written, is_all(c, 1), new="relu_0_to_1")
+
+_WITH_RELU = any_op(*(f"tfl.{host}" for host in _HOSTS), fused_activation_function="RELU")
+
+
+@rule(
+    tfl.minimum(_WITH_RELU.named(y), const(c)),
+    where=[is_all(c, 6), is_used_once(y), has_result_type(y)],
+)
+def fuse_minimum_into_relu(m: Match) -> Value:
+    """min(op(…) {RELU}, 6) → op(…) {RELU6}"""
+    return _activated(m, "RELU6")
+
+
+@condition("c has one axis fewer than x")
+def lacks_only_batch(m: Match) -> bool | Failure:
+    fits = m[c].type.rank == (m[x].type.rank or 0) - 1
+    return fits or Failure(f"c is {m[c].type}, and x is {m[x].type}")
+
+
+@rule(
+    plain("add", tfl.relu(x), plain("mul", tfl.relu(tfl.neg(x)), c).named(y)),
+    where=[has_element(x, "f32"), has_result_type(x), is_used_once(y), lacks_only_batch],
+)
+def match_prelu(m: Match) -> Value:
+    """relu(x) + relu(−x) · c → prelu(x, −c)"""
+    return tfl.prelu(m[x], tfl.neg(m[c]))
 
 
 @condition("c is one number under 1 in size")
@@ -84,12 +125,6 @@ def is_small_slope(m: Match) -> bool | Failure:
 def match_leaky_relu(m: Match) -> Value:
     """max(x · c, x) → leaky_relu(x, alpha = c)"""
     return tfl.leaky_relu(m[x], alpha=float(m.array(c).item()))
-
-
-@condition("only the left operand is a constant")
-def has_constant_on_left(m: Match) -> bool | Failure:
-    found = [value.op is not None and value.op.name in CONSTANTS for value in m.root.operands]
-    return found == [True, False] or Failure(f"the operands that are constants: {found}")
 
 
 @rule(any_op("tfl.add", "tfl.mul", "tfl.maximum", "tfl.minimum"), where=[has_constant_on_left])

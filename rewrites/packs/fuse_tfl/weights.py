@@ -17,6 +17,8 @@ from .._splats import combined
 from .activations import plain
 
 x, w, b, c, y, sizes, activation = variables("x w b c y sizes activation")
+_MAX_SCALED = 1 << 25
+"""128 MiB of f32, beyond which the real pass leaves the weights of a fully_connected alone."""
 _ARITHMETIC = {
     "add": (np.add, "+"),
     "sub": (np.subtract, "−"),
@@ -91,6 +93,12 @@ def has_known_bias(m: Match) -> bool:
     return m[b].type == NONE or bool(has_values(b).test(m))
 
 
+@condition("w has at most 2²⁵ elements")
+def is_small_enough(m: Match) -> bool | Failure:
+    size = m[w].type.size or 0
+    return size <= _MAX_SCALED or Failure(f"w has {size:,} elements, over {_MAX_SCALED:,}")
+
+
 def is_per_channel(layer: Layer) -> Condition:
     @condition("c is one number, or one for each channel")
     def test(m: Match) -> bool | Failure:
@@ -115,7 +123,7 @@ def declare_after(layer: Layer, name: str) -> None:
             is_used_once(y),
             is_foldable(layer, layer.may_lack_bias),
             is_per_channel(layer),
-            *([has_values(w)] if scales else []),
+            *([is_small_enough, has_values(w)] if scales else []),
             has_values(c),
             has_known_bias,
         ],
@@ -142,6 +150,8 @@ def spreads_over_inputs(layer: Layer, name: str) -> Condition:
         if m[x].type != m[y].type:
             return Failure(f"c broadcasts x from {m[x].type} to {m[y].type}")
         fits = by_input and m[c].type.shape == (m[w].type.shape or ())[1:]
+        if fits and name == "add" and m[b].type == NONE and m[c].type.size != 1:
+            return Failure("the layer has no bias")
         return fits or m[c].type.size == 1 or Failure(f"c is {m[c].type}, and w is {m[w].type}")
 
     return test

@@ -1,0 +1,14 @@
+// DEMO: A convolution, batch norm and relu go all the way to one fused tfl.conv_2d.
+// ARGS: --rules to-tflite
+func.func @main(%image: tensor<1x8x8x3xf32>) -> tensor<1x8x8x2xf32> {
+  %stored = "tf.Const"() {value = dense<[[[[0.5, -1.0], [0.25, 2.0], [-0.75, 1.5]]]]> : tensor<1x1x3x2xf32>} : () -> tensor<1x1x3x2xf32>
+  %scale = "tf.Const"() {value = dense<[1.5, 0.5]> : tensor<2xf32>} : () -> tensor<2xf32>
+  %offset = "tf.Const"() {value = dense<[0.25, -1.0]> : tensor<2xf32>} : () -> tensor<2xf32>
+  %mean = "tf.Const"() {value = dense<[0.1, 0.3]> : tensor<2xf32>} : () -> tensor<2xf32>
+  %variance = "tf.Const"() {value = dense<[4.0, 0.25]> : tensor<2xf32>} : () -> tensor<2xf32>
+  %weights = "tf.Identity"(%stored) : (tensor<1x1x3x2xf32>) -> tensor<1x1x3x2xf32>
+  %conv = "tf.Conv2D"(%image, %weights) {padding = "SAME", strides = [1, 1, 1, 1]} : (tensor<1x8x8x3xf32>, tensor<1x1x3x2xf32>) -> tensor<1x8x8x2xf32>
+  %y, %r1, %r2, %r3, %r4, %r5 = "tf.FusedBatchNormV3"(%conv, %scale, %offset, %mean, %variance) {epsilon = 1.0e-03 : f32, is_training = false} : (tensor<1x8x8x2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> (tensor<1x8x8x2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<*xf32>)
+  %out = "tf.Relu"(%y) : (tensor<1x8x8x2xf32>) -> tensor<1x8x8x2xf32>
+  func.return %out : tensor<1x8x8x2xf32>
+}

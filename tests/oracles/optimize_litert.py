@@ -1,0 +1,21 @@
+"""Runs `tfl-optimize` on modules, in the Python that has litert-converter.
+
+The answer is a list of the printed module.
+"""
+
+from batch import serve
+from litert_converter import converter_api_ext as api
+from litert_converter.mlir import ir, passmanager
+
+
+def optimize(text):
+    with ir.Context() as context:
+        api.prepare_mlir_context(context)
+        module = ir.Module.parse(text)
+        pipeline = passmanager.PassManager.parse("builtin.module(func.func(tfl-optimize))")
+        pipeline.run(module.operation)
+        return [str(module)]
+
+
+if __name__ == "__main__":
+    serve(optimize, (ir.MLIRError, RuntimeError, ValueError))
