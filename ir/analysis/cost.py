@@ -24,6 +24,7 @@ from .op_cost import (
     GLOBAL_TENSOR,
     STORED,
     VARIABLES,
+    Footprint,
     Meter,
     has_scalar_body,
     is_stored,
@@ -41,6 +42,7 @@ class _Function:
     op: Op
     name: Name
     largest: int
+    arguments: Footprint
     own: Cost = _NOTHING
     call: Cost = _NOTHING
 
@@ -189,8 +191,9 @@ class Ledger:
         return holders
 
     def _file(self, op: Op) -> _Function:
-        function = self._functions[op] = _Function(op, name_of(op), largest_argument(op))
-        self._named[function.name] = function
+        arguments = self._meter.weigh(op.body.arguments)
+        function = _Function(op, name_of(op), largest_argument(op), arguments)
+        self._functions[op] = self._named[function.name] = function
         return function
 
     def _refile(self, op: Op, stale: _Stale) -> bool:
@@ -200,6 +203,7 @@ class Ledger:
         if known is not None:
             stale.names[known.name] = None
             if present and (known.name, known.largest) == (name_of(op), largest_argument(op)):
+                known.arguments = self._meter.weigh(op.body.arguments)
                 return False
             del self._functions[op]
             if self._named.get(known.name) is known:
@@ -323,7 +327,7 @@ class Ledger:
         peak = self._peak_inside(function.op)
         function.call = Cost(0, own.flops, own.bytes, peak, 0, 0, any(doubts), *doubts)
         if not self._graph.is_called(name):
-            held, unsure = self._meter.weigh(function.op.body.arguments)
+            held, unsure = function.arguments
             root = Cost(0, own.flops, own.bytes, peak + held, assumed_peak=unsure)
             self._roots[name] = root
             self._run = self._run.plus(root)

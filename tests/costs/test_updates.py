@@ -135,7 +135,8 @@ def test_updated_costs_equal_fresh_ones(seed, monkeypatch):
 
 def test_an_update_measures_only_what_it_touches(monkeypatch):
     lines = [f'%{n + 1} = "tf.Neg"(%{n}) : ({T}) -> {T}' for n in range(2000)]
-    module = parse("\n".join([f"func.func @main(%0: {T}) {{", *lines, "return", "}"]))
+    unused = "".join(f", %unused{n}: tensor<0xf32>" for n in range(100))
+    module = parse("\n".join([f"func.func @main(%0: {T}{unused}) {{", *lines, "return", "}"]))
     ledger, op = Ledger(module), list(module.walk())[1000]
     looked_at, footprint = [], Meter.footprint
     monkeypatch.setattr(Meter, "footprint", lambda *a: looked_at.append(a) or footprint(*a))
