@@ -28,6 +28,8 @@ _COSTLY_FROM = 1 << 19
 _FULL_SIZE_UP_TO = 1 << 23
 _REPEAT_UP_TO = 64
 """Inputs with so few elements see each kind of probe several times."""
+_SATURATED_BELOW = 10
+"""Results that grow by less than this factor from unit to large inputs are saturated."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ class _Comparison:
         self.probes = 0
         self.has_evidence = False
         self.edge: Outcome | None = None
-        self.error = 0.0
+        self.error = self.largest = 0.0
+        self.saturated = ""
 
     def conclude(self) -> Outcome:
         finding = self._own_inputs() or self._run(self._left_after_smaller_sizes())
@@ -91,9 +94,10 @@ class _Comparison:
             if rejection is not None and not self.probes:
                 reason = f"no valid input was found: {rejection}"
             return Outcome(Verdict.UNKNOWN, reason, self.probes)
-        if self.settings.bound is not None and self.error:
+        if self.settings.bound is not None and (self.error or self.saturated):
             reason = f"lossy by design: off by {self.error:.2%} of the largest result"
-            return Outcome(Verdict.EDGE, f"{reason}, within {self.settings.bound:.1%}", self.probes)
+            reason += f", within {self.settings.bound:.1%}{self.saturated}"
+            return Outcome(Verdict.EDGE, reason, self.probes)
         outcome = self.edge or Outcome(Verdict.SAME, "agrees on every probe")
         return replace(outcome, probes=self.probes, reason=outcome.reason + self.note)
 
@@ -186,7 +190,7 @@ class _Comparison:
         self.probes += 1
         self.has_evidence |= not extreme and evidence(old)
         if self.settings.bound is not None:
-            return self._against_bound(inputs, old, self.settings.bound)
+            return self._against_bound(inputs, old, self.settings.bound, what)
         gap = None if extreme else self.judge.algebra(inputs, old)
         if gap is not None and gap.decisive:
             if shorten:
@@ -200,8 +204,18 @@ class _Comparison:
                 self.edge = Outcome(Verdict.EDGE, _edge_reason(witness, gap, what), witness=witness)
         return None
 
-    def _against_bound(self, inputs: Inputs, old: Outputs, bound: float) -> Outcome | None:
+    def _against_bound(
+        self, inputs: Inputs, old: Outputs, bound: float, what: str
+    ) -> Outcome | None:
         error, gap = relative_error(old, self.judge.after.run(inputs, self.judge.wide))
+        largest = max((float(np.abs(as_wide(v)).max(initial=0)) for v in old.values()), default=0)
+        before, self.largest = self.largest, max(self.largest, largest)
+        # The error grows with the inputs. Behind a clamp such as Relu6 the results do not, so
+        # they are no measure for it.
+        scaled = what == Kind.LARGE.value and any(epsilon(v.dtype) for v in inputs.values())
+        if scaled and bound < error < np.inf and largest < _SATURATED_BELOW * before:
+            self.saturated = f"; by {error:.2%} on large values, where the results saturate"
+            return None
         self.error = max(self.error, error)
         if gap is None or error <= bound:
             return None

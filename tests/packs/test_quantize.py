@@ -156,13 +156,14 @@ def test_saturation_is_an_edge_and_not_a_finding():
     assert outcome.verdict is Verdict.EDGE and "where the results saturate" in outcome.reason
 
 
-def test_an_op_whose_shapes_never_fitted_is_still_lifted():
+def test_an_op_whose_shapes_never_fitted_is_lifted_but_not_quantized():
     text = (
         SPOTS["matmul"]
         .replace("%x: tensor<4x6", "%x: tensor<4x7")
         .replace(": (tensor<4x6", ": (tensor<4x7")
     )
     assert fired(run(text, "quantize-lift", check=False)) == ["lift_matmul"]
+    assert "7 columns by 6 rows" in reasons(lifted(text), "quantize")
 
 
 def test_the_demo_saves_most_of_its_table():

@@ -14,6 +14,7 @@ from ....ir.edits import Place
 from ....ir.elements import Array
 from ....ir.errors import IrstepError
 from ....ir.module import find_symbol
+from ....ir.verifier import check_types
 from ... import Failure, Match, UnknownError, any_op, condition, rule, variables
 from ...declaration import Rule
 from ...rule_sets import RuleOptions
@@ -106,7 +107,7 @@ def quantize(m: Match, layer: Layer, library: Library, template: Template) -> li
         if template.is_whole_layer and op is original:
             given = [*(copies[value] for value in op.operands), scale, zero]
             (y,) = library.inline(template.function, given, body, layer, op)
-            if y.op is not None and y.type.size is None and compatible(y.type, op.result.type):
+            if y.op is not None and compatible(y.type, op.result.type):
                 y.type = op.result.type
             copies[op.result] = y
         else:
@@ -143,6 +144,8 @@ def rule_for(layer: Layer, library: Library) -> Rule:
         weights = found.operands[layer.weights]
         if weights not in arguments[layer.weights : layer.weights + 1] or not weights.has_one_use:
             return Failure(f"argument {layer.weights} of @{name} is not just its layer's weights")
+        if (problem := next(check_types([found]), None)) is not None:
+            return Failure(f"in @{name}, {problem.message}")
         found_format = found.attr("data_format", layer.data_format)
         needs = f"data_format is {found_format}, needs {layer.data_format}"
         return found_format == layer.data_format or Failure(needs)
