@@ -16,10 +16,10 @@ from .attributes import (
     StringAttr,
     TypeAttr,
 )
-from .core import Op, Region, Value
+from .core import NO_ATTRIBUTES, Op, Region, Value
 from .dense import DenseAttr, ValuesUnknownError
 from .dialects import definitions
-from .dialects.definition import InvalidOpError
+from .dialects.definition import InvalidOpError, OpDef
 from .dialects.runtime import UnsupportedError
 from .elements import Array, dtype_of, element_of
 from .syntax.forms import form_for
@@ -49,6 +49,10 @@ _ARITHMETIC = {
     }.items()
 }
 _CUSTOM_BY_DEFAULT = frozenset({"func.func", "func.return", "func.call", "arith.constant"})
+_REMEMBERED = 4096
+_ELEMENTWISE_TYPES: dict[tuple[object, ...], tuple[list[Type], list[Type] | None]] = {}
+"""Operand and result types by signature. Hashing a type costs more than its rule, so the key has
+their identities, and the entry keeps them alive."""
 
 
 def to_attribute(value: AttributeLike) -> Attribute:
@@ -110,24 +114,23 @@ def build(
     """
     definition = definitions().get(name)
     given = list(operands)
-    typed = [operand.type for operand in given if isinstance(operand, Value)]
-    element = typed[-1].element if typed and definition and definition.elementwise else None
-    dialect = name.partition(".")[0]
-    values = [
-        operand
-        if isinstance(operand, Value)
-        else _constant_beside(operand, element, typed, dialect)
-        for operand in given
-    ]
+    values = [operand for operand in given if isinstance(operand, Value)]
+    if len(values) < len(given):
+        typed, dialect = [value.type for value in values], name.partition(".")[0]
+        element = typed[-1].element if typed and definition and definition.elementwise else None
+        values = [
+            item if isinstance(item, Value) else _constant_beside(item, element, typed, dialect)
+            for item in given
+        ]
     merged = {**(definition.defaults if definition else {}), **(attributes or {})}
     entries = {key: to_attribute(value) for key, value in merged.items()}
     form = form_for(name) if name in _CUSTOM_BY_DEFAULT else None
-    op = Op(name, values, (), entries, regions=regions, spelling=form and form[1])
+    op = Op(name, values, (), entries or NO_ATTRIBUTES, regions=regions, spelling=form and form[1])
     if types is None:
         types = inferred_types(op)
     if types is None:
         raise InvalidOpError(f"the result type of {name} is not known here; state it with type=…")
-    op.results = tuple(Value(type_, op, index) for index, type_ in enumerate(types))
+    op.results = tuple([Value(type_, op, index) for index, type_ in enumerate(types)])
     return op
 
 
@@ -150,6 +153,20 @@ def inferred_types(op: Op) -> list[Type] | None:
     definition = definitions().get(op.name)
     if definition is None or op.opaque:
         return None
+    if not definition.elementwise or op.regions:
+        return _inferred(definition, op)
+    given = [operand.type for operand in op.operands]
+    key = (op.name, *map(id, given), *op.attributes.items())
+    if (known := _ELEMENTWISE_TYPES.get(key)) is None:
+        if len(_ELEMENTWISE_TYPES) > _REMEMBERED:
+            _ELEMENTWISE_TYPES.clear()
+        types = _inferred(definition, op)
+        shared = types and [given[given.index(t)] if t in given else t for t in types]
+        known = _ELEMENTWISE_TYPES[key] = given, shared
+    return known[1] and list(known[1])
+
+
+def _inferred(definition: OpDef, op: Op) -> list[Type] | None:
     try:
         types = definition.infer(op)
     except (UnsupportedError, ValuesUnknownError):

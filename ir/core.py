@@ -60,7 +60,7 @@ class Value:
 
         The order depends on nothing but who the users are, so undoing an edit restores it.
         """
-        return sorted(self._users, key=by_id)
+        return sorted(self._users, key=by_id) if len(self._users) > 1 else list(self._users)
 
     @property
     def uses(self) -> list[tuple[Op, int]]:
@@ -201,7 +201,16 @@ class Op:
 
     @property
     def parent(self) -> Op | None:
-        return self.block.parent if self.block else None
+        region = self.block.region if self.block else None
+        return region.op if region else None
+
+    @property
+    def top(self) -> Op:
+        """The outermost op around this one: the module's, unless this one is detached."""
+        op = self
+        while op.block and op.block.region and op.block.region.op:
+            op = op.block.region.op
+        return op
 
     @property
     def function(self) -> Op | None:
@@ -341,6 +350,9 @@ def _number_after(start: Op) -> None:
     """
     assert start.next is not None
     crowd, end = [start.next], start.next.next
+    if end is not None and end._order - start._order > 4:
+        start.next._order = (start._order + end._order) // 2
+        return
     while end is not None and end._order - start._order <= (len(crowd) + 1) ** 2:
         crowd.append(end)
         end = end.next

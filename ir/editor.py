@@ -55,15 +55,17 @@ class Editor:
         """Insert a detached op. Its values that have no name yet get a new one."""
         self._do(PlaceOp(op, None, place))
         self._name_values(op)
-        self._note_added(op.walk())
+        self._note_added(op.walk() if op.regions else (op,))
         return op
 
     def erase(self, op: Op) -> None:
+        self._scope_of(op.parent)
         self._do(PlaceOp(op, Place.after_op(op), None))
-        self._note_removed(op.walk())
+        self._note_removed(op.walk() if op.regions else (op,))
 
     def move(self, op: Op, place: Place) -> None:
         if place.before is not op:
+            self._scope_of(op.parent)
             self._do(PlaceOp(op, Place.after_op(op), place), op)
 
     def set_operands(self, op: Op, operands: Iterable[Value]) -> None:
@@ -74,7 +76,7 @@ class Editor:
         spared = set(spare)
         for user in old.users:
             if user not in spared and new is not old:
-                self.set_operands(user, (new if v is old else v for v in user.operands))
+                self.set_operands(user, [new if v is old else v for v in user.operands])
 
     def set_successors(self, op: Op, successors: Iterable[Block]) -> None:
         self._do(SetSuccessors(op, op.successors, tuple(successors)), op)
@@ -106,14 +108,17 @@ class Editor:
         self._note_added(inner for op in block for inner in op.walk())
 
     def erase_block(self, block: Block) -> None:
+        self._scope_of(block.parent)
         self._do(PlaceBlock(block, _place_of(block), None), block.parent)
         self._note_removed(inner for op in block for inner in op.walk())
 
     def move_block(self, block: Block, region: Region, index: int) -> None:
+        self._scope_of(block.parent)
         self._do(PlaceBlock(block, _place_of(block), (region, index)), block.parent, region.op)
 
     def set_arguments(self, block: Block, arguments: Sequence[Value]) -> None:
         """Erase or reorder a block's arguments."""
+        self._scope_of(block.parent)
         self._do(SetArguments(block, tuple(block.arguments), tuple(arguments)), block.parent)
 
     def insert_argument(self, block: Block, index: int, type_: Type) -> Value:
@@ -138,14 +143,16 @@ class Editor:
             v for edit in self._edits if isinstance(edit, SetOperands) for v in edit.old
         ]
 
+    @property
+    def has_edits(self) -> bool:
+        return bool(self._edits)
+
     def finish(self) -> Change:
-        modified = (op for op in self._modified if op not in self._added)
-        return Change(
-            tuple(self._edits),
-            tuple(self._added),
-            tuple(self._removed),
-            tuple(op for op in modified if op not in self._removed and op.block is not None),
-        )
+        added, removed = self._added, self._removed
+        modified = [
+            op for op in self._modified if op.block and op not in added and op not in removed
+        ]
+        return Change(tuple(self._edits), tuple(added), tuple(removed), tuple(modified))
 
     def rollback(self) -> None:
         undo(self._edits)
@@ -174,23 +181,37 @@ class Editor:
             else:
                 self._removed[op] = None
 
-    def _name_values(self, op: Op) -> None:
-        scope = op.function or self.module.op
+    def _scope_of(self, op: Op | None) -> Op:
+        """The op whose counter names the values at `op`. The counter starts before any value
+        leaves, or a name could be given again, and be there twice after going back."""
+        scope = (op.function if op else None) or self.module.op
         if scope not in self.module.next_number:
-            numbers = (_NUMBERED.fullmatch(value.name) for value in defined_values(scope))
-            taken = max((int(found.group(1)) for found in numbers if found), default=-1)
-            self.module.next_number[scope] = taken + 1
-        first = number = self.module.next_number[scope]
-        for value in defined_values(op):
+            self.module.next_number[scope] = _first_free(defined_values(scope))
+        return scope
+
+    def _name_values(self, op: Op) -> None:
+        scope = self._scope_of(op)
+        values = list(defined_values(op)) if op.regions else op.results
+        first = self.module.next_number[scope]
+        number = max(first, _first_free(values))
+        for value in values:
             if not value.name:
-                if value.op is not None and len(value.op.results) > 1:
-                    for result in value.op.results:
+                if isinstance(value.owner, Op) and len(value.owner.results) > 1:
+                    for result in value.owner.results:
                         result.name = f"%{number}#{result.index}"
                 else:
                     value.name = f"%{number}"
                 number += 1
         if number != first:
             self._do(TakeNumbers(self.module, scope, first, number))
+
+
+def _first_free(values: Iterable[Value]) -> int:
+    free = 0
+    for value in values:
+        if value.name and (found := _NUMBERED.fullmatch(value.name)):
+            free = max(free, int(found.group(1)) + 1)
+    return free
 
 
 def _place_of(block: Block) -> tuple[Region, int]:

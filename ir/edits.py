@@ -87,7 +87,9 @@ class SetOperands:
     def apply(self, forward: bool) -> None:
         self.op.unlink()
         self.op.operands = self.new if forward else self.old
-        self.op.link()
+        # An op that is not in a module yet, or any more, is no user.
+        if self.op.top.name == "builtin.module":
+            self.op.link()
 
 
 @dataclass(frozen=True, slots=True)

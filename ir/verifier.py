@@ -51,6 +51,14 @@ def check_structure(ops: Iterable[Op], *, defined_first: bool = False) -> Iterat
             defined_first = False
         if not defined_first:
             for operand in op.operands:
+                maker = operand.owner
+                if (
+                    isinstance(maker, Op)
+                    and maker.block is op.block
+                    and op.parent
+                    and maker.is_before(op)
+                ):
+                    continue
                 if fault := dominance.fault(operand, op):
                     yield Problem(op, f"{operand.name or 'an operand'} {fault}")
 
@@ -67,8 +75,10 @@ def check_types(ops: Iterable[Op]) -> Iterator[Problem]:
             yield Problem(op, f"{op.name}: {error}")
             continue
         declared = [result.type for result in op.results]
-        if inferred is not None and not (
-            len(inferred) == len(declared) and all(map(_fits, inferred, declared))
+        if (
+            inferred is not None
+            and inferred != declared
+            and not (len(inferred) == len(declared) and all(map(_fits, inferred, declared)))
         ):
             gives = f"gives ({join_types(inferred)}), but is typed ({join_types(declared)})"
             yield Problem(op, f"{op.name} {gives}")

@@ -16,8 +16,9 @@ from .step import Reason, Stage, Step, Steps, Stop
 class Branch:
     """A branch shares its first `choices[-1].at` steps with `parent`.
 
-    `totals` holds the module's cost before any step and after each. `stage_starts` holds the
-    number of steps before each stage that has begun, and `endings` how the finished ones ended.
+    `totals` holds the module's cost before any step and after each, once `Timeline.total` has
+    been asked. `stage_starts` holds the number of steps before each stage that has begun, and
+    `endings` how the finished ones ended.
     """
 
     stages: list[Stage]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from ..ir.core import Op
 from ..ir.editor import Editor
@@ -78,6 +77,8 @@ def greedy(
         else:
             op, work = work
             candidates = index.at(op)
+            if not candidates and op.results and op.results[0].user_count:
+                continue
         step = step_at(module, op, candidates, barred)
         if step is None:
             continue
@@ -88,7 +89,17 @@ def greedy(
         else:
             barred.add((step.cause.rule, op))
             work = (op, work)
-        yield replace(step, cursor=Cursor(work, tuple(scopes), changed))
+        cursor = Cursor(work, tuple(scopes), changed)
+        yield Step(
+            step.cause,
+            step.change,
+            step.function,
+            step.matched,
+            step.replaced,
+            step.fault,
+            None,
+            cursor,
+        )
         if step.fault is None and (loop := watch.loop_after(step)):
             return Stop(Reason.CYCLE, (loop,))
     return Stop(Reason.FIXPOINT)
@@ -97,7 +108,15 @@ def greedy(
 def count_matches(module: Module, rules: Sequence[Rule]) -> int:
     """The number of ops at which one of `rules` matches now."""
     index = RuleIndex(rules)
-    return sum(any(match(rule, op) for rule in index.at(op)) for op in module.walk())
+    return sum(any(matches(rule, op) for rule in index.at(op)) for op in module.walk())
+
+
+def matches(rule: Rule, op: Op) -> bool:
+    """Whether `rule` would fire at `op`. One whose condition raises would not."""
+    try:
+        return match(rule, op) is not None
+    except (Exception, SystemExit):  # noqa: BLE001 - the driver reports it when it gets there
+        return False
 
 
 def step_at(
@@ -122,9 +141,7 @@ def step_at(
 
 
 def is_attached(op: Op, module: Module) -> bool:
-    while (parent := op.parent) is not None:
-        op = parent
-    return op is module.op
+    return op.top is module.op
 
 
 def _around(step: Step) -> Iterator[Op]:

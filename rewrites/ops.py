@@ -32,8 +32,10 @@ class OpMaker:
     ) -> OpPattern | Value:
         """Given patterns, a pattern. Given values, the first result of a new op, whose type is
         `type` or comes from the op's type rule. Keywords are attributes."""
-        patterns = tuple(operand for operand in operands if isinstance(operand, Pattern))
         values = [operand for operand in operands if not isinstance(operand, Pattern)]
+        if not attributes and len(values) == len(operands):
+            return build(self.name, values).result
+        patterns = tuple(operand for operand in operands if isinstance(operand, Pattern))
         given = {name: value for name, value in attributes.items() if value is not None}
         if patterns and values:
             raise TypeError(
@@ -73,7 +75,9 @@ class Dialect:
     def __getattr__(self, name: str) -> OpMaker:
         if name.startswith("__"):
             raise AttributeError(name)
-        return self[name.removesuffix("_")]
+        # Kept, so that Python finds it the next time without asking.
+        maker = vars(self)[name] = self[name.removesuffix("_")]
+        return maker
 
     def __getitem__(self, name: str) -> OpMaker:
         return OpMaker(f"{self._prefix}.{name}")

@@ -36,7 +36,7 @@ def apply(module: Module, rule: Rule, found: Match) -> Step:
         fault = Fault(describe_failure(error, rule.origin), not isinstance(error, InvalidOpError))
         return Step(cause, editor.finish(), function, tuple(found.ops), fault=fault)
     change = editor.finish()
-    faults = faults or _new_problems(change, found.ops)
+    faults = faults or _new_problems(change, found.ops, replaced)
     if not faults:
         return Step(cause, change, function, tuple(found.ops), tuple(replaced))
     undo(change.edits)
@@ -53,15 +53,20 @@ def _drop_stray_users(module: Module, found: Match) -> None:
                     user.unlink()
 
 
-def _new_problems(change: Change, matched: Sequence[Op]) -> list[str]:
+def _new_problems(
+    change: Change, matched: Sequence[Op], replaced: Sequence[tuple[Value, Value]]
+) -> list[str]:
     """Hand-written inputs often state shapes that no op could give. That is not the fault of a
-    rule that edits such an op, or copies it."""
+    rule that edits such an op, copies it, or gives its stated type to the replacement."""
     problems = verify_change(change)
     if problems:
         undo(change.edits)
         known = {problem.op for problem in check_types(change.modified)}
         copied = {problem.message for problem in check_types(matched)}
         redo(change.edits)
+        if copied:
+            heirs = {new.op for old, new in replaced if new.op and new.type == old.type}
+            copied |= {problem.message for problem in check_types(heirs)}
         problems = [p for p in problems if p.op not in known and p.message not in copied]
     return [problem.message for problem in problems]
 

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 
 from ..ir.analysis.cost import Cost, Ledger
+from ..ir.collector import collector_paused
 from ..ir.core import Op
-from ..ir.edits import redo, undo
+from ..ir.edits import Edit, redo, undo
 from ..ir.module import Module
 from .branch import Branch
 from .step import Reason, Stage, Step, Stop
 
 DEFAULT_MAX_STEPS = 100_000
+_OPS_PER_UPDATE = 30
+"""A new ledger takes in about this many ops in the time that an old one follows a step."""
 
 
 class Timeline:
-    """Steps are numbered from 1 and computed on demand; `position` 0 is the input."""
+    """Steps are numbered from 1 and computed on demand; `position` 0 is the input.
+
+    Costs are kept from the first time that one is asked for; a branch's `totals` are empty before.
+    """
 
     def __init__(
         self, module: Module, stages: Iterable[Stage] = (), max_steps: int = DEFAULT_MAX_STEPS
@@ -28,6 +34,8 @@ class Timeline:
         self.branch = Branch(list(stages))
         self.branches = [self.branch]
         self._makers: dict[Op, int] = {}
+        self._ledger: Ledger | None = None
+        self._looks: list[tuple[tuple[Edit, ...], bool]] = []
 
     @property
     def steps(self) -> list[Step]:
@@ -43,12 +51,6 @@ class Timeline:
         """Why the run ended; None until its end has been reached."""
         return self.branch.stop
 
-    @cached_property
-    def _ledger(self) -> Ledger:
-        ledger = Ledger(self.module)
-        self.branch.totals[:1] = [ledger.total]
-        return ledger
-
     @property
     def current(self) -> Step | None:
         """The step that led to the present state."""
@@ -56,11 +58,14 @@ class Timeline:
 
     def total(self, number: int) -> Cost:
         """The module's cost after step `number`."""
-        return self.branch.totals[number] if self.branch.totals else self._ledger.total
+        if not self.branch.totals:
+            self._cost_all_steps()
+        return self.branch.totals[number]
 
     def op_costs(self) -> dict[Op, Cost]:
         """The cost of each op, in the present state."""
-        return self._ledger.costs
+        self.total(0)
+        return self._present_ledger().costs
 
     def made_by(self, op: Op) -> int:
         """The number of the step that made `op`; 0 if it was in the input."""
@@ -76,23 +81,29 @@ class Timeline:
 
     def forward(self) -> Step | None:
         """Take the next step; None at the end of the run."""
-        ledger = self._ledger
-        if self.position < len(self.steps):
-            step = self.steps[self.position]
+        steps, totals = self.branch.steps, self.branch.totals
+        needs_total = len(totals) == self.position + 1 and (
+            self.position < len(steps) or not self.stop
+        )
+        ledger = self._present_ledger() if needs_total else self._ledger
+        if self.position < len(steps):
+            step = steps[self.position]
             if step.fault is None:
                 redo(step.change.edits)
-                ledger.update(step.change)
         else:
             computed = self.branch.compute(self.module, self.max_steps)
             if computed is None:
                 return None
             step = computed
-            self.steps.append(step)
+            steps.append(step)
+            if step.fault is None:
+                self._makers.update(dict.fromkeys(step.change.added, len(steps)))
+        self.position += 1
+        if ledger is not None:
             if step.fault is None:
                 ledger.update(step.change)
-                self._makers.update(dict.fromkeys(step.change.added, len(self.steps)))
-            self.branch.totals.append(ledger.total)
-        self.position += 1
+            if needs_total:
+                totals.append(ledger.total)
         return step
 
     def back(self) -> Step | None:
@@ -101,22 +112,26 @@ class Timeline:
         if step is not None:
             if step.fault is None:
                 undo(step.change.edits)
-                self._ledger.update(step.change)
+                if self._ledger is not None:
+                    self._ledger.update(step.change)
             self.position -= 1
         return step
 
     def seek(self, number: int) -> bool:
         """Go to the state after step `number`; False if the run ends before it."""
-        while self.position > max(number, 0):
-            self.back()
-        while self.position < number and self.forward() is not None:
-            pass
+        distance = abs(min(max(number, 0), len(self.steps)) - self.position)
+        if self._ledger and distance > 1 + len(self._ledger.costs) // _OPS_PER_UPDATE:
+            self._ledger = None
+        with collector_paused():
+            while self.position > max(number, 0):
+                self.back()
+            while self.position < number and self.forward() is not None:
+                pass
         return self.position == number
 
     def run(self) -> Stop:
         """Go to the end."""
-        while self.forward() is not None:
-            pass
+        self.seek(sys.maxsize)
         assert self.stop is not None
         return self.stop
 
@@ -142,19 +157,51 @@ class Timeline:
         """Look at the module as it was before the current step."""
         step = self.current
         edits = step.change.edits if step and step.fault is None else ()
-        undo(edits)
-        try:
+        with self._looking(edits, forward=False):
             yield
-        finally:
-            redo(edits)
 
     @contextmanager
     def after(self) -> Iterator[None]:
         """Look at the module as the current step made it, even if that was rolled back."""
         step = self.current
         edits = step.change.edits if step and step.fault is not None else ()
-        redo(edits)
+        with self._looking(edits, forward=True):
+            yield
+
+    @contextmanager
+    def _looking(self, edits: tuple[Edit, ...], forward: bool) -> Iterator[None]:
+        (redo if forward else undo)(edits)
+        self._looks.append((edits, forward))
         try:
             yield
         finally:
-            undo(edits)
+            self._looks.pop()
+            (undo if forward else redo)(edits)
+
+    @contextmanager
+    def _at_position(self) -> Iterator[None]:
+        """Leave `before` and `after` for a while: costs are those of the position."""
+        looks, self._looks = self._looks, []
+        for edits, forward in reversed(looks):
+            (undo if forward else redo)(edits)
+        try:
+            yield
+        finally:
+            for edits, forward in looks:
+                (redo if forward else undo)(edits)
+            self._looks = looks
+
+    def _present_ledger(self) -> Ledger:
+        if self._ledger is None:
+            with self._at_position():
+                self._ledger = Ledger(self.module)
+        return self._ledger
+
+    def _cost_all_steps(self) -> None:
+        here = self.position
+        with self._at_position():
+            self.seek(0)
+            self.branch.totals.append(self._present_ledger().total)
+            while self.position < len(self.steps):
+                self.forward()
+            self.seek(here)

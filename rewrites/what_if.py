@@ -11,8 +11,7 @@ from ..ir.errors import IrstepError
 from .branch import Branch
 from .control import Choice, Control, Overrides, WhatIf
 from .declaration import Rule
-from .driver import RuleIndex
-from .matcher import match
+from .driver import RuleIndex, matches
 from .step import Reason, Stage, Step, Stop
 from .timeline import Timeline
 
@@ -36,15 +35,17 @@ def active_stage(timeline: Timeline) -> int | None:
 
 
 def active_rules(timeline: Timeline) -> Sequence[Rule]:
+    """The active stage's rules as the driver has them here, after the user's choices."""
     index = active_stage(timeline)
-    return () if index is None else timeline.stages[index].rules
+    rules = () if index is None else timeline.stages[index].rules
+    return _overrides_at(timeline.branch, timeline.position).applied_to(rules)
 
 
 def can_fire(timeline: Timeline, limit: int = 500) -> list[tuple[Rule, Op]]:
     """The matches that the active stage has now."""
     index = RuleIndex(active_rules(timeline))
     found = (
-        (rule, op) for op in timeline.module.walk() for rule in index.at(op) if match(rule, op)
+        (rule, op) for op in timeline.module.walk() for rule in index.at(op) if matches(rule, op)
     )
     return list(islice(found, limit))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from operator import add, sub
 from typing import NamedTuple
 
 from ..core import Op
@@ -31,6 +32,8 @@ class Cost(NamedTuple):
     assumed_weights: int = 0
 
     def plus(self, other: Cost, times: int = 1) -> Cost:
+        if times in (1, -1):
+            return tuple.__new__(Cost, map(add if times == 1 else sub, self, other))
         return Cost._make([a + times * b for a, b in zip(self, other, strict=True)])
 
     def of(self, model: str) -> int:

@@ -116,15 +116,18 @@ class Liveness:
 
     def settle(self) -> list[Block]:
         """Bring `peaks` up to date, and give the blocks whose peak changed."""
-        blocks = dict.fromkeys(run.block for run in self._stale)
+        blocks: dict[Block, None] = {}
         for run in [run for run in self._stale if not 0 < len(run.ops) <= 2 * _RUN]:
+            blocks[run.block] = None
             runs = self._blocks[run.block]
             index = runs.index(run)
             runs[index : index + 1] = self._cut(run.block, run.ops)
         for run in self._stale:
-            nets = list(map(self._nets.__getitem__, run.ops))
+            nets, known = list(map(self._nets.__getitem__, run.ops)), (run.net, run.peak)
             run.net = sum(nets)
             run.peak = _highest(nets, map(_peak_of, map(self._costs.__getitem__, run.ops)))
+            if (run.net, run.peak) != known or run.block not in self.peaks:
+                blocks[run.block] = None
         self._stale.clear()
         changed = []
         for block in blocks:
