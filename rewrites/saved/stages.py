@@ -15,7 +15,6 @@ from ..gradients.lowering import lowering_rules
 from ..rule_sets import PIPELINES, load_rules, pack_names
 from ..step import Reason, Stage, Steps, Stop
 from .fields import Record, each, record, words
-from .steps import bundled_path
 
 _GRADIENT = "gradient"
 # An argument with a dot or a slash could name a file.
@@ -23,8 +22,9 @@ _PACK = re.compile(r"([a-z0-9-]+)(?:=[\w+-]*)?")
 
 
 def stage_json(stage: Stage) -> Record:
-    files = {rule.origin.file for rule in stage.rules}
-    if files and _names_packs(stage.name) and all(map(bundled_path, files)):
+    """A pack that was given a file, such as a library, has other rules than its name gives."""
+    ours = set(map(_outline, _built_in(stage.name))) if stage.rules else set()
+    if ours and ours.issuperset(map(_outline, stage.rules)):
         return {"name": stage.name, "rules": [rule.name for rule in stage.rules]}
     return {"name": stage.name}
 
@@ -52,10 +52,14 @@ class StageReader:
         return Stage(name, cannot_run, rules)
 
 
+def _outline(rule: Rule) -> object:
+    return rule.name, rule.origin, rule.benefit, tuple(each.name for each in rule.conditions)
+
+
 def _names_packs(spec: str) -> bool:
     found = [_PACK.fullmatch(name.strip()) for name in spec.split(",")]
     known = {*pack_names(), *PIPELINES}
-    return spec == _GRADIENT or all(one and one.group(1) in known for one in found)
+    return all(one and one.group(1) in known for one in found)
 
 
 def _built_in(spec: str) -> Sequence[Rule]:

@@ -44,7 +44,7 @@ def mentioned(step: Step) -> Iterator[Node]:
                 assert_never(edit)
 
 
-def bundled_path(file: str) -> str | None:
+def _bundled_path(file: str) -> str | None:
     """Where `file` is within irstep, if it is one of irstep's own."""
     path = Path(file).resolve()
     if not any(path.is_relative_to(_PACKAGE / folder) for folder in _BUNDLED):
@@ -200,7 +200,7 @@ def _refuse_within(target: Block, moved: Op | Block) -> None:
 def _cause_json(cause: Cause) -> Record:
     origins, origin = [], cause.origin
     while origin is not None:
-        bundled = bundled_path(origin.file)
+        bundled = _bundled_path(origin.file)
         origins.append([bundled or origin.file, origin.line, bundled is not None])
         origin = origin.instantiated
     fields: Record = {
