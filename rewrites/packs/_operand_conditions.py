@@ -28,7 +28,7 @@ def is_all(variable: Var, number: float) -> Condition:
 def has_values(variable: Var) -> Condition:
     """Unknown for a constant that was elided."""
 
-    @condition(f"the values of {variable} are known")
+    @condition(f"{variable} can be read")
     def test(m: Match) -> bool:
         m.array(variable)
         return True

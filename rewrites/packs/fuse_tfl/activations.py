@@ -1,6 +1,7 @@
 """Activations: recognised where they are written out, and fused into the op before them."""
 
 from ....ir import Value
+from ....ir.attributes import StringAttr
 from ....ir.build import build
 from ... import Failure, Match, any_op, condition, const, rule, tfl, variables
 from ...declaration import Condition
@@ -26,7 +27,7 @@ def plain(name: str, *operands: Pattern) -> OpPattern:
 
 def _activated(m: Match, activation: str) -> Value:
     inner = m.ops[1]
-    attributes = {**inner.attributes, "fused_activation_function": activation}
+    attributes = {**inner.attributes, "fused_activation_function": StringAttr(activation)}
     return build(inner.name, inner.operands, attributes, [m.root.result.type]).result
 
 

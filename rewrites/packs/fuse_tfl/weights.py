@@ -88,7 +88,7 @@ def is_foldable(layer: Layer, may_lack_bias: bool) -> Condition:
     return test
 
 
-@condition("the values of b are known")
+@condition("b can be read")
 def has_known_bias(m: Match) -> bool:
     return m[b].type == NONE or bool(has_values(b).test(m))
 

@@ -151,13 +151,13 @@ def declare_pool(old: str, new: str) -> None:
         name=f"tfl_{new}",
         formula=f"{old}(x) → {new}(x), between transposes if x is NCHW",
     )
-    def legalize_pool(m: Match) -> Value | tuple[Value, ...]:
+    def legalize_pool(m: Match) -> tuple[Value, ...]:
         height, width = _spatial(m, "ksize") or ()
         attributes = {**_window(m), "filter_height": i32(height), "filter_width": i32(width)}
         if not _is_nchw(m):
             return in_place_of(m, new, [m[x]], attributes)
         pooled = build(f"tfl.{new}", [transposed(m[x], [0, 2, 3, 1])], attributes)
-        return transposed(pooled.result, [0, 3, 1, 2])
+        return in_place_of(m, "transpose", [pooled.result, indices([0, 3, 1, 2])])
 
 
 declare_pool("MaxPool", "max_pool_2d")
