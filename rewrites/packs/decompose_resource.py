@@ -5,9 +5,13 @@ Like the real patterns, these ignore `use_locking`: XLA runs them without other 
 
 from ...ir import I64, Value, constant, tensor
 from ...ir.dialects.access import bool_attr, int_attr
+from ...ir.dialects.definition import InvalidOpError
+from ...ir.dialects.shapes import broadcast_shapes
 from ...ir.dialects.state.variables import held_type
+from ...ir.types import HandleType
 from .. import Failure, Match, condition, rule, tf, variables
 from ..pattern import Var
+from ._operand_conditions import is_well_formed
 
 var, accum, linear, mom, ms, mg, m1, m2 = variables("var accum linear mom ms mg m v")
 value, indices, updates, grad, lr, epsilon = variables("value indices updates grad lr epsilon")
@@ -53,6 +57,21 @@ def copied_flags(m: Match, **defaults: bool) -> dict[str, bool]:
     return {name: bool_attr(m.root, name, default) for name, default in defaults.items()}
 
 
+@condition("variables and operands agree in type")
+def types_agree(m: Match) -> bool | Failure:
+    stated = (
+        held_type(v) if isinstance(v.type.element, HandleType) else v.type for v in m.root.operands
+    )
+    types = [type_ for type_ in stated if type_ is not None]
+    if len(elements := {str(type_.element) for type_ in types}) > 1:
+        return Failure(f"the elements are {' and '.join(sorted(elements))}")
+    try:
+        broadcast_shapes(*(type_.shape for type_ in types))
+    except InvalidOpError as error:
+        return Failure(str(error))
+    return True
+
+
 @condition("update_slots is true")
 def updates_slots(m: Match) -> bool | Failure:
     return bool_attr(m.root, "update_slots", True) or Failure("update_slots is false")
@@ -63,7 +82,7 @@ def has_held_type(m: Match) -> bool | Failure:
     return held_type(m[var]) is not None or Failure(f"the handle is {m[var].type}")
 
 
-@rule(tf.ResourceGather(var, indices))
+@rule(tf.ResourceGather(var, indices), where=[is_well_formed])
 def decompose_resource_gather(m: Match) -> Value:
     """ResourceGather(var, indices) → GatherV2(read(var), indices, axis = batch_dims)"""
     batch_dims, table = int_attr(m.root, "batch_dims", 0), read(m, var, m.root.result)
@@ -84,6 +103,7 @@ for kind, sign, combiner in (("Add", "+", "AddV2"), ("Sub", "−", "Sub")):
 
     @rule(
         tf[f"Assign{kind}VariableOp"](var, value),
+        where=[types_agree],
         name=f"decompose_assign_{kind.lower()}",
         formula=f"var ← read(var) {sign} value",
     )
@@ -107,13 +127,13 @@ for kind in ("Add", "Update"):
         return assign(m, var, new)
 
 
-@rule(tf.ResourceApplyGradientDescent(var, lr, grad))
+@rule(tf.ResourceApplyGradientDescent(var, lr, grad), where=[types_agree])
 def decompose_gradient_descent(m: Match) -> Nothing:
     """var ← var − lr · grad"""
     return assign(m, var, tf.Sub(read(m, var, m[lr]), tf.Mul(m[lr], m[grad])))
 
 
-@rule(tf.ResourceApplyMomentum(var, accum, lr, grad, momentum))
+@rule(tf.ResourceApplyMomentum(var, accum, lr, grad, momentum), where=[types_agree])
 def decompose_momentum(m: Match) -> Nothing:
     """accum ← accum · μ + grad, var −= accum · lr; Nesterov: var −= (grad + accum · μ) · lr"""
     new = tf.AddV2(tf.Mul(read(m, accum, m[grad]), m[momentum]), m[grad])
@@ -124,7 +144,7 @@ def decompose_momentum(m: Match) -> Nothing:
     return take_from(m, var, tf.AddV2(tf.Mul(m[grad], m[lr]), ahead))
 
 
-@rule(tf.ResourceApplyKerasMomentum(var, accum, lr, grad, momentum))
+@rule(tf.ResourceApplyKerasMomentum(var, accum, lr, grad, momentum), where=[types_agree])
 def decompose_keras_momentum(m: Match) -> Nothing:
     """accum ← accum · μ − grad · lr, var += accum; Nesterov: var += accum · μ − grad · lr"""
     step = tf.Mul(m[grad], m[lr])
@@ -133,7 +153,7 @@ def decompose_keras_momentum(m: Match) -> Nothing:
     return add_to(m, var, tf.Sub(tf.Mul(new, m[momentum]), step) if is_nesterov(m) else new)
 
 
-@rule(tf.ResourceApplyAdagrad(var, accum, lr, grad))
+@rule(tf.ResourceApplyAdagrad(var, accum, lr, grad), where=[types_agree])
 def decompose_adagrad(m: Match) -> Nothing:
     """Adagrad → AdagradV2 with ε = 0"""
     operands = m[var], m[accum], m[lr], constant(0, m[grad].type.element), m[grad]
@@ -142,7 +162,7 @@ def decompose_adagrad(m: Match) -> Nothing:
     return ()
 
 
-@rule(tf.ResourceApplyAdagradV2(var, accum, lr, epsilon, grad), where=[updates_slots])
+@rule(tf.ResourceApplyAdagradV2(var, accum, lr, epsilon, grad), where=[types_agree, updates_slots])
 def decompose_adagrad_v2(m: Match) -> Nothing:
     """accum += grad², var −= lr · grad / (√accum + ε)"""
     new = tf.AddV2(read(m, accum, m[grad]), tf.Mul(m[grad], m[grad]))
@@ -150,7 +170,7 @@ def decompose_adagrad_v2(m: Match) -> Nothing:
     return assign(m, accum, new)
 
 
-@rule(tf.ResourceApplyProximalAdagrad(var, accum, lr, l1, l2, grad))
+@rule(tf.ResourceApplyProximalAdagrad(var, accum, lr, l1, l2, grad), where=[types_agree])
 def decompose_proximal_adagrad(m: Match) -> Nothing:
     """accum += grad², r = lr / √accum, var ← shrink(var − r · grad, by r · l1) / (1 + r · l2)"""
     zero = constant(0, m[grad].type.element)
@@ -163,7 +183,10 @@ def decompose_proximal_adagrad(m: Match) -> Nothing:
     return assign(m, accum, new)
 
 
-@rule(tf.ResourceApplyAdam(var, m1, m2, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad))
+@rule(
+    tf.ResourceApplyAdam(var, m1, m2, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad),
+    where=[types_agree],
+)
 def decompose_adam(m: Match) -> Nothing:
     """m and v average grad and grad², var −= lr · √(1 − β₂ᵗ) / (1 − β₁ᵗ) · m / (√v + ε)"""
     rate = tf.Mul(m[lr], tf.Div(tf.Sqrt(tf.Sub(1, m[beta2_power])), tf.Sub(1, m[beta1_power])))
@@ -184,7 +207,7 @@ def step_by_spread(m: Match, spread: Value) -> Nothing:
     return take_from(m, var, new)
 
 
-@rule(tf.ResourceApplyRMSProp(var, ms, mom, lr, rho, momentum, epsilon, grad))
+@rule(tf.ResourceApplyRMSProp(var, ms, mom, lr, rho, momentum, epsilon, grad), where=[types_agree])
 def decompose_rms_prop(m: Match) -> Nothing:
     """ms averages grad², mom ← μ · mom + lr · grad / √(ms + ε), var −= mom"""
     squares = averaged(m, ms, rho, tf.Square(m[grad]))
@@ -192,7 +215,10 @@ def decompose_rms_prop(m: Match) -> Nothing:
     return step_by_spread(m, squares)
 
 
-@rule(tf.ResourceApplyCenteredRMSProp(var, mg, ms, mom, lr, rho, momentum, epsilon, grad))
+@rule(
+    tf.ResourceApplyCenteredRMSProp(var, mg, ms, mom, lr, rho, momentum, epsilon, grad),
+    where=[types_agree],
+)
 def decompose_centered_rms_prop(m: Match) -> Nothing:
     """mg and ms average grad and grad², mom ← μ · mom + lr · grad / √(ms − mg² + ε), var −= mom"""
     squares = averaged(m, ms, rho, tf.Mul(m[grad], m[grad]))
@@ -202,7 +228,7 @@ def decompose_centered_rms_prop(m: Match) -> Nothing:
     return step_by_spread(m, tf.Sub(squares, tf.Square(mean)))
 
 
-@rule(tf.ResourceApplyFtrl(var, accum, linear, grad, lr, l1, l2, power))
+@rule(tf.ResourceApplyFtrl(var, accum, linear, grad, lr, l1, l2, power), where=[types_agree])
 def decompose_ftrl(m: Match) -> Nothing:
     """Ftrl → FtrlV2 with l2_shrinkage = 0"""
     operands = *m.root.operands[:-1], constant(0, m[power].type.element), m[power]
@@ -211,9 +237,12 @@ def decompose_ftrl(m: Match) -> Nothing:
     return ()
 
 
-@rule(tf.ResourceApplyFtrlV2(var, accum, linear, grad, lr, l1, l2, shrinkage, power))
+@rule(
+    tf.ResourceApplyFtrlV2(var, accum, linear, grad, lr, l1, l2, shrinkage, power),
+    where=[types_agree],
+)
 def decompose_ftrl_v2(m: Match) -> Nothing:
-    """accum += grad², w = accum^−p / lr, linear += grad + 2 · shrinkage · var − Δw · var,
+    """accum += grad², w = accum^−lr_power / lr, linear += grad + (2 · shrinkage − Δw) · var,
     var ← (clip(linear, ±l1) − linear) / (w + 2 · l2)"""
     old_var, old_accum, exponent = read(m, var, m[grad]), read(m, accum, m[grad]), tf.Neg(m[power])
     pull = tf.AddV2(m[grad], tf.Mul(2, tf.Mul(m[shrinkage], old_var)))

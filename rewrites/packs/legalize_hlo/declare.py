@@ -10,6 +10,7 @@ from ....ir import Op, Type, Value, tensor
 from ....ir.build import build, inferred_types
 from ....ir.dialects.access import constant_ints
 from ....ir.dialects.array.dims import merged_shape
+from ....ir.dialects.definition import InvalidOpError
 from ....ir.dialects.shapes import shape_text
 from ....ir.types import ComplexType, TensorType, short_type
 from ....ir.verifier import check_types
@@ -17,7 +18,6 @@ from ...declaration import (
     Condition,
     Failure,
     Match,
-    Replacement,
     Rule,
     condition,
     formula_of,
@@ -25,6 +25,8 @@ from ...declaration import (
     origin_of,
 )
 from ...pattern import OpPattern, Var
+from ...rewriter import detached_ops
+from .._operand_conditions import is_well_formed
 
 Lowering = Callable[..., Value | Sequence[Value | None]]
 """Takes the tf op and then its operands, whose names the conditions use."""
@@ -47,12 +49,6 @@ def has_hlo_types(m: Match) -> bool | Failure:
     return not unranked or Failure(f"{unranked[0].name} is unranked")
 
 
-@condition("the op is well formed")
-def is_well_formed(m: Match) -> bool | Failure:
-    problem = next(check_types([m.root]), None)
-    return problem is None or Failure(problem.message)
-
-
 def lowers(
     *names: str, where: Sequence[Condition] = (), name: str | None = None, formula: str = ""
 ) -> Callable[[Lowering], Lowering]:
@@ -60,14 +56,14 @@ def lowers(
     for the first of them, and its formula is the function's docstring."""
 
     def declare(lowering: Lowering) -> Lowering:
-        def builder(m: Match) -> Replacement:
+        def builder(m: Match) -> list[Value | None]:
             made = lowering(m.root, *m.root.operands)
             return list(map(_typed_as, m.root.results, [made] if isinstance(made, Value) else made))
 
         made = Rule(
             name or f"legalize_{_WORD_START.sub('_', names[0]).lower()}",
             OpPattern(tuple(f"tf.{op}" for op in names), _operand_variables(lowering)),
-            (has_hlo_types, is_well_formed, *where),
+            (has_hlo_types, is_well_formed, *where, _fits_hlo(builder)),
             builder,
             benefit=1,
             formula=formula or formula_of(lowering),
@@ -77,6 +73,20 @@ def lowers(
         return lowering
 
     return declare
+
+
+def _fits_hlo(builder: Callable[[Match], list[Value | None]]) -> Condition:
+    """HLO checks sizes that the tf dialect leaves until a run, so the ops are built on trial."""
+
+    def test(m: Match) -> bool | Failure:
+        try:
+            made = detached_ops(value.op for value in builder(m) if value is not None)
+        except InvalidOpError as error:
+            return Failure(f"its sizes do not fit together: {error}")
+        problem = next(check_types(made), None)
+        return problem is None or Failure(f"its sizes do not fit together: {problem.message}")
+
+    return Condition("its sizes fit together", test)
 
 
 def _operand_variables(lowering: Lowering) -> tuple[Var, ...] | None:
@@ -148,6 +158,14 @@ def all_static(m: Match) -> bool | Failure:
         if shape is None or None in shape:
             return Failure(f"{value.name} is {shape_text(shape)}, needs a static shape")
     return True
+
+
+def has_axes(count: int) -> Condition:
+    def test(m: Match) -> bool | Failure:
+        rank = m.root.operands[0].type.rank or 0
+        return rank >= count or Failure(f"the input has rank {rank}, needs {count} or more")
+
+    return Condition(f"the input has rank {count} or more", test)
 
 
 def holds(kind: str, accepts: Callable[[Type], bool]) -> Condition:

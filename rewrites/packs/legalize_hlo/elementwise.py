@@ -36,6 +36,7 @@ UNARY = {
     "Abs": mhlo.abs,
     "ComplexAbs": mhlo.abs,
     "Cos": mhlo.cosine,
+    "Erfinv": chlo.erf_inv,
     "Exp": mhlo.exponential,
     "Expm1": mhlo.exponential_minus_one,
     "Invert": mhlo.not_,

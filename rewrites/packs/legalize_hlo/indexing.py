@@ -9,7 +9,7 @@ from ....ir.dialects.array.gather import batch_count
 from ....ir.dialects.shapes import shape_text
 from ....ir.elements import dtype_of
 from ... import Failure, Match, condition, mhlo
-from .declare import all_static, ints, is_constant, lowers, result_type
+from .declare import all_static, holds_reals, ints, is_constant, lowers, result_type
 from .emit import (
     broadcast_to,
     combiner,
@@ -121,7 +121,7 @@ for kind, combining in SEGMENTS.items():
 
     @lowers(
         f"UnsortedSegment{kind}",
-        where=[gives_static],
+        where=[gives_static, *([holds_reals] if kind in ("Min", "Max") else [])],
         formula=f"UnsortedSegment{kind}(data, ids, count) → scatter by {combining}",
     )
     def segments(op: Op, data: Value, ids: Value, count: Value, *, name: str = combining) -> Value:

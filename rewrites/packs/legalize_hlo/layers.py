@@ -15,7 +15,7 @@ from ....ir.dialects.nn.operands import all_but, channel_axis
 from ....ir.elements import dtype_of
 from ....ir.types import Shape
 from ... import Failure, Match, condition, mhlo
-from .declare import all_static, holds_floats, holds_reals, lowers, result_type
+from .declare import all_static, has_axes, holds_floats, holds_reals, lowers, result_type
 from .emit import (
     add,
     binary,
@@ -114,14 +114,14 @@ def _along_rows(values: Value, like: Value) -> Value:
     return spread(values, range(len(dims(values))), like)
 
 
-@lowers("Softmax", where=[holds_floats])
+@lowers("Softmax", where=[has_axes(1), holds_floats])
 def softmax(op: Op, logits: Value) -> Value:
     """z = logits − max(logits), result = eᶻ / Σ eᶻ"""
     _, grown, sums = _exponentials(logits)
     return mhlo.divide(grown, _along_rows(sums, logits))
 
 
-@lowers("LogSoftmax", where=[holds_floats])
+@lowers("LogSoftmax", where=[has_axes(1), holds_floats])
 def log_softmax(op: Op, logits: Value) -> Value:
     """z = logits − max(logits), result = z − log Σ eᶻ"""
     shifted, _, sums = _exponentials(logits)

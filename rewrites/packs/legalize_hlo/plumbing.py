@@ -13,6 +13,7 @@ from ....ir.dialects.array.dims import merged_shape
 from ....ir.dialects.definition import Effect
 from ....ir.module import find_symbol, function_type
 from ....ir.types import join_types
+from ....ir.verifier import check_types
 from ... import Dialect, Failure, Match, any_op, condition, rule, variables
 from ...declaration import DECLARED, Replacement, Rule
 from ...user_code import declared
@@ -48,14 +49,22 @@ def fold_sizes(m: Match) -> Replacement:
     return folding.fold_constants.builder(m)
 
 
-def _lenient_users(value: Value) -> list[Op]:
-    """The users that take any compatible type: pure tf ops."""
-    known = definitions()
-    return [
-        user
-        for user in value.users
-        if user.dialect == "tf" and user.name in known and known[user.name].effect is Effect.PURE
-    ]
+def _without_cast(user: Op, cast: Op) -> list[Value]:
+    return [cast.operands[0] if value is cast.result else value for value in user.operands]
+
+
+def _can_skip(cast: Op, user: Op) -> bool:
+    """A pure tf op takes any compatible type, unless the sizes show that it was never valid."""
+    definition = definitions().get(user.name)
+    if user.dialect != "tf" or definition is None or definition.effect is not Effect.PURE:
+        return False
+    types = [result.type for result in user.results]
+    trial = Op(user.name, _without_cast(user, cast), types, user.attributes)
+    return not any(check_types([trial]))
+
+
+def _lenient_users(cast: Op) -> list[Op]:
+    return [user for user in cast.result.users if _can_skip(cast, user)]
 
 
 @condition("the cast only forgets sizes, and a tf op uses it")
@@ -63,14 +72,14 @@ def hides_shape(m: Match) -> bool | Failure:
     before, after = m[x].type, m.root.result.type
     if not compatible(before, after) or merged_shape(before.shape, after.shape) != before.shape:
         return Failure(f"{after} says more than {before}")
-    return bool(_lenient_users(m.root.result)) or Failure("no tf op that could be lowered uses it")
+    return bool(_lenient_users(m.root)) or Failure("no tf op that could be lowered uses it")
 
 
 @rule(Dialect("tensor").cast(x), where=[hides_shape])
 def use_known_shape(m: Match) -> None:
     """tf.op(cast(x)) → tf.op(x), so that the op is lowered for the shape that x has"""
-    for user in _lenient_users(m.root.result):
-        m.editor.set_operands(user, [m[x] if v is m.root.result else v for v in user.operands])
+    for user in _lenient_users(m.root):
+        m.editor.set_operands(user, _without_cast(user, m.root))
 
 
 @condition("the types are the callee's own")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ....ir import Op, Value
 from ....ir.dialects.access import bool_attr
 from ....ir.dialects.hlo.fields import other_axes
+from ....ir.dialects.shapes import normalize_axis
 from ... import Failure, Match, condition, mhlo
 from .declare import holds_reals, ints, is_constant, is_static, lowers
 from .emit import (
@@ -43,7 +44,7 @@ FOLDS = {
 
 
 def _axes(x: Value, axes: Value) -> list[int]:
-    return sorted({axis % len(dims(x)) for axis in ints(axes)})
+    return sorted({normalize_axis(axis, len(dims(x))) for axis in ints(axes)})
 
 
 def _finished(op: Op, x: Value, reduced: Value, axes: Sequence[int]) -> Value:
@@ -58,7 +59,9 @@ def _finished(op: Op, x: Value, reduced: Value, axes: Sequence[int]) -> Value:
 for tf_name, hlo_name in FOLDS.items():
 
     @lowers(
-        tf_name, where=[is_constant("axes")], formula=f"{tf_name}(x, axes) → reduce by {hlo_name}"
+        tf_name,
+        where=[is_constant("axes"), *([holds_reals] if tf_name in ("Max", "Min") else [])],
+        formula=f"{tf_name}(x, axes) → reduce by {hlo_name}",
     )
     def fold(op: Op, x: Value, axes: Value, *, name: str = hlo_name) -> Value:
         along, terms = _axes(x, axes), for_sums(x) if name in ("add", "multiply") else x

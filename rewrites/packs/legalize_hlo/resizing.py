@@ -30,7 +30,7 @@ def resize_bilinear(op: Op, image: Value, size: Value) -> Value:
     """low + (high − low) · weight between neighbouring columns, then between rows"""
     old, new, image = static(image.type), static(result_type(op)), convert(image, F32)
     for axis in (2, 1):
-        *sides, weights = neighbours(op, np.dtype(np.float32), old[axis], new[axis], axis)
+        *sides, weights = neighbours(op, np.dtype(np.float64), old[axis], new[axis], axis)
         low, high = (_pixels(image, side, axis) for side in sides)
         image = add(low, multiply(subtract(high, low), constant(weights, F32, "mhlo")))
     return image

@@ -10,7 +10,16 @@ from ....ir.dialects.access import int_attr, ints_attr
 from ....ir.dialects.shapes import shape_text
 from ....ir.types import Shape
 from ... import Failure, Match, arith, condition, mhlo
-from .declare import all_static, holds_reals, ints, is_constant, is_static, lowers, result_type
+from .declare import (
+    all_static,
+    has_axes,
+    holds_reals,
+    ints,
+    is_constant,
+    is_static,
+    lowers,
+    result_type,
+)
 from .elementwise import conjugate
 from .emit import (
     add,
@@ -38,7 +47,13 @@ from .emit import (
 )
 
 
-@lowers("Const")
+@condition("the value is written out")
+def has_plain_value(m: Match) -> bool | Failure:
+    value = m.root.attributes.get("value")
+    return isinstance(value, ElementsAttr) or Failure(f"the value is {str(value)[:40]}")
+
+
+@lowers("Const", where=[has_plain_value])
 def const(op: Op) -> Value:
     """Const → constant"""
     value = op.attributes["value"]
@@ -47,13 +62,8 @@ def const(op: Op) -> Value:
 
 
 @lowers(
-    "Identity",
-    "IdentityN",
-    "StopGradient",
-    "PreventGradient",
-    "CheckNumerics",
-    "Snapshot",
-    "PlaceholderWithDefault",
+    *("Identity", "IdentityN", "Snapshot", "DeepCopy", "GuaranteeConst", "PlaceholderWithDefault"),
+    *("StopGradient", "PreventGradient", "CheckNumerics", "CheckNumericsV2"),
 )
 def identity(op: Op, *values: Value) -> Sequence[Value]:
     """Identity(x) → x"""
@@ -222,7 +232,7 @@ def one_hot(op: Op, indices: Value, depth: Value, on: Value, off: Value) -> Valu
     return select(compare("EQ", chosen, iota(sizes, wide.type.element, axis)), on, off)
 
 
-@lowers("MatrixBandPart", where=[is_static("x")])
+@lowers("MatrixBandPart", where=[has_axes(2), is_static("x")])
 def band_part(op: Op, x: Value, lower: Value, upper: Value) -> Value:
     """x where −lower ≤ column − row ≤ upper, else 0; a negative bound is no bound"""
     sizes = static(x.type)[-2:]

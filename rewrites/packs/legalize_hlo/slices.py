@@ -13,6 +13,7 @@ from ... import Failure, Match, condition, mhlo
 from .declare import all_static, ints, is_constant, is_static, lowers, result_type
 from .emit import (
     Size,
+    Term,
     box,
     concatenate,
     cut,
@@ -21,8 +22,10 @@ from .emit import (
     pad,
     reshape,
     reverse,
+    scalar,
     size_of,
     sizes_of,
+    splat,
     static,
 )
 
@@ -163,16 +166,26 @@ def unpack(op: Op, x: Value) -> list[Value]:
     return [reshape(cut(x, axis, n, n + 1), sizes) for n in range(len(op.results))]
 
 
-@lowers("Pad", where=[is_constant("paddings")])
+def _padded(op: Op, x: Value, paddings: Value, fill: Term) -> Value:
+    if (edges := constant_ints(paddings)) is not None:
+        return pad(x, edges, fill)
+    rank = len(dims(x))
+    low, high = (reshape(cut(paddings, 1, side, side + 1), [rank]) for side in (0, 1))
+    value = fill if isinstance(fill, Value) else scalar(fill, x.type.element)
+    between = splat(0, [rank], paddings.type.element)
+    return mhlo.dynamic_pad(x, value, low, high, between, type=result_type(op))
+
+
+@lowers("Pad", where=[is_static("paddings")])
 def pad_(op: Op, x: Value, paddings: Value) -> Value:
-    """Pad(x, paddings) → pad with 0"""
-    return pad(x, ints(paddings))
+    """Pad(x, paddings) → pad with 0; or dynamic_pad if the paddings are not a constant"""
+    return _padded(op, x, paddings, 0)
 
 
-@lowers("PadV2", where=[is_constant("paddings")], name="legalize_pad_v2")
+@lowers("PadV2", where=[is_static("paddings")], name="legalize_pad_v2")
 def pad_v2(op: Op, x: Value, paddings: Value, value: Value) -> Value:
-    """PadV2(x, paddings, value) → pad"""
-    return pad(x, ints(paddings), reshape(value, ()))
+    """PadV2(x, paddings, value) → pad; or dynamic_pad if the paddings are not a constant"""
+    return _padded(op, x, paddings, reshape(value, ()))
 
 
 @lowers("MirrorPad", where=[is_static("x"), is_constant("paddings")])
