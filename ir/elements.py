@@ -42,6 +42,8 @@ _DTYPES: dict[Type, DType] = {
     STRING: np.dtype(object),
 }
 _ELEMENTS = {dtype: type_ for type_, dtype in _DTYPES.items()}
+_BY_NAME = {type_.name: dtype for type_, dtype in _DTYPES.items() if isinstance(type_, ScalarType)}
+_FLOATS = frozenset(dtype for dtype, type_ in _ELEMENTS.items() if type_.is_float)
 _STORAGE = re.compile(r"!quant\.\w+<\s*(u|i)i?(\d+)|!tf_type\.q(u|i)i?nt(\d+)$")
 _ITEM = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s\[\](),"]+')
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*')
@@ -53,6 +55,8 @@ def dtype_of(type_: Type) -> DType:
     """The dtype that holds a type's elements; for a quantized type, its storage."""
     element = type_.element
     if isinstance(element, ScalarType):
+        if element.name in _BY_NAME:
+            return _BY_NAME[element.name]
         element = I64 if element.name == "index" else ScalarType(element.name.removeprefix("s"))
     elif isinstance(element, TextType) and (found := _STORAGE.match(element.text)):
         sign, bits = found.group(1) or found.group(3), found.group(2) or found.group(4)
@@ -72,7 +76,7 @@ def element_of(dtype: DType) -> Type:
 
 def is_float(dtype: DType) -> bool:
     """Whether `dtype` is a real float; NumPy's own test misses bf16 and f8."""
-    return dtype in _ELEMENTS and _ELEMENTS[dtype].is_float
+    return dtype in _FLOATS
 
 
 def is_integer(dtype: DType) -> bool:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..core import Block, Op, Region, Value, captured_values
 from ..dense import ValuesUnknownError
 from ..dialects import definitions
+from ..dialects.definition import Effect
 from ..dialects.runtime import (
     Datum,
     EvalError,
@@ -51,6 +52,15 @@ def convert(values: Array, dtype: DType) -> Array:
     return values.astype(dtype)
 
 
+@dataclass
+class Memory:
+    """What runs of the same, unchanging function at the same width can share. `folded` holds the
+    results of the ops that depend on constants alone."""
+
+    last_uses: dict[Block, dict[Op, list[Value]]] = field(default_factory=dict)
+    folded: dict[Op, list[Datum]] = field(default_factory=dict)
+
+
 class Interpreter:
     """One run's settings and state. With `wide`, every float is a float64.
 
@@ -65,6 +75,7 @@ class Interpreter:
         variables: Mapping[str, Array] | None = None,
         observer: Observer | None = None,
         stand_ins: Mapping[Op, Array] | None = None,
+        memory: Memory | None = None,
         memory_budget: int = MEMORY_BUDGET,
         loop_budget: int = LOOP_BUDGET,
     ) -> None:
@@ -79,7 +90,8 @@ class Interpreter:
         }
         self._turns = 0
         self._depth = 0
-        self._last_uses: dict[Block, dict[Op, list[Value]]] = {}
+        self._last_uses = memory.last_uses if memory else {}
+        self._folded = memory.folded if memory and observer is None else None
 
     def admit(self, values: Array) -> Array:
         """An input as this run holds it."""
@@ -114,8 +126,14 @@ class Interpreter:
             values.update(zip(block.arguments, arguments, strict=True))
             dying = self._dying(block) if len(region.blocks) == 1 else {}
             outcome: list[Datum] | Jump = []
+            folded = self._folded
             for op in block:
+                if folded and op in folded:
+                    values.update(zip(op.results, folded[op], strict=True))
+                    continue
                 outcome = self.execute(op, values)
+                if folded is not None and isinstance(outcome, list) and _folds(op, outcome, folded):
+                    folded[op] = outcome
                 for value in dying.get(op, ()):
                     values.pop(value, None)
             if not isinstance(outcome, Jump):
@@ -183,6 +201,13 @@ class Interpreter:
                 if value.block is block:
                     dying.setdefault(op, []).append(value)
         return self._last_uses[block]
+
+
+def _folds(op: Op, results: list[Datum], folded: Mapping[Op, object]) -> bool:
+    if op.regions or not op.results or any(value.op not in folded for value in op.operands):
+        return False
+    pure = definitions()[op.name].effect is Effect.PURE
+    return pure and not any(isinstance(result, Handle) for result in results)
 
 
 def _as_list(outcome: Results) -> list[Datum]:

@@ -113,10 +113,11 @@ class _Comparison:
     def _left_after_smaller_sizes(self) -> Sequence[Kind]:
         """Run all probes on smaller tensors, and give those still due at full size.
 
-        A rewrite may rest on a size, so nothing is
-        concluded from that alone: trouble sends all probes to full size, and success is
-        followed by one probe there, unless every op is elementwise."""
-        sizes = smaller_sizes(self.slots, self.constants)
+        A rewrite may rest on a size, so trouble sends all probes to full size, and success is
+        followed by one probe there, unless every op is elementwise.
+        """
+        elementwise = self._is_elementwise()
+        sizes = smaller_sizes(self.slots, self.constants, elementwise)
         if not sizes or self.sampler.sizes or self.sampler.elements < _SHRINK_FROM:
             return self._schedule()
         self.sampler.sizes, edge = sizes, self.edge
@@ -129,7 +130,7 @@ class _Comparison:
             self.edge, self.has_evidence = edge, False
             return self._schedule()
         affordable = self.sampler.elements <= _FULL_SIZE_UP_TO
-        return (Kind.UNIT,) if affordable and not self._is_elementwise() else ()
+        return (Kind.UNIT,) if affordable and not elementwise else ()
 
     def _schedule(self) -> Sequence[Kind]:
         if self.settings.bound is not None:
@@ -149,23 +150,27 @@ class _Comparison:
         known = definitions()
         per_element = ("tf.Identity", "tf.BiasAdd")
         return all(
-            known[op.name].elementwise or op.name in per_element or op.attr("is_training") is False
+            op.name in per_element
+            or op.attr("is_training") is False
+            or (op.name in known and known[op.name].elementwise)
             for op in ops
         )
 
     def _run(self, schedule: Sequence[Kind]) -> Outcome | None:
         floats = any(slot.type and epsilon(dtype_of(slot.type)) for slot in self.slots)
         rejected = 0
-        for kind in schedule if self.slots else schedule[:1]:
+        for index, kind in enumerate(schedule if self.slots else schedule[:1]):
             extreme = kind.extreme and floats
             if extreme and self.edge is not None:
                 continue
+            # Ordinary probes are there for the algebra; a few of them suffice for the precision.
+            in_dtype = extreme or self.sampler.elements <= _REPEAT_UP_TO or index % 4 == 0
             found = self.sampler.accepted(kind, self._run_before)
             if found is None:
                 rejected += 1
                 if rejected >= 4 and not self.probes:
                     break
-            elif finding := self._judge(*found, kind.value, extreme):
+            elif finding := self._judge(*found, kind.value, extreme, in_dtype):
                 return finding
         return None
 
@@ -185,7 +190,13 @@ class _Comparison:
         return judge.before.run(inputs, judge.wide)
 
     def _judge(
-        self, inputs: Inputs, old: Outputs, what: str, extreme: bool, shorten: bool = True
+        self,
+        inputs: Inputs,
+        old: Outputs,
+        what: str,
+        extreme: bool,
+        in_dtype: bool = True,
+        shorten: bool = True,
     ) -> Outcome | None:
         self.probes += 1
         self.has_evidence |= not extreme and evidence(old)
@@ -198,7 +209,7 @@ class _Comparison:
             reason = gap.detail or f"the results differ on {what}"
             return Outcome(Verdict.DIFFERS, reason, witness=self._witness(inputs, gap))
         if self.edge is None:
-            gap = gap or self.judge.precision(inputs, old, extreme)
+            gap = gap or (self.judge.precision(inputs, old, extreme) if in_dtype else None)
             if gap is not None:
                 witness = self._witness(inputs, gap)
                 self.edge = Outcome(Verdict.EDGE, _edge_reason(witness, gap, what), witness=witness)

@@ -19,7 +19,8 @@ from .probes import Kind, Prober, Shape
 T = TypeVar("T")
 
 _DYNAMIC_SIZES = (3, 1, 2, 5, 4)
-_ATTEMPTS = 9
+_AFFORDABLE = range(-32, 33)
+_ATTEMPTS = 12
 _SHRINK_OVER = 8
 _LANDMARK_SIZE = 4096
 MAX_INPUT_ELEMENTS = 1 << 27
@@ -37,16 +38,22 @@ def constants_in(functions: Iterable[Op]) -> list[Array]:
     return found
 
 
-def smaller_sizes(slots: Sequence[Slot], constants: Sequence[Array]) -> dict[int, int]:
+def smaller_sizes(
+    slots: Sequence[Slot], constants: Sequence[Array], elementwise: bool = False
+) -> dict[int, int]:
     """A small stand-in for each large size that no constant is tied to.
 
-    It keeps the remainder by 4, on which strides and padding depend.
+    It keeps the remainder by 4, on which strides and padding depend. Where every op is
+    elementwise, a size only has to stay above 1, and the last one gives the probes their variety.
     """
     tied = {dim for values in constants for dim in values.shape}
     for values in constants:
         if is_integer(values.dtype) and values.size <= _SHRINK_OVER:
             tied.update(values.reshape(-1).tolist())
     dims = {dim for slot in slots if slot.type for dim in slot.type.shape or () if dim}
+    lasts = {slot.type.shape[-1] for slot in slots if slot.type and slot.type.shape}
+    if elementwise and lasts <= tied:
+        return {dim: 2 for dim in dims - tied if dim > 2}
     return {dim: 4 + dim % 4 for dim in dims - tied if dim > _SHRINK_OVER}
 
 
@@ -81,7 +88,7 @@ class Sampler:
         if self.elements > MAX_INPUT_ELEMENTS:
             raise LimitError(f"the inputs have over {MAX_INPUT_ELEMENTS:,} elements")
         self._draws += 1
-        valid, tame = self._valid, False
+        valid, tame, no_zeros, retreats = self._valid, False, False, 0
         shapes = [slot.type.shape for slot in self.slots if slot.type]
         loose = any(shape is None or None in shape for shape in shapes)
         # Now and then only some dynamic sizes are 1, which shows faults in broadcasting.
@@ -92,6 +99,8 @@ class Sampler:
                 slot.key: self._draw(slot, kind, size, uneven and not attempt, valid, tame)
                 for slot in self.slots
             }
+            if no_zeros:
+                inputs = {key: _without_zeros(values) for key, values in inputs.items()}
             try:
                 return inputs, run(inputs)
             except UnsupportedError:
@@ -103,12 +112,21 @@ class Sampler:
                     if isinstance(error, DomainError):
                         return None
                     raise
+                # A divisor is the likeliest cause, and that may still be negative.
+                is_domain = isinstance(error, DomainError) and 0 not in (error.valid or ())
+                no_zeros = is_domain and not no_zeros
+                if no_zeros:
+                    continue
                 if isinstance(error, DomainError) and error.valid and error.valid != valid:
                     valid = _narrowed(valid, error.valid)
                     self._valid = None if loose else valid
                 elif whole and not (uneven and not attempt):
                     tame = True
-                    valid = (range(1, 10), range(1, 3), range(2), range(1))[attempt % 4]
+                    if isinstance(error, LimitError):
+                        # An input counts a loop's turns or a size: later draws stay affordable.
+                        self._valid = _narrowed(self._valid, _AFFORDABLE)
+                    valid = (range(1, 10), range(1, 3), range(2), range(1))[retreats % 4]
+                    retreats += 1
                 if None in shapes and not isinstance(error, DomainError):
                     self._ranks.append(self._ranks.pop(0))
         return None
@@ -130,6 +148,14 @@ class Sampler:
             else (1 if uneven and self.prober.rng.random() < 0.5 else size)
             for dim in ((None,) * rank if shape is None else shape)
         )
+
+
+def _without_zeros(values: Array) -> Array:
+    return (
+        np.where(values == 0, 1, values).astype(values.dtype)
+        if is_integer(values.dtype)
+        else values
+    )
 
 
 def _narrowed(known: range | None, found: range) -> range:

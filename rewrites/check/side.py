@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 
 import ml_dtypes
 import numpy as np
 
 from ...ir.analysis.inputs import Inputs, evaluate
-from ...ir.analysis.interpreter import Interpreter, Observer, widened
+from ...ir.analysis.interpreter import Interpreter, Memory, Observer, widened
 from ...ir.core import Op
 from ...ir.dialects.runtime import Datum, Handle
 from ...ir.elements import Array, DType, dtype_of, is_float
+from ...ir.types import ComplexType, Type
 
 Outputs = dict[str, Array]
 
@@ -22,6 +24,7 @@ _FINER = 1024
 _LOOP_BUDGET = 20_000
 
 
+@cache
 def epsilon(dtype: DType) -> float:
     """The dtype's relative rounding step; 0 for an exact one."""
     return float(ml_dtypes.finfo(dtype).eps) if is_float(dtype) or dtype.kind == "c" else 0.0
@@ -40,11 +43,16 @@ class Side:
     pause: Callable[[], object] = lambda: None
     left_range: bool = False
     """Whether a float overflowed or underflowed in the last run."""
+    _memories: tuple[Memory, Memory] = field(default_factory=lambda: (Memory(), Memory()))
 
     def run(self, inputs: Inputs, wide: bool, observer: Observer | None = None) -> Outputs:
         self.pause()
         interpreter = Interpreter(
-            wide=wide, observer=observer, stand_ins=self.stand_ins, loop_budget=_LOOP_BUDGET
+            wide=wide,
+            observer=observer,
+            memory=self._memories[wide],
+            stand_ins=self.stand_ins,
+            loop_budget=_LOOP_BUDGET,
         )
         outputs = evaluate(interpreter, self.function, inputs)
         self.left_range = interpreter.left_range
@@ -66,8 +74,7 @@ class Side:
     ) -> Outputs:
         rng = np.random.default_rng(seed)
         steps = [epsilon(values.dtype) for values in inputs.values()]
-        steps += [self._step(op, i) for op in self.function.walk() for i in range(len(op.results))]
-        largest = max(steps, default=0) or 1.0
+        largest = max([*steps, self._coarsest_step]) or 1.0
 
         def shake(values: Array, step: float) -> Array:
             if not step:
@@ -79,7 +86,7 @@ class Side:
             return [
                 r
                 if isinstance(r, Handle) or not (inputs_too or op.operands)
-                else shake(r, self._step(op, i))
+                else shake(r, _step(op.results[i].type.element))
                 for i, r in enumerate(results)
             ]
 
@@ -92,8 +99,14 @@ class Side:
                 if epsilon(values.dtype) and key in moved and moved[key].shape == values.shape
             }
 
-    @staticmethod
-    def _step(op: Op, index: int) -> float:
-        type_ = op.results[index].type
-        inexact = type_.is_float or str(type_.element).startswith("complex")
-        return epsilon(dtype_of(type_)) if inexact else 0.0
+    @cached_property
+    def _coarsest_step(self) -> float:
+        results = (result for op in self.function.walk() for result in op.results)
+        return max((_step(result.type.element) for result in results), default=0)
+
+
+@cache
+def _step(element: Type) -> float:
+    return (
+        epsilon(dtype_of(element)) if element.is_float or isinstance(element, ComplexType) else 0.0
+    )

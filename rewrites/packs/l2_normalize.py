@@ -29,7 +29,7 @@ def epsilon_is_small(m: Match) -> bool | Failure:
     if m[epsilon].type.size != 1:
         return Failure(f"epsilon has {m[epsilon].type.size} elements, needs 1")
     found = float(m.array(epsilon).item())
-    return abs(found) < 1e-3 or Failure(f"epsilon is {found:.9g}, needs a size under 0.001")
+    return abs(found) < 1e-3 or Failure(f"epsilon is {found:.7g}, needs a size under 0.001")
 
 
 SQUARES = tfl.sum(tfl.square(x), const(axes))

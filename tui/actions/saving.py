@@ -17,7 +17,7 @@ from ..draw.pictures import function_picture, sheet_picture, step_picture
 from ..session.dialogs import Dialog
 from ..session.frame import Effect
 from ..session.graph import Mode
-from ..session.rows import Job, Row, row, wrapped
+from ..session.rows import Announcement, Job, Row, row, wrapped
 from ..session.state import Session
 
 Writer = Callable[[Session, Path], Job | None]
@@ -32,7 +32,7 @@ def ask_path(session: Session, title: str, default: str, write: Writer, hint: st
         if not text:
             raise IrstepError("nothing was written: no name was given")
         path = Path(text).expanduser()
-        yield f"writing {path}"
+        yield Announcement(f"writing {path}")
         yield from write(session, path) or ()
         session.say(f"wrote {path}")
 

@@ -191,7 +191,7 @@ COMMANDS = {
             _part,
             _rules,
             _own("--rule", metavar="NAME", help="only this rule"),
-            _own("--op", metavar="%5", help="only the op that gives this value"),
+            _own("--op", metavar="VALUE", help="only the op that gives this value, as %%5"),
             _json,
         ),
     ),

@@ -131,6 +131,9 @@ def _say_step(record: Record, model: str) -> None:
     ops = f"+{len(step.change.added)} -{len(step.change.removed)}"
     words = [f"{record.number:>5}", f"{step.cause.rule:<28}", f"{ops:>7} ops"]
     words += [f"{model} {new.of(model) - old.of(model):<+12,}"]
+    if step.cause.bound is not None:
+        error = f", {record.outcome.reason}" if record.outcome else ""
+        words += [f"weights {new.weights - old.weights:+,} B{error}"]
     words += [f"{record.outcome.verdict.value:<7}"] if record.outcome else []
     words += [f"@{record.function}"] * (record.function is not None)
     words += ["rolled back"] * (step.fault is not None) + [f"● {hit}" for hit in record.breaks]

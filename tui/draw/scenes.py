@@ -77,6 +77,9 @@ class Scenery:
             seen = new or before[item]
             mark = self.marks.get(item, Mark.NONE)
             inputs = self._inputs(old, seen, present)
+            if seen.node.kind is Kind.PLACEHOLDER and mark is not Mark.REMOVED and inputs:
+                # Wires from every forward op to its placeholder would hide the backward graph.
+                inputs = (_as_stub(inputs[0]), *inputs[1:])
             outputs = self._output_stubs(seen, present)
             nodes.append(replace(seen.node, inputs=inputs, outputs=outputs, mark=mark))
             groups.update((group.key, group) for group in reversed(seen.groups))
@@ -174,6 +177,10 @@ class Scenery:
             Group(key, fit(label), parent)
             for (key, label), parent in zip(frames, [*parents, None], strict=False)
         )
+
+
+def _as_stub(edge: Input) -> Input:
+    return replace(edge, feed=Feed.STUB) if edge.feed is Feed.WIRE else edge
 
 
 _REGION_NAMES = {"while": ("condition", "body"), "if": ("then", "else")}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ...ir.core import Op
+from ...rewrites.gradients.placeholder import PLACEHOLDER
 from ...rewrites.step import Step
 from ...rewrites.timeline import Timeline
 from .bands import LONGEST, cut_bands, folded_scopes, ordered_items
@@ -15,7 +16,7 @@ from .scenes import Heat, Scenery, Sighting
 
 _CONTEXT = 10
 """The most ops that are shown around a step's own."""
-_KEPT_WINDOW = 30
+_KEPT_WINDOW = 18
 _MOST_MODIFIED = 12
 
 
@@ -87,12 +88,17 @@ def step_sheet(
     if len(core) > LONGEST and step.function is not None and step.function in step.change.added:
         with timeline.after():
             bands = cut_bands(ordered_items(step.function, folding))
-        return Sheet(scenery, bands, lambda band: _union(timeline, scenery, band, ordered=True))
+        start = tuple(op.id for op in core if op.name == PLACEHOLDER)[:1]
+        return Sheet(
+            scenery, bands, lambda band: _union(timeline, scenery, band, ordered=True), start
+        )
     kept = list(window) if len(window) <= _KEPT_WINDOW and set(core) & set(window) else []
     items: dict[Item, None] = dict.fromkeys(core)
     for state, absent in ((timeline.before, Mark.ADDED), (timeline.after, Mark.REMOVED)):
         with state():
-            there: list[Item] = [op for op in core if marks[op] is not absent]
+            there: list[Item] = [op for op in core if marks[op] not in (absent, Mark.NONE)]
+            if radius == 1 and len(there) > _KEPT_WINDOW:
+                continue
             items.update(dict.fromkeys(_grown(there, folding, radius, _CONTEXT * radius // 2)))
     with timeline.after():
         items.update(dict.fromkeys(i for i in kept if isinstance(i, Op) and _is_live(i, folding)))

@@ -10,7 +10,7 @@ from ..session.state import Session
 def content(session: Session, width: int, height: int) -> Content:
     step = session.timeline.current
     if step is None:
-        return Content(wrapped(width, ("Each step is checked as you reach it.", "dim")))
+        return Content(wrapped(width, ("Each step gets a verdict.", "dim")))
     outcome = session.verdicts.of(step)
     if outcome is None:
         return Content([row(("· checking…", "dim")), row()])

@@ -17,7 +17,7 @@ from .rows import Content, Text, row, width_of
 from .state import Scroll, Session
 
 _STEP_HINTS = (
-    "n next|p back|c continue|space before/after|w why not|b break|g gradient|/ find|e export"
+    "n next|p back|c continue|space before/after|e export|w why not|b break|g gradient|/ find"
 )
 _LOOK_HINTS = "↑↓←→ move|f focus|+ - zoom|/ find|r rules|g gradient|H heat|t text|e export"
 _PANE_HINTS = "↑↓ move|enter choose|←→ scroll|[ ] tabs|m maximise|tab next pane|esc graph"
@@ -160,12 +160,24 @@ def _header(session: Session) -> Line:
     parts = [
         (f"part {request.part} of {len(session.document.parts)}" * bool(request.part), "dim"),
         (f"step {timeline.position}{known}", "strong"),
-        (step.cause.rule if step else "", "text"),
+        (cut(step.cause.rule, session.screen.size[0] // 4) if step else "", "text"),
+        *_step_figures(session),
         (timeline.branch.name * bool(timeline.branch.choices), "changed"),
     ]
-    name = cut(session.document.name, max(12, session.screen.size[0] // 3))
+    name = cut(session.document.name, max(12, session.screen.size[0] // 4))
     pieces = [piece for part in parts if part[0] for piece in ((" · ", "dim"), part)]
     return row((" irstep", "key"), (" · ", "dim"), name, *pieces).texts
+
+
+def _step_figures(session: Session) -> list[tuple[str, str]]:
+    """The cost change and the verdict, where their panes are only tabs."""
+    timeline, model = session.timeline, session.run.model
+    if timeline.current is None or Slot.COST in tabs_for(session.screen):
+        return []
+    old, new = (timeline.total(timeline.position - back).of(model) for back in (1, 0))
+    outcome = session.verdicts.of(timeline.current)
+    cost = (f"{model} {figure(new - old, signed=True)}", "more" if new > old else "less")
+    return [cost, *([(outcome.verdict.value, outcome.verdict.value)] if outcome else [])]
 
 
 def _footer(session: Session, progress: str | None) -> Line:

@@ -34,7 +34,13 @@ class Dialog:
             return self.rows
         words = self.text.lower().split()
         texts = ((row, "".join(t.text for t in row.texts).lower()) for row in self.rows)
-        return [row for row, text in texts if row.command and all(word in text for word in words)]
+        found = [
+            (row, text) for row, text in texts if row.command and all(w in text for w in words)
+        ]
+        # Whole words first, or typing a name in full could still pick a longer one.
+        return [
+            row for row, text in sorted(found, key=lambda pair: not {*words} <= {*pair[1].split()})
+        ]
 
     def type(self, text: str) -> None:
         self.text = ("" if self.fresh else self.text) + text

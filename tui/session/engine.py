@@ -5,6 +5,7 @@ from __future__ import annotations
 import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from ..request import Request
 from .chores import next_chore
 from .composing import compose
 from .frame import Effect, Frame
-from .rows import Command, Job, row
+from .rows import Announcement, Command, Job, row
 from .state import Findings
 from .verdicts import Verdicts
 
@@ -25,6 +26,7 @@ _SLICE = 0.015
 _PROGRESS_EVERY = 0.12
 _POLL = 0.3
 _CHORE_DELAY = 0.05
+_PASSIVE_KEYS = frozenset({"q", "?", "ctrl+t", "tab", "shift+tab", "[", "]"})
 
 
 class Engine:
@@ -47,6 +49,7 @@ class Engine:
         self._verdicts = Verdicts(self._on_verdict)
         self._closed = self._stale = False
         self._served = 0
+        self._waiting: deque[Command] = deque()
         self._frame: Frame | None = None
         self._job: Job | None = None
         self._progress: str | None = None
@@ -64,7 +67,7 @@ class Engine:
 
     def interrupt(self) -> None:
         """Stop the job that is under way, even in the middle of a layout."""
-        if self._job is not None:
+        if self._job is not None and self._progress is not None:
             self._layouts.cancel()
 
     def close(self) -> None:
@@ -108,7 +111,7 @@ class Engine:
 
     def _turn(self) -> None:
         session = self.session
-        busy = self._job is not None or self._stale or self._chore_at_hand() is not None
+        busy = bool(self._job or self._waiting or self._stale) or self._chore_at_hand() is not None
         if not busy and self._served == self.posted and not self._verdicts.busy:
             self.idle.set()
         try:
@@ -118,10 +121,11 @@ class Engine:
             if not busy:
                 self._start(reload_if_saved(session))
         if command is not None:
-            self._serve(command)
+            self._receive(command)
         elif self._job is not None:
-            self._verdicts.may_run.set()
             self._advance_job()
+        elif self._waiting:
+            self._serve(self._waiting.popleft())
         elif self._stale:
             self._show()
             self._verdicts.may_run.set()
@@ -131,19 +135,23 @@ class Engine:
             elif self._slice(chore)[0]:
                 self._chore, self._stale = None, True
 
-    def _serve(self, command: Command) -> None:
-        """A key ends the job that is under way, if that has run for long enough to be seen.
-        Before that it is a key typed ahead, and waits for the job."""
-        try:
-            while self._job is not None and self._progress is None:
-                self._advance_job()
-        finally:
-            self._served, self._stale, self._keyed_at = self._served + 1, True, time.monotonic()
-        if self._job is not None and isinstance(command, KeyPress):
-            self._job = self._progress = None
-            self.session.say(f"stopped at step {self.session.timeline.position:,}")
-            if command.key == "escape":
+    def _receive(self, command: Command) -> None:
+        """While a job shows its progress, escape stops it, and keys that leave the timeline
+        alone are served at once. All others wait their turn."""
+        name = command.name if isinstance(command, KeyPress) else None
+        if self._job is not None and self._progress is not None:
+            if name == "escape" and self.session.dialog is None:
+                self._served += len(self._waiting) + 1
+                self._waiting.clear()
+                self._job, self._progress, self._stale = None, None, True
+                self.session.say(f"stopped at step {self.session.timeline.position:,}")
                 return
+            if not self._waiting and (name in _PASSIVE_KEYS or self.session.dialog is not None):
+                return self._serve(command)
+        self._waiting.append(command)
+
+    def _serve(self, command: Command) -> None:
+        self._served, self._stale, self._keyed_at = self._served + 1, True, time.monotonic()
         self._start(command(self.session))
 
     def _start(self, job: Job | None) -> None:
@@ -156,14 +164,14 @@ class Engine:
         done, words = self._slice(self._job)
         if done:
             self._job, self._progress, self._stale = None, None, True
-        elif time.monotonic() - self._shown_at > _PROGRESS_EVERY:
+        elif isinstance(words, Announcement) or time.monotonic() - self._shown_at > _PROGRESS_EVERY:
             self._progress = words or "working"
             self._show()
 
     def _slice(self, job: Job) -> tuple[bool, str | None]:
         deadline = time.monotonic() + _SLICE
         for words in job:
-            if time.monotonic() > deadline:
+            if isinstance(words, Announcement) or time.monotonic() > deadline:
                 return False, words
         return True, None
 

@@ -19,6 +19,10 @@ Command: TypeAlias = "Callable[[Session], Job | None]"
 _WORDS = re.compile(r"\S+\s*|\s+")
 
 
+class Announcement(str):
+    """Progress to show at once, as the next slice of the job may be a long one."""
+
+
 class Text(NamedTuple):
     text: str
     ink: str = "text"

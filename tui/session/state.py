@@ -98,7 +98,8 @@ class Session:
         """Make `run`, which is at step 0, the open one."""
         module = run.timeline.module
         try:
-            function = module.function(run.request.plan.function)
+            plan = run.request.plan
+            function = module.function(None if plan.before_grad else plan.function)
         except IrstepError:
             function = next(iter(module.functions), module.op)
         checker = run.checker(Settings(pause=self.verdicts.may_run.wait))
