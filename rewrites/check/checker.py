@@ -68,7 +68,7 @@ class Checker:
             return _known(
                 Verdict.UNKNOWN if step.fault.raised else Verdict.INVALID, step.fault.message
             )
-        if (gradient := cut_gradient(step)) is not None:
+        if (gradient := cut_gradient(self.timeline)) is not None:
             if str(step.matched[0].attr("op")) in self._straight_through:
                 reason = "a straight-through rule: finite differences do not apply"
                 return _known(Verdict.UNKNOWN, reason)

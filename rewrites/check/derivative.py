@@ -15,7 +15,7 @@ from ...ir.dialects.runtime import EvalError, UnsupportedError
 from ...ir.dialects.shapes import shape_text
 from ...ir.elements import Array
 from ..gradients.placeholder import PLACEHOLDER, Placeholder, inputs_of
-from ..step import Step
+from ..timeline import Timeline
 from .compare import Settings, rounded
 from .cut import with_constants
 from .probes import Kind
@@ -45,8 +45,10 @@ class GradientCut:
     step's dys and dxs."""
 
 
-def cut_gradient(step: Step) -> GradientCut | None:
-    """None unless `step` lowered a placeholder."""
+def cut_gradient(timeline: Timeline) -> GradientCut | None:
+    """None unless the current step lowered a placeholder."""
+    step = timeline.current
+    assert step is not None
     parts = Placeholder.of(step.matched[0]) if step.matched else None
     if parts is None or step.function is None:
         return None
@@ -58,7 +60,9 @@ def cut_gradient(step: Step) -> GradientCut | None:
     dys = list(dict.fromkeys(parts.dys.values()))
     helpers = with_constants(added, dxs, spare=[*varied, *dys, *op.results, *operands])
     constants = (value for value in operands if value not in varied)
-    shared = with_constants([], list(constants))
+    # The step may have erased the forward op, and its constants with it.
+    with timeline.before():
+        shared = with_constants([], list(constants))
     inputs = free_values([*shared, op])
     inputs += [value for value in varied if value not in inputs]
     backward_ops = [*shared, op, *(other for other in helpers if other not in (*shared, op))]

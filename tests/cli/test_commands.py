@@ -211,6 +211,8 @@ def test_each_demo_runs_and_exports(name):
     words = demos()[name].words
     result = cli("run", *words, "--json")
     assert result.status == (name == "cycle"), result.err
+    verdicts = {step["verdict"] for step in cli("run", *words, "--json", "--check").json["steps"]}
+    assert verdicts == {"differs"} if name == "l2-bug" else verdicts <= {"same", "edge"}
     assert bool(result.json["steps"]) or name == "why-not"
     if result.json["steps"]:
         assert cli("export", *words, "--step", "all", "-o", "all.html").status == result.status

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ...ir.attributes import Attribute, SymbolAttr
 from ...ir.core import Op, Value
 from ...ir.dense import ElementsAttr, ValuesUnknownError
@@ -11,6 +13,7 @@ from ...rewrites.gradients.placeholder import PLACEHOLDER
 from .glyphs import cut, legible
 
 ZOOMS = ("names", "shapes", "types", "attributes")
+_INNER_TENSOR = re.compile(r"tensor<([^<>]*)>")
 _WIDTH = 34
 _MOST_ATTRIBUTES = 6
 
@@ -34,7 +37,7 @@ def op_title(op: Op) -> str:
 
 def shape_label(type_: Type) -> str:
     """The shape, with the element type unless that is f32."""
-    text = short_type(type_).replace("!tf_type.", "").replace("tensor", "")
+    text = _INNER_TENSOR.sub(r"\1", short_type(type_).replace("!tf_type.", ""))
     if isinstance(type_, TensorType) and type_.element == F32 and type_.rank != 0:
         return text.removesuffix("xf32")
     return text.partition("<")[0] if "!quant" in text else text
@@ -51,7 +54,7 @@ def value_label(value: Value) -> str:
             values = attribute.array().reshape(-1).tolist()
         except ValuesUnknownError:
             return fit(value.name, 14)
-        text = ",".join(f"{v:.4g}" if isinstance(v, float) else str(v) for v in values)
+        text = ",".join(f"{v:.5g}" if isinstance(v, float) else str(v) for v in values)
         text = f"[{text}]" if attribute.type.rank else text
         if 0 < len(text) <= 10:
             return fit(text)
@@ -72,6 +75,8 @@ def detail_and_lines(op: Op, zoom: int) -> tuple[str, tuple[str, ...]]:
     if zoom == 0 or (zoom == 1 and not op.results):
         return "", ()
     if zoom == 1:
+        if constant_attr(op) is not None and (label := value_label(op.result))[:1] != "%":
+            return label, ()
         return fit(shape_label(op.result.type), 24), ()
     lines = [f"{result.name}: {short_type(result.type)}" for result in op.results[:2]]
     lines += [f"and {len(op.results) - 2} more results"] * (len(op.results) > 2)

@@ -73,7 +73,8 @@ def arrange(screen: Screen, rows_of: Callable[[str, int], int]) -> dict[Slot, Re
     y = 1 + upper
     for slot in (Slot.CHECK, Slot.COST):
         if slot in tabs:
-            rows = max(3, min(rows_of(slot.value, right - 4) + 2, upper // 3))
+            # A witness may take half the column; the cost shares what is left with the rule.
+            rows = max(3, min(rows_of(slot.value, right - 4) + 2, (y - 1) // 2))
             y -= rows
             rects[slot] = Rect(width - right, y, right, rows)
     return rects | {Slot.RIGHT: Rect(width - right, 1, right, y - 1)}
