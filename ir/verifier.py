@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .core import Block, Op, Region, Value, defined_values
 from .editor import Change
-from .edits import PlaceOp
+from .edits import PlaceBlock, PlaceOp, SetArguments
 from .module import Module
 from .traits import ISOLATED, has_graph_regions
 from .types import FunctionType, Type, compatible, join_types
@@ -34,8 +34,23 @@ def verify_change(change: Change) -> list[Problem]:
     users = (
         user for op in (*change.removed, *placed) for result in op.results for user in result.users
     )
-    around = dict.fromkeys([*ops, *users, *filter(None, returns)])
+    around = dict.fromkeys([*ops, *users, *filter(None, returns), *_exposed(change)])
     return [*check_structure(around), *check_types(ops)]
+
+
+def _exposed(change: Change) -> Iterator[Op]:
+    """The ops that an edit can put in the wrong without touching them."""
+    for edit in change.edits:
+        if isinstance(edit, PlaceOp):
+            if edit.new and edit.op.previous and edit.op.previous.name == "func.return":
+                yield edit.op.previous
+            if edit.old and edit.old.block.last is None:
+                owner = edit.old.block.parent
+                if owner and owner.name == "func.func" and owner.block:
+                    yield owner
+        elif isinstance(edit, SetArguments | PlaceBlock):
+            arguments = edit.old if isinstance(edit, SetArguments) else edit.block.arguments
+            yield from (user for argument in arguments for user in argument.users)
 
 
 def check_structure(ops: Iterable[Op], *, defined_first: bool = False) -> Iterator[Problem]:

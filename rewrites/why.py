@@ -34,7 +34,8 @@ class Attempt:
     def nearness(self) -> tuple[bool, float, int]:
         """Larger for a nearer miss: the share of the rule that held, then the amount."""
         held = sum(finding.holds is True for finding in self.findings)
-        return self.matched, held / (self.rule.pattern.size + len(self.rule.conditions)), held
+        amount = held + len(self.ops)
+        return self.matched, held / (self.rule.pattern.size + len(self.rule.conditions)), amount
 
 
 def attempt(rule: Rule, op: Op) -> Attempt:
@@ -82,6 +83,7 @@ def taken_away(timeline: Timeline, missed: Attempt, reach: int = 200) -> int | N
     that touched its ops."""
     here, near = timeline.position, set(missed.ops)
     near.update(value.op for op in missed.ops for value in op.operands if value.op is not None)
+    near.update(user for op in missed.ops for result in op.results for user in result.users)
     suspects = [
         number
         for number in range(here, timeline.made_by(missed.op), -1)
