@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..collector import collector_paused
 from ..core import Block, Op, Value
 from ..types import HandleType
 from .fingerprint import changed_attributes
@@ -64,6 +65,7 @@ class Diff:
         return bool(self.removed or self.added or self.changed)
 
 
+@collector_paused()
 def diff_ops(old: Op, new: Op, *, edit_constants: bool = True) -> Diff:
     """How `new` differs from `old`: two modules' ops, or two functions."""
     matching = match_ops(old, new, edit_constants=edit_constants)

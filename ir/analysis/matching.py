@@ -16,7 +16,8 @@ from ..core import Block, Op, Value
 from .fingerprint import Fingerprints, flow_order, is_scope, outline, same_attribute
 
 _MOST_ROUNDS = 8
-_FEW_USERS = 8
+_FEW = 8
+"""The most users of a value, or operands of an op, among which a partner is looked for."""
 
 
 @dataclass
@@ -86,7 +87,7 @@ class _Search:
         self, matching: Matching, prints: Fingerprints, scope: Op, edit_constants: bool
     ) -> None:
         self.matching, self.paired, self.edit_constants = matching, matching.ops, edit_constants
-        self.label, self.origin = prints.label, prints.origin
+        self.label, self.origin, self.of_value = prints.label, prints.origin, prints.of_value
         self.old = prints.take(scope)
         for block in (block for region in scope.regions for block in region.blocks):
             for argument in block.arguments:
@@ -95,7 +96,11 @@ class _Search:
         self.new = prints.take(self.paired[scope])
         self.scopes = [op for op in self.old if is_scope(op)]
         self.common = {self.origin[op] for op in self.old} & {self.origin[op] for op in self.new}
-        self.old, self.new = ([op for op in s if not ends_block(op)] for s in (self.old, self.new))
+        names = {op.name for op in self.old} & {op.name for op in self.new}
+        self.old, self.new = (
+            [op for op in ops if op.name in names and not ends_block(op)]
+            for ops in (self.old, self.new)
+        )
         self.candidates = set(self.new)
 
     def run(self) -> list[Op]:
@@ -109,7 +114,21 @@ class _Search:
         self._pair_twins()
         self._pair_alike(lambda op: self.label[op] if op.operands else None, in_order=True)
         self._spread(loosely=True)
+        self._pair_alike(self._lone_kind, in_order=True)
         return [op for op in self.scopes if op in self.paired]
+
+    def _lone_kind(self, op: Op) -> Hashable:
+        """An op with no neighbours to know it by is known by its name and its block."""
+        is_lone = not op.operands and not any(result.user_count for result in op.results)
+        if not is_lone or op.symbol or (is_constant(op) and not self.edit_constants):
+            return None
+        home = self._home(op)
+        return home and (op.name, home)
+
+    def _home(self, op: Op) -> frozenset[Block] | None:
+        """The same for two ops whose blocks are paired."""
+        partner = op.block and self.matching.blocks.get(op.block)
+        return frozenset((op.block, partner)) if op.block and partner else None
 
     def _drop_paired(self) -> int:
         self.old = [op for op in self.old if op not in self.paired]
@@ -182,7 +201,7 @@ class _Search:
     def _from_one_operand(self, op: Op) -> None:
         for value in op.operands:
             partner = self.matching.values.get(value)
-            if partner and max(value.user_count, partner.user_count) <= _FEW_USERS:
+            if partner and max(value.user_count, partner.user_count) <= _FEW:
                 ours, theirs = (
                     [user for user in v.users if user.name == op.name and user not in self.paired]
                     for v in (value, partner)
@@ -225,8 +244,12 @@ class _Search:
                 for value in partner.operands[index : index + 1]:
                     if value.op is not None and value.index == result.index:
                         yield value.op, True
-                elsewhere += partner.operands[:_FEW_USERS]
+                places = zip(user.operands[:_FEW], partner.operands, strict=False)
+                elsewhere += [new for old, new in places if not self._are_alike(old, new)]
         yield from ((value.op, False) for value in elsewhere if value.op is not None)
+
+    def _are_alike(self, old: Value, new: Value) -> bool:
+        return bool(old.op and new.op) and self.of_value.get(old) == self.of_value.get(new)
 
     def _pair_twins(self) -> None:
         """Pair copies that nothing paired tells apart, last first, each with its producers."""
@@ -254,8 +277,7 @@ class _Search:
         keys: dict[Op, int] = {}
         for op in reversed(ops):
             uses = [hash((keys.get(u), i)) for result in op.results for u, i in result.uses]
-            block = op.block and self.matching.blocks.get(op.block)
-            keys[op] = hash((above[op], sum(uses), block and id(block) ^ id(op.block)))
+            keys[op] = hash((above[op], sum(uses), self._home(op)))
         return keys
 
 

@@ -32,7 +32,7 @@ def to_text(module: Module, *, generic: bool = False) -> str:
         message = f"cannot print the generic form of ops whose custom syntax is not known: {names}"
         raise module.error(opaque[0], message)
     printer = Printer(generic=generic)
-    ops = module.op.children() if module.implicit else [module.op]
+    ops = module.op.children() if module.implicit and not module.op.attributes else [module.op]
     body = ("  " * line.depth + line.text for op in ops for line in printer.lines(op))
     return "\n".join([*module.header, *body, *module.footer, ""])
 

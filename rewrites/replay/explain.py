@@ -31,13 +31,13 @@ class Explanation:
 
 def describe(piece: Piece) -> str:
     if piece.kind in (Kind.NEW_SYMBOL, Kind.OLD_SYMBOL):
-        (op,) = piece.added or piece.removed
-        return f"{'adds' if piece.added else 'removes'} @{op.symbol}"
+        verb = "adds" if piece.added else "removes"
+        return f"{verb} {_listed(_titles(piece.added or piece.removed))}"
     if piece.kind is Kind.CONSTANTS:
-        return "merges, moves or respells constants"
+        return "changes constants, but no value that an op takes"
     if piece.kind is Kind.LABELS:
         names = (name for change in piece.changed for name in change.attributes)
-        return f"changes the attributes {_listed(dict.fromkeys(names))}"
+        return f"changes the attributes {_listed(sorted(set(names)))}"
     old, new = (_listed(_titles(ops)) for ops in (piece.removed, piece.added))
     parts = [
         f"{old} → {new}" if old and new else f"removes {old}" if old else new and f"adds {new}"

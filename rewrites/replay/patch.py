@@ -5,10 +5,11 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from ...ir.analysis.diff import Changed, Diff
 from ...ir.analysis.matching import ends_block, is_constant
-from ...ir.core import Block, Op, Region, Value, defined_values
+from ...ir.core import Block, Op, Region, Value, captured_values, defined_values
 from ...ir.editor import Editor
 from ...ir.edits import Place
 from .adoption import Adopter
@@ -45,7 +46,7 @@ class Patch:
                 self._place(editor, op)
         else:
             self._rewrite(editor, piece)
-        live = [op for op in self._touched if op.block is not None]
+        live = [op for op in dict.fromkeys(self._touched) if op.block is not None]
         return live + hoist_producers(editor, live, 2 * len(self._numbers))
 
     def disorder(self) -> Iterator[tuple[Block, list[Op]]]:
@@ -147,7 +148,8 @@ class Patch:
         return made
 
     def _place(self, editor: Editor, op: Op) -> None:
-        """Put the counterpart of `op` after that of the nearest op before it that is in place."""
+        """Put the counterpart of `op` after its producers, and after that of the nearest op
+        before it that is in place."""
         assert op.block is not None
         live, block = self.ops[op], self.blocks[op.block]
         if live.block is block:
@@ -157,12 +159,13 @@ class Patch:
             self._placed[op.block] = [self._numbers[other] for other in there]
         placed = self._placed[op.block]
         index = bisect_left(placed, self._numbers[op])
-        if ends_block(op):
-            place = Place(block, None)
-        elif index:
-            place = Place.after_op(self.ops[self._new_ops[placed[index - 1]]])
-        else:
-            place = Place(block, block.first)
+        earlier = [self.ops[self._new_ops[placed[index - 1]]]] if index else []
+        for value in captured_values(op):
+            producer = self.values[value].op if value in self.values else None
+            earlier += [producer] if producer is not None and producer.block is block else []
+        place = Place(block, None if ends_block(op) else block.first)
+        if earlier and not ends_block(op):
+            place = Place.after_op(reduce(lambda a, b: b if a.is_before(b) else a, earlier))
         placed.insert(index, self._numbers[op])
         self._touched.append(live)
         if live.block is None:
@@ -231,8 +234,6 @@ class Patch:
         # Neither of these shows until the attribute is there, so neither needs undoing.
         live.properties |= new.properties - live.attributes.keys()
         self._adopter.keep_blobs(new)
-        if live is editor.module.op and new.attributes:
-            editor.module.implicit = False
         for name in change.attributes:
             editor.set_attribute(live, name, new.attributes.get(name))
 

@@ -15,9 +15,11 @@ import networkx as nx
 
 from ...ir.analysis.diff import Changed, Diff
 from ...ir.analysis.fingerprint import is_scope, same_attribute
+from ...ir.analysis.inputs import is_resource
 from ...ir.analysis.matching import is_constant
-from ...ir.attributes import SymbolAttr
+from ...ir.attributes import SymbolAttr, TypeAttr
 from ...ir.core import Op, Value
+from ...ir.dense import ElementsAttr
 from ...ir.types import compatible
 from ..check.cut import is_inert
 from .seams import SeamFinder
@@ -38,7 +40,7 @@ class Kind(enum.Enum):
 @dataclass(eq=False)
 class Piece:
     """`removed` holds old ops and `added` new ones, in the order of the text. `replaced` gives
-    a new value for an old one. Of a symbol that comes or goes, only the top op is listed."""
+    a new value for an old one. Of a function that comes or goes, only the top op is listed."""
 
     kind: Kind
     removed: list[Op] = field(default_factory=list)
@@ -91,7 +93,7 @@ class _Splitter:
         for op in ops:
             is_free = op.parent in self.matching.ops and not op.operands and not op.results
             if is_free and op.symbol is not None:
-                piece = self._aside(kind, op)
+                piece = self._aside(kind, op if op.regions else None)
                 (piece.added if kind is Kind.NEW_SYMBOL else piece.removed).append(op)
                 within.update(op.walk())
         return [op for op in ops if op not in within]
@@ -146,7 +148,7 @@ class _Splitter:
             return True
         if (change.moved or change.operands) and (self._holder(old) or self._holder(new)):
             return True
-        if not is_scope(old) and not all(map(is_inert, change.attributes)):
+        if not all(_is_label(change, name) for name in change.attributes):
             return True
         fits = all(compatible(v.type, w.type) for v, w in _swaps(change))
         return not fits or (change.moved and not is_constant(old))
@@ -157,6 +159,13 @@ class _Splitter:
                 yield op, self._holder(op)
                 yield from ((op, value.op) for value in op.operands if value not in cuts)
         yield from ((old.op, new.op) for old, new in self.seams.items())
+        # What is done to one variable is changed all at once.
+        firsts: dict[Value, Op] = {}
+        for ops in (self.old, self.new):
+            for op in ops:
+                for value in (value for value in op.operands if is_resource(value.type)):
+                    variable = value if ops is self.old else self.matching.values.get(value, value)
+                    yield op, firsts.setdefault(variable, op)
         resigned = {op.symbol: op for op in self.holders if op.symbol is not None}
         for op in self.nodes if resigned else ():
             named = (a.plain for a in op.attributes.values() if isinstance(a, SymbolAttr))
@@ -176,13 +185,13 @@ class _Splitter:
         sides: dict[Piece, tuple[list[Op], list[Op]]] = defaultdict(lambda: ([], []))
         for index, ops in enumerate((self.old, self.new)):
             for op in ops:
-                sides[homes[op]][index].append(op)
+                if self._holder(op) is None:
+                    sides[homes[op]][index].append(op)
         partners = self.matching.values
         finder = SeamFinder(partners, self.seams)
         for old, new in sides.values():
-            is_flat = not any(op in self.holders or self._holder(op) for op in (*old, *new))
             only_edits = len(old) == len(new) and all(op in self.edited for op in old)
-            if is_flat and not only_edits and min(len(old), len(new)) > 1:
+            if not only_edits and min(len(old), len(new)) > 1:
                 for value, equal in finder.find(old, new):
                     if partners.get(value, equal) is equal:
                         self.seams.setdefault(value, equal)
@@ -218,6 +227,15 @@ def twin_operands(change: Changed) -> list[int]:
     """The positions at which an op takes another constant of the same value."""
     old, new = change.old.operands, change.new.operands
     return [index for index in change.operands if _are_twins(old[index], new[index])]
+
+
+def _is_label(change: Changed, name: str) -> bool:
+    """Whether an attribute says nothing of what is computed. Of a symbol, only data does."""
+    if is_scope(change.old) or is_inert(name):
+        return True
+    held = (op.attributes.get(name) for op in (change.old, change.new))
+    is_data = any(isinstance(attribute, ElementsAttr | TypeAttr) for attribute in held)
+    return change.old.symbol is not None and not is_data and name != "sym_name"
 
 
 def _swaps(change: Changed) -> list[tuple[Value, Value]]:

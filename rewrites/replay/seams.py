@@ -1,7 +1,7 @@
-"""Finds, by running both sides of a change once, the old and new values that are equal.
+"""Finds the old and new values that are equal, by running both sides of a change once.
 
-A change can be cut in two at such a pair. The pairs only decide how a pass is split into steps:
-no verdict rests on them.
+A change can be cut in two at such a pair. Where the ops cannot be run, their names must do. The
+pairs only decide how a pass is split into steps: no verdict rests on them.
 """
 
 from __future__ import annotations
@@ -45,13 +45,34 @@ class SeamFinder:
 
     def find(self, old: Sequence[Op], new: Sequence[Op]) -> Iterator[tuple[Value, Value]]:
         """Equal results of `old` and `new`, the two sides of one connected change."""
+        size = sum(value.type.size or 0 for op in (*old, *new) for value in op.results)
         inputs: dict[Value, Datum] = {}
+        samples: list[_Sample] = []
+        if size <= self._left:
+            self._left -= size
+            samples = [*self._run(old, True, inputs), *self._run(new, False, inputs)]
+        yield from self._by_numbers(samples)
+        seen = {sample.value.op for sample in samples}
+        yield from self._by_names(*([op for op in ops if op not in seen] for ops in (old, new)))
+
+    def _by_names(self, old: Sequence[Op], new: Sequence[Op]) -> Iterator[tuple[Value, Value]]:
+        """An op that only changes its dialect, as tf.Conv2D to tfl.conv_2d, keeps its result."""
+        kinds: dict[tuple[object, ...], tuple[list[Op], list[Op]]] = defaultdict(lambda: ([], []))
+        for side, ops in enumerate((old, new)):
+            for op in ops:
+                stem = op.name.partition(".")[2].replace("_", "").lower()
+                kinds[stem, *(str(result.type) for result in op.results)][side].append(op)
+        for ours, theirs in kinds.values():
+            for a, b in zip(ours, theirs, strict=True) if len(ours) == len(theirs) else ():
+                if a.dialect != b.dialect:
+                    yield from zip(a.results, b.results, strict=True)
+
+    def _by_numbers(self, samples: Sequence[_Sample]) -> Iterator[tuple[Value, Value]]:
         kinds: dict[str, list[_Sample]] = defaultdict(list)
-        for ops in (old, new):
-            for sample in self._run(ops, ops is old, inputs):
-                kinds[str(sample.value.type)].append(sample)
-        for samples in kinds.values():
-            for equal in _equal_groups(samples):
+        for sample in samples:
+            kinds[str(sample.value.type)].append(sample)
+        for alike in kinds.values():
+            for equal in _equal_groups(alike):
                 ours, theirs = (
                     [s.value for s in equal if s.is_old is side] for side in (True, False)
                 )
@@ -66,10 +87,8 @@ class SeamFinder:
         last_users = {value: op for op in ops for value in op.operands}
         for order, op in enumerate(ops):
             definition = definitions().get(op.name)
-            size = sum(result.type.size or 0 for result in op.results)
-            if definition is None or definition.effect is not Effect.PURE or size > self._left:
+            if definition is None or definition.effect is not Effect.PURE or self._left < 0:
                 continue
-            self._left -= size
             try:
                 for value in op.operands:
                     if value.op not in inside and value not in values:

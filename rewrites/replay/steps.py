@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...ir.analysis.diff import diff_ops
+from ...ir.collector import collector_paused
 from ...ir.core import Block, Op, Value
 from ...ir.dialects import definitions
 from ...ir.dialects.definition import Effect
@@ -75,6 +76,7 @@ def pass_steps(
         yield Step(cause, change, function, matched, replaced, share=share)
 
 
+@collector_paused()
 def _drafts(module: Module, transition: Transition, index: RuleIndex) -> list[_Draft]:
     diff = diff_ops(transition.old, transition.new, edit_constants=False)
     patch = Patch(diff, transition.new, Adopter(module, transition.origin))
@@ -122,9 +124,7 @@ def _apply(draft: _Draft, piece: Piece, patch: Patch) -> list[Op]:
 def _reach(piece: Piece) -> Reach:
     """Only ops with no effects, that stay in their blocks, can be judged apart from the rest."""
     if piece.kind is Kind.OLD_SYMBOL:
-        (op,) = piece.removed
-        is_entry = op.name == "func.func" and op.attr("sym_visibility", "public") == "public"
-        return Reach.FUNCTION if is_entry else Reach.NOTHING
+        return Reach.FUNCTION if any(map(_is_entry, piece.removed)) else Reach.NOTHING
     if piece.kind is not Kind.REWRITE:
         return Reach.NOTHING
     if any(change.moved or changes_shape(change) for change in piece.changed):
@@ -137,6 +137,12 @@ def _reach(piece: Piece) -> Reach:
         ):
             return Reach.FUNCTION
     return Reach.PIECE
+
+
+def _is_entry(op: Op) -> bool:
+    """Whether `op` is a public function that does something."""
+    is_public = op.name == "func.func" and op.attr("sym_visibility", "public") == "public"
+    return is_public and any(inner.operands or inner.next for inner in op.children())
 
 
 def _effect(op: Op) -> Effect:

@@ -1,0 +1,145 @@
+"""The structural diff: what is no change, and that one change is reported alone."""
+
+import json
+import random
+
+import pytest
+
+from irstep.ir.analysis.diff import diff_ops
+from irstep.ir.attributes import IntAttr
+from irstep.ir.core import clone
+from irstep.ir.module import Module
+from irstep.ir.syntax.reader import parse
+from tests.replay.variants import reshuffle
+from tests.support import SHARED, irstep, needs_shared
+
+BASE = """
+func.func @f(%x: f32, %y: f32, %n: index) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %c1 = arith.constant 1 : index
+  %a = arith.subf %x, %y : f32
+  %b = arith.mulf %x, %one : f32
+  %r = scf.for %i = %c1 to %n step %c1 iter_args(%acc = %a) -> (f32) {
+    %two = arith.constant 2.0 : f32
+    %c = arith.divf %acc, %two : f32
+    %d = arith.addf %c, %b : f32
+    scf.yield %d : f32
+  }
+  return %r : f32
+}"""
+MEMORY = """
+func.func @f(%v: tensor<!tf_type.resource>, %w: tensor<!tf_type.resource>, %x: tensor<f32>)
+    -> tensor<f32> {
+  "tf.AssignVariableOp"(%w, %x) : (tensor<!tf_type.resource>, tensor<f32>) -> ()
+  "tf.AssignVariableOp"(%v, %x) : (tensor<!tf_type.resource>, tensor<f32>) -> ()
+  %r = "tf.ReadVariableOp"(%v) : (tensor<!tf_type.resource>) -> tensor<f32>
+  return %r : tensor<f32>
+}"""
+
+
+def moved(text, what, before):
+    lines = text.split("\n")
+    (line,) = [line for line in lines if what in line]
+    lines.remove(line)
+    lines.insert(next(i for i, other in enumerate(lines) if before in other), line)
+    return "\n".join(lines)
+
+
+def summary(old, new):
+    diff = diff_ops(parse(old).op, parse(new).op)
+    return [
+        *(f"-{op.name}" for op in diff.removed),
+        *(f"+{op.name}" for op in diff.added),
+        *(f"{change.old.name}: {', '.join(change.aspects)}" for change in diff.changed),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        (BASE.replace("%a", "%other"), []),
+        (moved(BASE, "%b =", "%a ="), []),
+        (moved(BASE, "%two =", "%one ="), []),
+        (BASE.replace("2.0", "0x40000000"), []),
+        (BASE.replace("2.0", "3.0"), ["arith.constant: attribute value"]),
+        (BASE.replace("subf %x, %y", "subf %y, %x"), ["arith.subf: operand 0, operand 1"]),
+        (BASE.replace("addf %c, %b", "addf %c, %a"), ["arith.addf: operand 1"]),
+        (BASE.replace("divf", "remf"), ["-arith.divf", "+arith.remf"]),
+        (moved(BASE, "%b =", "%two ="), ["arith.mulf: moved to another block"]),
+        (BASE.replace("@f", "@g"), ["func.func: attribute sym_name"]),
+    ],
+)
+def test_one_edit(new, expected):
+    assert summary(BASE, new) == expected
+
+
+def test_the_order_of_effects_counts_only_on_one_variable():
+    assert summary(MEMORY, moved(MEMORY, "(%w, %x)", "return")) == []
+    assert summary(MEMORY, moved(MEMORY, "(%v, %x)", "return")) == [
+        "tf.ReadVariableOp: order of effects"
+    ]
+
+
+def test_constants_compare_by_value():
+    def constant(literal, blob="0000803F"):
+        resources = f'{{-# dialect_resources: {{ builtin: {{ w: "0x04000000{blob}" }} }} #-}}'
+        return f"%0 = arith.constant {literal} : tensor<1xf32>\n{resources}"
+
+    changed = ["arith.constant: attribute value"]
+    assert summary(constant("dense<1.0>"), constant('dense<"0x0000803F">')) == []
+    resource = "dense_resource<w>"
+    assert summary(constant(resource), constant(resource)) == []
+    assert summary(constant(resource), constant(resource, "00000040")) == changed
+
+
+def test_a_location_tells_which_of_two_like_ops_is_left():
+    def program(*names):
+        ops = [f'"t.log"(%x) {{level = {i}}} : (i1) -> () loc("{n}")' for i, n in names]
+        return parse("func.func @f(%x: i1) {\n" + "\n".join(ops) + "\nreturn\n}").op
+
+    diff = diff_ops(program((1, "a"), (2, "b")), program((3, "b")))
+    assert [op.location.name for op in diff.removed] == ["a"]
+    assert [change.old.location.name for change in diff.changed] == ["b"]
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "edits"),
+    [("gpt_train.generic", 1), ("lstm_while.tf_executor", 30), ("mobilenet_v2.tfl", 10)],
+)
+def test_one_change_in_a_reshuffled_model(name, edits):
+    rng = random.Random(0)
+    old = parse((SHARED / "models" / f"{name}.mlir").read_text())
+    new = Module(clone(old.op, {}))
+    reshuffle(new, rng)
+    assert [op.name for op in new.walk()] != [op.name for op in old.walk()]
+    assert not diff_ops(old.op, new.op)
+
+    def only_change(op, field, value):
+        kept = getattr(op, field)
+        setattr(op, field, value)
+        diff = diff_ops(old.op, new.op)
+        setattr(op, field, kept)
+        assert (diff.added, diff.removed, [c.new for c in diff.changed]) == ([], [], [op])
+
+    ops = [op for op in new.walk() if op.function not in (None, op)]
+    for op in rng.sample([op for op in ops if op.attributes], edits):
+        only_change(op, "attributes", {**op.attributes, min(op.attributes): IntAttr(77)})
+    for op in rng.sample([op for op in ops if len(set(op.operands[:2])) == 2], edits):
+        only_change(op, "operands", (op.operands[1], op.operands[0], *op.operands[2:]))
+
+
+def test_the_command(tmp_path):
+    old, new = tmp_path / "a.mlir", tmp_path / "b.mlir"
+    old.write_text(BASE)
+    new.write_text(BASE.replace("divf", "remf").replace("1.0", "1.5"))
+    result = irstep("diff", old, new, "--json")
+    found = json.loads(result.stdout)
+    assert result.returncode == 0
+    lists = [found[key] for key in ("added", "removed", "changed")]
+    assert lists == [["arith.remf"], ["arith.divf"], ["arith.constant"]]
+    assert "- 9: %c = arith.divf %acc, %two : f32" in irstep("diff", old, new).stdout
+    assert irstep("diff", old, old).stdout == "no difference in structure\n"
+    new.write_text(f"{BASE}\n// -----\n{BASE}")
+    result = irstep("diff", old, new)
+    assert (result.returncode, "--part" in result.stderr) == (2, True)

@@ -1,0 +1,242 @@
+"""Logs and folders as the real tools wrote them, and as they reach a user."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from irstep.ir.errors import IrstepError, Source
+from irstep.ir.syntax.reader import parse
+from irstep.rewrites.replay.opening import find_replays
+from tests.replay.harness import canonical, names, play, replays_of, timeline_of
+from tests.support import ROOT, SHARED, irstep, needs_shared, oracle_python
+
+DUMPS = SHARED / "dumps"
+LOGS = ["after-all", "before-after", "module-scope", "after-change", "debuginfo", "combined"]
+
+
+def module_in(folder, pattern):
+    (path,) = (DUMPS / folder).glob(pattern)
+    return parse(path.read_text())
+
+
+def titles(timeline):
+    ranges = zip(timeline.stages, timeline.stage_ranges(), strict=True)
+    return [stage.name for stage, numbers in ranges if numbers]
+
+
+def program(op):
+    body = f"  %0 = arith.{op} %x, %x : i32\n  return %0 : i32\n"
+    return f"func.func @f(%x: i32) -> i32 {{\n{body}}}\n"
+
+
+def dump(banner, text):
+    return f"// -----// IR Dump {banner} (flag) //----- //\n{text}\n"
+
+
+def of_log(text):
+    (replay,) = find_replays("log", Source("log", text))
+    return replay
+
+
+LOG = dump("Before A", program("addi")) + dump("After A", program("muli"))
+
+
+@needs_shared
+@pytest.mark.parametrize("name", [*(f"{log}.log" for log in LOGS), "tree-dir"])
+def test_every_mode_of_mlir_opt_ends_in_its_output(name):
+    (replay,) = replays_of(DUMPS / "mlir-opt" / name)
+    timeline = timeline_of(replay)
+    if name == "before-after.log":
+        assert canonical(timeline.module.op) == canonical(module_in("mlir-opt", "input.mlir").op)
+    play(timeline, module_in("mlir-opt", "output.mlir"))
+    shown = set(titles(timeline)) - {"Inliner › Canonicalizer", "CSE"}
+    assert shown == {"Canonicalizer", "Inliner", "LoopInvariantCodeMotion", "SCFToControlFlowPass"}
+    is_told = name not in ("before-after.log", "after-change.log")
+    assert ("Inliner › Canonicalizer" in titles(timeline)) == is_told
+
+
+@needs_shared
+def test_the_converter_from_the_folder_above():
+    (replay,) = replays_of(DUMPS / "tflite-converter")
+    timeline = timeline_of(replay)
+    first = module_in("tflite-converter", "*/*before_all.mlir")
+    assert canonical(timeline.module.op) == canonical(first.op)
+    steps = play(timeline, module_in("tflite-converter", "*/0000006f.*_after.mlir"))
+    assert "VariableFreezingPipeline › FreezeGlobalTensorsPass" in titles(timeline)
+    (folding,) = [
+        step
+        for step in steps
+        if step.cause.rule == "PrepareTFPass" and names(step.change.removed)["tf.FusedBatchNormV3"]
+    ]
+    assert folding.cause.formula.startswith("piece 1 of 4")
+    number = next(
+        n for n, s in enumerate(steps, 1) if names(s.change.added)["tfl.l2_normalization"]
+    )
+    fusing = steps[number - 1]
+    assert (fusing.cause.rule, fusing.cause.formula[:12]) == ("OptimizePass", "piece 3 of 3")
+    fused = {"tfl.square", "tfl.sum", "tfl.maximum", "tfl.rsqrt", "tfl.mul", "arith.constant"}
+    assert set(names(fusing.change.removed)) == fused
+    assert timeline.total(number).ops - timeline.total(number - 1).ops == -6
+
+
+@needs_shared
+def test_the_bridge_with_its_failed_pass():
+    (replay,) = replays_of(DUMPS / "tf-bridge/clustering")
+    timeline = timeline_of(replay)
+    steps = play(timeline, module_in("tf-bridge/clustering", "*.0072.*"))
+    assert titles(timeline)[-1] == "TPURewritePass (failed)"
+    assert "the pass failed" in steps[-1].cause.formula
+    assert replay.notes == ("TPURewritePass failed",)
+
+
+@needs_shared
+def test_two_compilations_in_one_folder():
+    replays = replays_of(DUMPS / "tf-bridge/legalize")
+    for replay, repeat in zip(replays, ("", "_1"), strict=True):
+        timeline = timeline_of(replay)
+        first = module_in("tf-bridge/legalize", f"compile_graph_setup_before{repeat}.mlir")
+        assert canonical(timeline.module.op) == canonical(first.op)
+        play(timeline, module_in("tf-bridge/legalize", f"build_hlo_tf_after{repeat}.mlir"))
+        assert "LegalizeTF" in titles(timeline)
+
+
+@needs_shared
+def test_unrelated_modules_are_offered_and_not_diffed():
+    replays = replays_of(DUMPS / "jax")
+    assert [replay.load().op.symbol for replay in replays] == [
+        "jit_predict",
+        "jit_sgd_step",
+        "jit_rnn",
+    ]
+    assert not any(timeline_of(replay).forward() for replay in replays)
+
+
+@needs_shared
+def test_a_log_may_be_cut_anywhere():
+    text = (DUMPS / "mlir-opt/debuginfo.log").read_text()
+    counts = []
+    for end in range(text.index("IR Dump", 100) + 60, len(text), 997):
+        replay = of_log(text[:end])
+        timeline = timeline_of(replay)
+        timeline.run()
+        assert not any(step.fault for step in timeline.steps)
+        counts.append(len(timeline.steps))
+    assert counts == sorted(counts)
+    assert counts[-1] >= 9
+
+
+def test_a_cut_is_noted():
+    replay = of_log(LOG + dump("After B", program("subi"))[:-12])
+    assert "cut off in the dump after B" in replay.notes[0]
+    play(timeline_of(replay), parse(program("muli")))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I0101 12:00 pass.cc:1] starting {\n" + LOG + "warning: done\n",
+        LOG.replace("  return", "W0101 12:00 other.cc:9] from another thread }\n  return"),
+        "".join(f"2026-01-01T10:00:{n:02}Z {line}\n" for n, line in enumerate(LOG.split("\n"))),
+        LOG.replace("-----// IR", "*** IR").replace("//----- //", "***"),
+        dump("Before A", program("addi")) + dump("Before B", program("muli")),
+    ],
+    ids=["around", "within", "stamps", "older banners", "only before"],
+)
+def test_logs_as_they_come(text):
+    (step,) = play(timeline_of(of_log(text)), parse(program("muli")))
+    assert step.cause.rule == "A"
+
+
+def test_a_change_between_passes_is_not_put_on_one():
+    text = LOG + dump("Before B", program("subi")) + dump("After B", program("subi"))
+    timeline = timeline_of(of_log(text))
+    timeline.run()
+    assert titles(timeline) == ["A", "(not dumped, up to B)"]
+
+
+def test_a_dump_that_cannot_be_read_does_not_end_the_replay():
+    broken = dump("After B Failed", program("subi").replace("%x, %x", "%x, %nowhere"))
+    timeline = timeline_of(of_log(LOG + broken + dump("After C", program("ori"))))
+    timeline.run()
+    assert titles(timeline) == ["A", "B (failed)", "C"]
+    assert "log:15:" in timeline.steps[1].fault.message
+    assert canonical(timeline.module.op) == canonical(parse(program("ori")).op)
+
+
+def test_an_alias_means_what_its_own_dump_says():
+    def state(bound):
+        head = f"#map = affine_map<(d0) -> (d0 + {bound})>\n"
+        return head + 'func.func @f() {\n  %0 = "t.new"() : () -> memref<4xf32, #map>\n  return\n}'
+
+    timeline = timeline_of(of_log(dump("Before A", state(1)) + dump("After A", state(2))))
+    timeline.run()
+    assert "d0 + 2" in str(timeline.module.function().body.first.result.type)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        program("addi"),
+        dump("After A", program("addi")),
+        "// CHECK: " + dump("After A", "") + "// CHECK: " + dump("After B", program("addi")),
+    ],
+)
+def test_plain_mlir_is_no_dump(text):
+    assert find_replays("a.mlir", Source("a.mlir", text)) is None
+
+
+def test_a_folder_without_dumps(tmp_path):
+    (tmp_path / "notes.txt").write_text("nothing")
+    with pytest.raises(IrstepError, match="no dumps"):
+        find_replays(str(tmp_path), None)
+
+
+def test_check_names_the_pass_that_broke_it():
+    log = dump("Before Fine", program("addi"))
+    shift = "%one = arith.constant 1 : i32\n  %0 = arith.shli %x, %one"
+    log += dump("After Fine", program("addi").replace("%0 = arith.addi %x, %x", shift))
+    log += dump("After Wrong", program("muli"))
+    result = irstep("run", "-", "--check", "--json", input=log)
+    found = json.loads(result.stdout)
+    assert (result.returncode, found["stop"]) == (1, "end")
+    steps = [(step["rule"], step["verdict"]) for step in found["steps"]]
+    assert steps == [("Fine", "same"), ("Wrong", "differs")]
+    witness = found["steps"][1]["witness"]
+    assert witness["before0"] != witness["after0"]
+
+
+@pytest.mark.oracle
+@pytest.mark.parametrize("model", ["all_axes_norm", "last_axis_norm"])
+def test_the_real_converter(model, tmp_path):
+    script = ROOT / "tests/oracles/dump_converter.py"
+    subprocess.run([oracle_python(), script, model, tmp_path], check=True, capture_output=True)
+    result = irstep("run", tmp_path, "--check", "--json")
+    steps = json.loads(result.stdout)["steps"]
+    (fusing,) = [step for step in steps if "tfl.l2_normalization" in step["added"]]
+    wrong = [step for step in steps if step["verdict"] in ("differs", "invalid")]
+    assert fusing["rule"] == "OptimizePass"
+    assert (result.returncode, wrong) == ((1, [fusing]) if model == "all_axes_norm" else (0, []))
+    assert all(step["witness"]["after0"] == [[1.0]] * 3 for step in wrong)
+
+
+@needs_shared
+@pytest.mark.oracle
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--mlir-print-ir-after-all",
+        "--mlir-print-ir-before-all",
+        "--mlir-print-ir-after-all --mlir-print-op-generic",
+        "--mlir-print-ir-before-all --mlir-print-ir-after-all --mlir-print-debuginfo",
+    ],
+)
+def test_the_real_mlir_opt(flags):
+    tool = shutil.which("mlir-opt-22") or shutil.which("mlir-opt")
+    if tool is None:
+        pytest.skip("mlir-opt is not on PATH")
+    passes = ["--cse", "--inline", "--sccp", "--convert-scf-to-cf", "--convert-to-llvm"]
+    command = [tool, DUMPS / "mlir-opt/input.mlir", *passes, *flags.split()]
+    result = subprocess.run(command, check=True, capture_output=True, text=True)
+    play(timeline_of(of_log(result.stderr + result.stdout)), parse(result.stdout))
