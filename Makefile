@@ -20,7 +20,7 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
 
 # TensorFlow, the LiteRT converter and JAX each get an environment: they pin NumPy and ml_dtypes.
 ORACLE_PYTHON ?= .oracles/bin/python

@@ -43,7 +43,9 @@ async def capture(name, words, size, keys):
         await app.press(keys)
         svg = app.app.export_screenshot(title="irstep")
     # Without the web fonts the file needs no network.
-    (HERE / f"{name}.svg").write_text(re.sub(r"@font-face \{[^}]*\}", "", svg), encoding="utf-8")
+    svg = re.sub(r"@font-face \{[^}]*\}", "", svg).replace("<svg ", '<svg xml:space="preserve" ', 1)
+    svg = svg.replace("Fira Code,", "DejaVu Sans Mono, Menlo, Consolas,")
+    (HERE / f"{name}.svg").write_text(svg, encoding="utf-8")
     print(f"screenshots/{name}.svg")
 
 

@@ -19,8 +19,8 @@ from .moving import chosen_op, jump_to
 
 
 def next_step(session: Session) -> None:
-    if not session.timeline.position:
-        session.screen.show("diff" if session.screen.size[0] < WIDE_FROM else "rule")
+    if session.screen.size[0] >= WIDE_FROM:
+        session.screen.show("rule")
     if session.forward() is None:
         _say_ended(session)
     elif (step := session.timeline.current) is not None and step.fault is not None:

@@ -164,7 +164,7 @@ def _header(session: Session) -> Line:
         *_step_figures(session),
         (timeline.branch.name * bool(timeline.branch.choices), "changed"),
     ]
-    name = cut(session.document.name, max(12, session.screen.size[0] // 4))
+    name = cut(session.document.name, max(12, session.screen.size[0] // (4 if step else 2)))
     pieces = [piece for part in parts if part[0] for piece in ((" · ", "dim"), part)]
     return row((" irstep", "key"), (" · ", "dim"), name, *pieces).texts
 

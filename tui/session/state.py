@@ -42,7 +42,8 @@ class Screen:
     """`tabs` lists panes, the last one asked for last: each slot shows the latest that it has."""
 
     size: tuple[int, int] = (80, 24)
-    tabs: list[str] = field(default_factory=lambda: ["diff", "rule", "steps"])
+    tabs: list[str] = field(default_factory=lambda: ["text", "rule", "steps"])
+    has_stepped: bool = False
     focus: Slot = Slot.GRAPH
     maximised: bool = False
     scrolls: dict[str, Scroll] = field(default_factory=dict)
@@ -130,6 +131,9 @@ class Session:
         self.graph.follow_step()
         if (step := self.timeline.current) is not None:
             self._submit(step)
+            if not self.screen.has_stepped:
+                self.screen.has_stepped = True
+                self.screen.show("diff")
             self.verdicts.prefer(step)
 
     def forward(self) -> Step | None:
