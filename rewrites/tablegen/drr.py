@@ -27,7 +27,8 @@ def rule_of(record: Record, vocabulary: Vocabulary) -> Rule:
     try:
         pattern = SourceSide(vocabulary, symbols).op(source)
         conditions = SourceSide(vocabulary, symbols).conditions(record)
-        assert isinstance(root := source.operator.value, Record)
+        root = source.operator.value
+        assert isinstance(root, Record)
         build = ResultSide(vocabulary, symbols).builder(record, vocabulary.signature(root))
     except UndefinedOpError as undefined:
         lacked = f"the definition of {undefined}"
@@ -43,7 +44,7 @@ def rule_of(record: Record, vocabulary: Vocabulary) -> Rule:
         return True
 
     made_at = record.instantiated
-    instantiated = made_at and Origin(made_at.source.name, made_at.line)
+    instantiated = Origin(made_at.source.name, made_at.line) if made_at else None
     return Rule(
         _name(record),
         pattern,

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from types import FunctionType
 
+from ...ir.collector import collector_paused
 from ...ir.dense import ValuesUnknownError
 from ...ir.errors import IrstepError
 from ..declaration import Rule, UnknownError, origin_of
@@ -19,7 +20,7 @@ from .language.scope import Program
 from .language.statements import run
 from .language.values import Record
 from .native import Native
-from .ods import listed_op, stand_in
+from .ods import listed_op, stand_in, table
 from .search import Search
 from .vocabulary import Vocabulary
 
@@ -36,10 +37,11 @@ def load_td(
     benefit: by name. `scripts` are the globals of Python files, which may hold helpers."""
     natives = {each.name: _located(each) for script in scripts for each in declared(script, Native)}
     try:
-        program = read_program(path, include_dirs)
-        vocabulary = Vocabulary(program, natives, dict(assumptions))
-        records = [record for record in program.records.values() if record.is_a("Pattern")]
-        rules = [rule_of(record, vocabulary) for record in sorted(records, key=_by_name)]
+        with collector_paused():
+            program = read_program(path, include_dirs)
+            vocabulary = Vocabulary(program, natives, dict(assumptions))
+            records = [record for record in program.records.values() if record.is_a("Pattern")]
+            rules = [rule_of(record, vocabulary) for record in sorted(records, key=_by_name)]
     except RecursionError:
         raise IrstepError(f"{path} nests too deeply, or has a class that uses itself") from None
     if not rules:
@@ -61,9 +63,9 @@ def read_program(path: Path, include_dirs: Sequence[str] = ()) -> Program:
 
 @cache
 def _prelude() -> Program:
-    program = Program(supply=listed_op)
+    program = Program(supply=listed_op, supplied=table())
     for name in ("mlir.td", "dialects.td"):
-        run(Reader(lambda *_: None).read(_PRELUDE / name, keep=True), program)
+        run(Reader(lambda *_: None).read(_PRELUDE / name), program)
     return program
 
 

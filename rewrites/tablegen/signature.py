@@ -13,9 +13,12 @@ from ...ir.dialects import definitions
 from ...ir.dialects.access import CONSTANTS
 from ...ir.dialects.definition import InvalidOpError
 from ...ir.dialects.shapes import stated_types
-from ...ir.types import I32, I64, NONE, Type, tensor
+from ...ir.types import I32, I64, NONE, HandleType, Type, tensor
 from ..declaration import UnknownError
 from .cpp.objects import describe, type_of
+
+_BUILT_AS = {"tf.HashTableV2": tensor((), HandleType("tf_type.resource"))}
+"""The result types that C++ builders give to ops for which irstep has no type rule."""
 
 
 class Kind(enum.Enum):
@@ -58,7 +61,7 @@ class Signature:
     def infers_types(self) -> bool:
         definition = definitions().get(self.name)
         has_rule = definition is not None and definition.infer is not stated_types
-        return has_rule or self.same_type or not self.results
+        return has_rule or self.same_type or self.name in _BUILT_AS or not self.results
 
     def make(self, arguments: Sequence[object], types: Sequence[Type] | None) -> Op:
         """A detached op. Raises UnknownError if there are no `types` and nothing gives them."""
@@ -109,13 +112,14 @@ class Signature:
             seen = describe(argument)
             raise InvalidOpError(f"{parameter.name} of {self.name} is {seen}, needs an attribute")
         attribute = to_attribute(argument)
-        if self.name in CONSTANTS and self.name != "arith.constant":
-            # Their builders make a tensor of a scalar.
-            if isinstance(attribute, IntAttr | FloatAttr | BoolAttr):
-                return dense(attribute.plain, type_of(attribute))
+        wraps_scalars = self.name in CONSTANTS and self.name != "arith.constant"
+        if wraps_scalars and isinstance(attribute, IntAttr | FloatAttr | BoolAttr):
+            return dense(attribute.plain, type_of(attribute))
         return attribute
 
     def _inferred(self, op: Op) -> Sequence[Type]:
+        if self.name in _BUILT_AS:
+            return [_BUILT_AS[self.name]]
         types = inferred_types(op) if self.results else []
         if types is None and self.same_type and op.operands:
             types = [op.operands[0].type] * len(self.results)

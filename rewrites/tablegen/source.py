@@ -20,6 +20,10 @@ from .vocabulary import Vocabulary, is_a, is_word, title_of
 
 
 def check_count(dag: Dag, given: int, signature: Signature) -> None:
+    # StableHLO is released apart from the rules that use it, and its ops gain optional attributes.
+    later = signature.parameters[given:] if signature.name.startswith("stablehlo.") else ()
+    if later and all(each.kind is Kind.OPTIONAL_ATTRIBUTE and not each.default for each in later):
+        return
     if given != len(signature.parameters):
         names = ", ".join(parameter.name for parameter in signature.parameters)
         raise dag.operator.place.error(

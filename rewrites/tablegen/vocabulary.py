@@ -123,7 +123,7 @@ class Vocabulary:
             records = [*map(self._program.records.get, names), *map(self._program.record, names)]
         op = next((record for record in records if record and record.is_a("Op")), None)
         try:
-            return op and self.signature(op)
+            return self.signature(op) if op else None
         except UndefinedOpError:
             return None
 

@@ -13,6 +13,9 @@ from ....ir.quantized import uniform_of
 
 Test = Callable[[object], bool]
 _TF_SPELLINGS = {"floatref": "f32ref", "doubleref": "f64ref"}
+_HLO_ATTRIBUTE = re.compile(
+    r"(stablehlo|mhlo|chlo)::(Comparison(?:Type|Direction)|FftType|Precision|ResultAccuracy)Attr$"
+)
 _TF_TYPE = re.compile(r"(?:TF|tf_type)::(\w+)Type$")
 
 
@@ -112,6 +115,9 @@ def class_test(name: str) -> Test | None:
     """The test for a class of types or attributes, by its qualified name."""
     if test := _CLASSES.get(name.rpartition("::")[2]):
         return test
+    if found := _HLO_ATTRIBUTE.search(name):
+        word = re.sub(r"(?<=.)([A-Z])", r"_\1", found[2]).lower()
+        return _spelled(f"#{found[1]}<{word} ", f"#{found[1]}.{word}<")
     if found := _TF_TYPE.search(name):
         word = found[1].lower()
         spelling = f"!tf_type.{_TF_SPELLINGS.get(word, word)}"

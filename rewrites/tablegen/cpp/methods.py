@@ -12,7 +12,17 @@ from functools import partial
 from ....ir.attributes import ArrayAttr, DictAttr, ListAttr, StringAttr
 from ....ir.core import Op, Value
 from ....ir.dense import DenseAttr, ElementsAttr
-from ....ir.types import INDEX, ComplexType, HandleType, ScalarType, TensorType, Type, tensor
+from ....ir.elements import dtype_of, element_of
+from ....ir.types import (
+    INDEX,
+    ComplexType,
+    HandleType,
+    ScalarType,
+    TensorType,
+    TextType,
+    Type,
+    tensor,
+)
 from .classes import is_float, is_integer, is_splat
 from .objects import (
     AMBIENT,
@@ -75,6 +85,12 @@ def _is_named(name: str, thing: object) -> bool:
 
 def _bits(thing: object) -> int | None:
     return need(type_of(thing).element, ScalarType).bits
+
+
+def _storage(thing: object) -> Type:
+    return (
+        element_of(dtype_of(need(thing, Type))) if isinstance(thing, TextType) else type_of(thing)
+    )
 
 
 def _uses(thing: object) -> tuple[Use, ...]:
@@ -150,7 +166,7 @@ METHODS: dict[str, Callable[..., object]] = {
     **dict.fromkeys(("getResults", "getOpResults"), lambda x: op_of(x).results),
     "getOutput": lambda x: _is_one(op_of(x).results),
     "getNumResults": lambda x: len(op_of(x).results),
-    "getTypes": lambda x: tuple(map(type_of, range_of(x))),
+    "getTypes": lambda x: tuple(type_of(item_of(x, index)) for index in range(_size(x))),
     "getDtype": lambda x: op_of(x).result.type.element,
     "getName": lambda x: op_of(x).name,
     "getDialectNamespace": lambda x: need(x, str).partition(".")[0],
@@ -171,6 +187,10 @@ METHODS: dict[str, Callable[..., object]] = {
     "getSubtypes": lambda x: need(x, HandleType).subtypes,
     "clone": _clone,
     **{f"is{name.upper()}": partial(_is_named, name) for name in ("f16", "bf16", "f32", "f64")},
+    "isSignless": _integer_named("i"),
+    "isSigned": lambda x: _integer_named("i" if isinstance(x, TextType) else "si")(_storage(x)),
+    "getStorageType": _storage,
+    "getStorageTypeIntegralWidth": lambda x: _bits(_storage(x)),
     "isIndex": lambda x: x == INDEX,
     "isInteger": _integer_named(""),
     "isSignlessInteger": _integer_named("i"),

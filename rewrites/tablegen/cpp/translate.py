@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from ....ir.attributes import Attribute, FloatAttr
+from ....ir.attributes import FloatAttr
 from ....ir.core import Op, Value
 from ....ir.dense import ValuesUnknownError
 from ...declaration import UnknownError
@@ -21,7 +20,6 @@ from .methods import METHODS, TEMPLATED
 from .objects import (
     AMBIENT,
     DYNAMIC,
-    Cursor,
     describe,
     integer,
     item_of,
@@ -31,6 +29,7 @@ from .objects import (
     undefined,
     value_of,
 )
+from .operators import BINARY, UNARY
 
 if TYPE_CHECKING:
     from lark import Lark, Token, Tree
@@ -113,37 +112,6 @@ _CAST = re.compile(r"(isa|cast|dyn_cast)(_or_null|_and_nonnull|_if_present|_and_
 _NO_RESULT = object()
 
 
-def _quotient(a: float, b: float) -> float:
-    return int(a / b) if isinstance(a, int) and isinstance(b, int) else a / b
-
-
-def _equal(a: object, b: object) -> bool:
-    if isinstance(a, Attribute) != isinstance(b, Attribute):
-        a, b = plain(a), plain(b)
-    return bool(a == b)
-
-
-_BINARY: dict[str, Callable[..., object]] = {
-    "==": _equal,
-    "!=": lambda a, b: not _equal(a, b),
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": _quotient,
-    "%": lambda a, b: a - b * _quotient(a, b),
-}
-_UNARY: dict[str, Callable[..., object]] = {
-    "!": operator.not_,
-    "-": operator.neg,
-    "&": lambda a: a,
-    "*": lambda a: item_of(a.over, a.position) if isinstance(a, Cursor) else a,
-}
-
-
 def _split(token: object) -> tuple[str, str]:
     """`a::f<T>` as `a::f` and `T`."""
     found = re.fullmatch(r"([^<]*)(?:<(.*)>)?(.*)", "".join(str(token).split()))
@@ -154,7 +122,7 @@ def _split(token: object) -> tuple[str, str]:
 def _guarded(name: str, function: Callable[..., object], *arguments: object) -> object:
     try:
         return function(*arguments)
-    except (TypeError, ValueError, IndexError, ZeroDivisionError, OverflowError) as error:
+    except (TypeError, ValueError, IndexError, AttributeError, ArithmeticError) as error:
         given = ", ".join(map(describe, arguments))
         raise UnknownError(f"{name} has no answer for {given} ({error})") from error
 
@@ -331,11 +299,11 @@ class _Translator:
 
     def on_unary(self, sign: str, operand: Branch) -> Code:
         code = self.code(operand)
-        return lambda frame: _guarded(sign, _UNARY[sign], code(frame))
+        return lambda frame: _guarded(sign, UNARY[sign], code(frame))
 
     def on_binary(self, left: Branch, sign: str, right: Branch) -> Code:
         a, b = self.code(left), self.code(right)
-        return lambda frame: _guarded(sign, _BINARY[sign], a(frame), b(frame))
+        return lambda frame: _guarded(sign, BINARY[sign], a(frame), b(frame))
 
     def on_choice(self, *parts: Branch) -> Code:
         test, yes, no = map(self.code, parts)

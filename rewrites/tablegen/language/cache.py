@@ -8,6 +8,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from ....ir.errors import IrstepError
@@ -23,11 +24,21 @@ def cache_folder() -> Path:
     return Path.home() / base / "irstep" / "tablegen"
 
 
+@lru_cache(maxsize=64)
+def _decoded(data: bytes) -> object:
+    return json.loads(zlib.decompress(data))
+
+
 def cached(key: str, make: Callable[[], object]) -> object:
     """What `make` gave for `key` before, with tuples as lists; or else what it gives now."""
     # zlib's checksum turns a damaged entry into a miss.
     with contextlib.suppress(OSError, RuntimeError, ValueError, zlib.error):
-        return json.loads(zlib.decompress((cache_folder() / key).read_bytes()))
+        entry = cache_folder() / key
+        found = _decoded(entry.read_bytes())
+        # The entries that go first are those unused for longest.
+        with contextlib.suppress(OSError):
+            entry.touch()
+        return found
     made = make()
     with contextlib.suppress(OSError, RuntimeError, IrstepError):
         folder = cache_folder()

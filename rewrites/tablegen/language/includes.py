@@ -42,7 +42,7 @@ class Reader:
     _open: list[tuple[Path, int]] = field(default_factory=list)
     _scanned: dict[Path, tuple[Source, list[_Mark]]] = field(default_factory=dict)
 
-    def read(self, path: Path, *, keep: bool = False) -> Unit:
+    def read(self, path: Path) -> Unit:
         if path not in self._scanned:
             source = _read_text(path)
             self._scanned[path] = source, list(_marks(source))
@@ -52,7 +52,7 @@ class Reader:
         text = _blanked(source.text, list(self._hidden(path, source, marks, includes)))
         self._open.pop()
         blank = not re.search(r"(?m)^(?![ \t]*+(?://|$))", text)
-        return Unit(source, () if blank else parse(source, text, keep=keep), includes)
+        return Unit(source, () if blank else parse(source, text), includes)
 
     def _hidden(
         self, path: Path, source: Source, marks: list[_Mark], includes: dict[int, Unit]
@@ -97,7 +97,7 @@ class Reader:
         if state in self._open:
             loop = [file.name for file, _ in (*self._open[self._open.index(state) :], state)]
             raise InputError(f"these files include each other: {' → '.join(loop)}", *place)
-        return self.read(path, keep=True)
+        return self.read(path)
 
 
 @dataclass(frozen=True, slots=True)

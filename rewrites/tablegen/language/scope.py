@@ -26,10 +26,12 @@ class Template:
 
 @dataclass
 class Program:
-    """What a program lacks is looked up in `prelude`, and last of all asked of `supply`."""
+    """What a program lacks is looked up in `prelude`, and last of all asked of `supply`.
+    `supplied` names what that has, for suggestions."""
 
     prelude: Program | None = None
     supply: Callable[[str], Record | None] = lambda name: None
+    supplied: Iterable[str] = ()
     classes: dict[str, Template] = field(default_factory=dict)
     multiclasses: dict[str, Template] = field(default_factory=dict)
     records: dict[str, Record] = field(default_factory=dict)
@@ -44,7 +46,7 @@ class Program:
 
     def names(self) -> list[str]:
         inherited = self.prelude.names() if self.prelude else []
-        return [*self.classes, *self.records, *self.variables, *inherited]
+        return [*self.classes, *self.records, *self.variables, *self.supplied, *inherited]
 
 
 @dataclass(frozen=True, slots=True)

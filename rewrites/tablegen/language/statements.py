@@ -54,6 +54,7 @@ class _Runner:
     program: Program
     root: Unit
     count: int = 0
+    prefixes: dict[tuple[str, int], str] = field(default_factory=dict)
     units: list[Unit] = field(default_factory=list)
 
     def file(self, unit: Unit, context: _Context) -> None:
@@ -111,6 +112,8 @@ class _Runner:
             inner = scope.inner({} if scope.local("NAME") else {"NAME": known(name, place)})
             fill_body(record, fields, context.settings, body[3], inner)
 
+        if name in self.program.records and name.startswith(ANONYMOUS):
+            name = f"{ANONYMOUS}{self.count}{name}"
         if earlier := self.program.records.get(name):
             where = f"{earlier.place.source.name}:{earlier.place.line}"
             raise place.error(f"{name} is already defined at {where}")
@@ -120,9 +123,13 @@ class _Runner:
     def on_defm(self, context: _Context, keyword: Node, label: Node, parents: Node) -> None:
         scope, uses = context.scope, list(parents[3])
         mixins = [use for use in uses[1:] if use[3][0][2] not in self.program.multiclasses]
+        prefix = self.name(context, label)
+        if not label[3]:
+            # As in TableGen, all turns of a loop share it, which decides the order of the rules.
+            prefix = self.prefixes.setdefault((scope.source.name, keyword[1]), prefix)
         inner = replace(
             context,
-            prefix=self.name(context, label),
+            prefix=prefix,
             mixins=(*((use, scope) for use in mixins), *context.mixins),
             instantiated=scope.place(keyword) if context.prefix is None else context.instantiated,
         )

@@ -25,11 +25,8 @@ _MOST_LISTED = 4
 _WORD = re.compile(r"[$!]?\w+|\S")
 
 
-def parse(source: Source, text: str, *, keep: bool) -> Sequence[Node]:
-    """The statements of `text`, which is `source` with some spans blanked. With `keep`, they are
-    looked up in the cache and left there."""
-    if not keep:
-        return _parse(source, text)
+def parse(source: Source, text: str) -> Sequence[Node]:
+    """The statements of `text`, which is `source` with some spans blanked."""
     key = hashlib.sha256((_FORMAT + _grammar_text() + text).encode(errors="replace")).hexdigest()
     return cast("Sequence[Node]", cached(key, lambda: _parse(source, text)))
 

@@ -11,6 +11,7 @@ from ....ir.build import build, constant, dense
 from ....ir.core import Op, Value
 from ....ir.dense import ElementsAttr
 from ....ir.elements import dtype_of
+from ....ir.quantized import uniform_of
 from ....ir.types import I64, ComplexType, Type, tensor
 from ...declaration import UnknownError
 from ..cpp.objects import integer, plain, scalar_attribute, shape_of, static_shape_of, type_of
@@ -147,23 +148,43 @@ def explicit_sizes(value: Value, starts: Value, sizes: Attribute) -> Attribute:
     return _array([dim - start if size == -1 and dim else size for size, start, dim in axes])
 
 
-@native("stablehlo::ResultAccuracyModeAttr::get")
+@native("isValidStablehloQuantizedElementType")
+def is_valid_quantized(element: Type) -> bool:
+    uniform = uniform_of(element)
+    if uniform is None:
+        return False
+    limits = ml_dtypes.finfo(dtype_of(uniform.expressed))
+    return all(uniform.lowest <= zero <= uniform.highest for zero in uniform.zero_points) and all(
+        float(limits.smallest_subnormal) <= scale <= float(limits.max) for scale in uniform.scales
+    )
+
+
+@native("isValidQuantizedDimension")
+def has_a_scale_per_channel(type_: Type) -> bool:
+    uniform, dims = uniform_of(type_), type_.shape
+    if uniform is None or uniform.axis is None or dims is None:
+        return True
+    return uniform.axis < len(dims) and dims[uniform.axis] in (None, len(uniform.scales))
+
+
+@native("ResultAccuracyModeAttr::get")
 def accuracy_mode(case: str) -> str:
     return case
 
 
-@native("stablehlo::ResultAccuracyAttr::get")
-def accuracy(absolute: float, relative: float, ulps: int, mode: str) -> Attribute:
+def _accuracy(dialect: str, absolute: float, relative: float, ulps: int, mode: str) -> Attribute:
     if absolute or relative or ulps:
         raise UnknownError("ResultAccuracyAttr::get is not implemented for tolerances")
-    return TextAttr(f"#stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<{mode}>>")
+    return TextAttr(f"#{dialect}.result_accuracy<mode = #{dialect}.result_accuracy_mode<{mode}>>")
 
 
-def _declare_enum(dialect: str, name: str) -> None:
-    mnemonic = re.sub(r"(?<=.)([A-Z])", r"_\1", name).lower()
-    native(f"{dialect}::{name}Attr::get")(lambda case: enum_attribute(dialect, mnemonic, 0, case))
+def _declare_attributes(dialect: str) -> None:
+    native(f"{dialect}::ResultAccuracyAttr::get")(lambda *given: _accuracy(dialect, *given))
+    for name in _ENUMS:
+        word = re.sub(r"(?<=.)([A-Z])", r"_\1", name).lower()
+        make = native(f"{dialect}::{name}Attr::get")
+        make(lambda case, word=word: enum_attribute(dialect, word, False, case))
 
 
 for _dialect in ("stablehlo", "mhlo", "chlo"):
-    for _name in _ENUMS:
-        _declare_enum(_dialect, _name)
+    _declare_attributes(_dialect)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 
 from ....ir.attributes import Attribute, StringAttr, SymbolAttr, TypeAttr, UnitAttr, float_literal
-from ....ir.build import build
+from ....ir.build import AttributeLike, build
 from ....ir.core import Block, Op, Region, Value, clone
 from ....ir.dense import ElementsAttr
 from ....ir.edits import Place
@@ -129,9 +129,12 @@ def lift(
     names = (f"{stem}_{count}" for count in itertools.count(1))
     name = next(name for name in names if find_symbol(caller, name) is None)
     types = FunctionType(*(tuple(v.type for v in values) for values in (arguments, outputs)))
-    header = {"sym_name": name, "function_type": types, "sym_visibility": "private"}
-    function = build("func.func", (), {**header, _LIFTED: UnitAttr()}, (), [Region([body])])
+    header: dict[str, AttributeLike] = {"sym_name": name, "function_type": types}
+    header |= {"sym_visibility": "private", _LIFTED: UnitAttr()}
+    function = build("func.func", (), header, (), [Region([body])])
     site.edits.append(lambda editor: editor.insert(function, Place.after_op(caller)))
-    settings = dict.fromkeys(("config", "config_proto", "executor_type"), "")
-    marks = {"f": SymbolAttr((name,)), "_tfl_quant_trait": "fully_quantizable"}
-    return build("tf.PartitionedCall", arguments, {**settings, **marks}, types.results).results
+    settings: dict[str, AttributeLike] = dict.fromkeys(
+        ("config", "config_proto", "executor_type"), ""
+    )
+    settings |= {"f": SymbolAttr((name,)), "_tfl_quant_trait": "fully_quantizable"}
+    return build("tf.PartitionedCall", arguments, settings, types.results).results

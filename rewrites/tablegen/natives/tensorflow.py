@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ....ir.attributes import Attribute, BoolAttr, StringAttr, SymbolAttr
 from ....ir.build import build, constant, dense
 from ....ir.core import Op, Value
+from ....ir.editor import Editor
 from ....ir.module import find_symbol, function_type
 from ....ir.types import F32, I32, I64, HandleType, Type, tensor
 from ..cpp.objects import need, op_of, plain
@@ -20,8 +22,9 @@ def _copy(source: object, target: object, site: Site, wanted: Callable[[str], bo
     copied = {name: each for name, each in op_of(source).attributes.items() if wanted(name)}
     if op.block is None:
         op.attributes = {**op.attributes, **copied}
-    else:
-        site.edits.append(lambda editor: [editor.set_attribute(op, *x) for x in copied.items()])
+        return
+    for name, each in copied.items():
+        site.edits.append(partial(Editor.set_attribute, op=op, name=name, attribute=each))
 
 
 @native("CopyDeviceAndUnderscoredAttributesAdaptor", "CopyDeviceAndUnderscoredAttributes")

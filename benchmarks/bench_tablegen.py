@@ -1,0 +1,39 @@
+"""Loading TensorFlow's largest rule file: cold, from the cache, and after an edit."""
+
+import itertools
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import IRSTEP, best_of, process, report
+from irstep.rewrites import load_rules
+from irstep.rewrites.rule_sets import RuleOptions
+
+_RULES = "tensorflow/compiler/mlir/lite/transforms/optimize_patterns.td"
+
+
+def main() -> None:
+    root = Path(os.environ.get("IRSTEP_TENSORFLOW_SOURCE", ""))
+    if not (root / _RULES).is_file():
+        print("skipped: IRSTEP_TENSORFLOW_SOURCE names no TensorFlow source tree")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = folder
+        command = [IRSTEP, "rules", root / _RULES]
+        cold, cached = process(command, runs=1).seconds, process(command).seconds
+        report("listing 282 rules, empty cache, seconds", cold, "at most 10", cold <= 10)
+        report("listing 282 rules, cached, seconds", cached, "at most 2", cached <= 2)
+
+        copy, text, edits = (
+            Path(folder, "edited.td"),
+            (root / _RULES).read_text(),
+            itertools.count(),
+        )
+
+        def edit_and_load() -> None:
+            copy.write_text(text.replace('"1e-3"', f'"{next(edits)}e-3"', 1))
+            load_rules(str(copy), RuleOptions(include_dirs=(str(root),)))
+
+        again = best_of(4, edit_and_load)
+        report("loading them again after an edit, seconds", again, "at most 1", again <= 1)
+        del os.environ["XDG_CACHE_HOME"]
