@@ -62,6 +62,8 @@ class Request:
         timeline, place = saved.restore()
         timeline.max_steps = self.plan.max_steps
         further = self.plan.timeline(timeline.module).stages
+        if further:
+            del timeline.stages[len(timeline.branch.stage_starts) :]
         for stage in further:
             timeline.add_stage(stage)
         if further and timeline.stop is not None:

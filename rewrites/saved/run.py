@@ -85,7 +85,7 @@ class SavedRun:
         """The timeline at step 0 of the branch that was current, and the place that was left."""
         with self._checked():
             graph = GraphReader(self._data)
-            steps = StepReader(graph, self._data.get("causes"), self._ends)
+            steps = StepReader(graph, self._data, self._ends)
             stages = StageReader(None if self.setting.grad else self.setting.function)
             stage = f.lookup(f.each(stages.read, self._data.get("stages")), "stages")
             timeline, budget = Timeline(graph.module, (), _MOST_STEPS), _MOST_STEPS
@@ -122,7 +122,7 @@ class SavedRun:
                 rows[:0] = f.items(row.get("steps"))[: number - shared]
                 branch, number = f.count(row.get("parent", 0)), shared
             graph = GraphReader(self._data)
-            steps = StepReader(graph, self._data.get("causes"), self._ends)
+            steps = StepReader(graph, self._data, self._ends)
             for step in rows:
                 steps.take(step)
             return graph.module
@@ -173,6 +173,7 @@ def _run_json(timeline: Timeline) -> Record:
         **graph.json(),
         "stages": stages.rows,
         "causes": writer.causes.rows,
+        "work": writer.cursors.cells,
         "passes": _passes_json(branches, writer.passes),
         "branches": rows,
     }
@@ -241,7 +242,7 @@ def _read_choice(data: object) -> Choice:
 
 
 def _read_progress(branch: Branch, row: Record) -> None:
-    """An unfinished branch ends where it was saved, and its later stages are empty."""
+    """An unfinished branch ends where it was saved. Only a fork of it goes on."""
     length, stages = len(branch.steps), len(branch.stages)
     starts = branch.stage_starts = [f.count(start, length) for start in f.items(row.get("starts"))]
     endings = branch.endings = list(f.each(_read_stop, row.get("endings")))
@@ -251,8 +252,7 @@ def _read_progress(branch: Branch, row: Record) -> None:
     branch.stop = f.optional(_read_stop, row.get("stop"))
     if branch.stop is None:
         branch.stop = _unfinished(length)
-        starts += [length] * (stages - len(starts))
-        endings += [branch.stop, *[Stop(Reason.END)] * stages][: stages - len(endings)]
+        endings += [branch.stop] * (len(starts) - len(endings))
 
 
 def _unfinished(length: int) -> Stop:

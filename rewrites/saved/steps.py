@@ -14,6 +14,7 @@ from ...ir.edits import Edit, Place
 from ..declaration import Origin
 from ..step import Binding, Cause, Fault, PassEnds, Reach, Share, Step
 from . import fields as f
+from .cursors import CursorReader, CursorWriter
 from .fields import DamageError, Record, Table
 from .graph_reader import GraphReader, depth_of
 from .graph_writer import GraphWriter, Node
@@ -56,6 +57,7 @@ class StepWriter:
     def __init__(self, graph: GraphWriter) -> None:
         self._graph = graph
         self.causes = Table[Cause](_cause_json)
+        self.cursors = CursorWriter(graph)
         self.passes: dict[PassEnds, int] = {}
 
     def json(self, step: Step) -> Record:
@@ -69,6 +71,7 @@ class StepWriter:
             "edits": [self._edit(edit) for edit in step.change.edits],
             "modified": graph.numbers(step.change.modified),
             "fault": step.fault and [step.fault.message, step.fault.raised],
+            "cursor": step.cursor and self.cursors.json(step.cursor),
         }
         if share is not None:
             number = self.passes.setdefault(share.ends, len(self.passes))
@@ -101,10 +104,11 @@ class StepWriter:
 
 class StepReader:
     def __init__(
-        self, graph: GraphReader, causes: object, ends: Callable[[object], PassEnds]
+        self, graph: GraphReader, data: Record, ends: Callable[[object], PassEnds]
     ) -> None:
         self._graph, self._ends = graph, ends
-        self._cause = f.lookup(f.each(_read_cause, causes), "causes")
+        self._cause = f.lookup(f.each(_read_cause, data.get("causes")), "causes")
+        self._cursors = CursorReader(graph, data.get("work"))
 
     def take(self, data: object) -> Step:
         """Make the step, on the module as the one before it left it."""
@@ -127,6 +131,7 @@ class StepReader:
             tuple((graph.value(old), graph.value(new)) for old, new in pairs),
             fault,
             f.optional(self._share, row.get("share")),
+            f.optional(self._cursors.read, row.get("cursor")),
         )
 
     def _share(self, data: object) -> Share:

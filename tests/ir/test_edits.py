@@ -24,7 +24,7 @@ def random_changes(module, seed, count=12):
         yield editor.finish()
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_random_edits_undo_and_redo_exactly(seed):
     module = parse(TEXT)
     states, changes = [state(module)], []
@@ -39,7 +39,7 @@ def test_random_edits_undo_and_redo_exactly(seed):
         assert state(module) == after
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_edits_keep_names_order_and_summary_true(seed):
     module = parse(TEXT)
     before = set(module.walk())

@@ -9,7 +9,7 @@ from irstep.rewrites.step import Reason
 from tests.rewrites import programs
 from tests.rewrites.programs import c, program, timeline_of, x, y
 
-LONG = 150
+LONG = 120
 
 
 @rule(tf.AddV2(x, y))

@@ -44,8 +44,9 @@ def test_importing_the_packages_loads_nothing_heavy():
 
 def test_the_why_not_demo_has_both_numbers(capsys):
     main(["why", *demos()["why-not"].words, "--json"])
-    fused, missed, *_ = json.loads(capsys.readouterr().out)["attempts"]
-    assert (fused["op"], fused["matched"]) == ("%swish1", True)
+    attempts = json.loads(capsys.readouterr().out)["attempts"]
+    assert [one["op"] for one in attempts if one["matched"]] == ["%swish1"]
+    missed = next(one for one in attempts if not one["matched"])
     assert (missed["op"], missed["reason"]) == (
         "%swish2",
         "scale is 0.16667, needs 0.16666667 (1/6)",

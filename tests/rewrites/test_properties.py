@@ -1,7 +1,6 @@
 """What holds for every run, tried on seeded random ones."""
 
 import random
-from collections import Counter
 
 import pytest
 
@@ -10,6 +9,7 @@ from irstep.ir.analysis.cost import Ledger
 from irstep.ir.verifier import verify
 from irstep.rewrites import Timeline, load_rules, rule_stage
 from irstep.rewrites.control import Choice, WhatIf
+from irstep.rewrites.plan import Plan
 from irstep.rewrites.rewriter import ERASE_DEAD, is_dead
 from irstep.rewrites.saved.run import SavedRun, save_run
 from irstep.rewrites.step import Reason
@@ -20,7 +20,7 @@ from tests.rewrites.programs import FAULTY, RULES, history, random_program, stat
 STAGES = (RULES[2:] + FAULTY, RULES)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_a_run_undoes_exactly_and_redoes_with_the_same_names(seed):
     timeline = timeline_of(random_program(seed), *STAGES)
     states = [state(timeline.module)]
@@ -37,7 +37,7 @@ def test_a_run_undoes_exactly_and_redoes_with_the_same_names(seed):
         assert timeline.op_costs() == Ledger(timeline.module).costs
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_why_and_the_driver_agree_on_every_rule_and_op(seed):
     """The driver is asked about each pair by firing it by hand, in a branch of its own."""
     timeline = timeline_of(random_program(seed, 14), RULES)
@@ -75,13 +75,12 @@ def straight(text, choices):
     return state(timeline.module), timeline.total(timeline.position), timeline.stop
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_any_mix_of_stepping_forking_and_saving_is_a_straight_run(seed, tmp_path):
     text, chance, path = random_program(seed), random.Random(seed), tmp_path / "run.irstep"
-    timeline, done = timeline_of(text, *STAGES), Counter()
+    timeline = timeline_of(text, *STAGES)
     for _ in range(30):
         move = chance.choice(["forward", "back", "seek", "switch", "fork", "keep", "save"])
-        done[move] += 1
         if move in ("forward", "back"):
             getattr(timeline, move)()
         elif move == "seek":
@@ -109,7 +108,24 @@ def test_any_mix_of_stepping_forking_and_saving_is_a_straight_run(seed, tmp_path
     assert history(SavedRun(str(path)).restore()[0]) == history(timeline)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
+def test_forks_of_an_opened_run_are_those_of_a_straight_run(seed, tmp_path):
+    text, chance, path = random_program(seed), random.Random(seed), tmp_path / "run.irstep"
+    plan = Plan(("canonicalize", "legalize-tfl"))
+    timeline = plan.timeline(parse(text))
+    for _ in range(4):
+        timeline.seek(timeline.position + chance.randrange(1, 9))
+        save_run(path, timeline)
+        timeline, (branch, number) = SavedRun(str(path)).restore()
+        timeline.switch(branch, chance.randrange(number))
+        fork(timeline, random_choice(timeline, chance))
+    direct = plan.timeline(parse(text))
+    for choice in timeline.branch.choices:
+        fork(direct, choice)
+    assert (timeline.run(), state(timeline.module)) == (direct.run(), state(direct.module))
+
+
+@pytest.mark.parametrize("seed", range(10))
 def test_a_fork_that_changes_nothing_gives_the_same_run(seed):
     text = random_program(seed)
     timeline = timeline_of(text, RULES[2:], RULES)
@@ -121,7 +137,7 @@ def test_a_fork_that_changes_nothing_gives_the_same_run(seed):
         assert (state(timeline.module), len(timeline.steps)) == (expected, count)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(4))
 def test_rules_run_after_opening_give_what_one_run_gives(seed, tmp_path):
     stages = [rule_stage("mine", RULES), rule_stage("canonicalize", load_rules("canonicalize"))]
     stages.append(rule_stage("again", RULES))

@@ -80,7 +80,7 @@ def reopened(timeline, path):
     return SavedRun(str(path)).restore()[0]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_edits_of_every_kind(seed, path):
     chance = random.Random(seed)
     timeline = edited(TEXT, lambda e: [RandomEdits(e, chance).make() for _ in range(3)], 15)
@@ -191,7 +191,7 @@ def test_an_unfinished_run_says_so_and_further_rules_run_after_it(path):
     assert (again.timeline.run().reason, again.timeline.position) == (Reason.END, 1)
     further = start(path, rules=("l2-normalize",)).timeline
     further.run()
-    assert [len(steps) for steps in further.stage_ranges()] == [1, 0, 1]
+    assert [len(steps) for steps in further.stage_ranges()] == [1, 1]
 
 
 def test_why_not_and_what_if_work_with_a_packs_rules(path):

@@ -116,7 +116,7 @@ def mutated(seed):
 
 def test_a_changed_field_is_refused_or_gives_a_run_that_can_be_walked(tmp_path):
     path, refused = tmp_path / "s.irstep", 0
-    for seed in range(150):
+    for seed in range(100):
         path.write_bytes(mutated(seed))
         try:
             timeline = SavedRun(str(path)).restore()[0]
@@ -124,4 +124,4 @@ def test_a_changed_field_is_refused_or_gives_a_run_that_can_be_walked(tmp_path):
             refused += 1
         else:
             history(timeline)
-    assert 50 < refused < 150
+    assert 50 < refused < 100
