@@ -49,6 +49,8 @@ class Module:
         found = [op for op in functions if op.symbol == wanted]
         if found:
             return found[0]
+        if name and any(op.name == "func.func" and op.symbol == wanted for op in self.walk()):
+            raise IrstepError(f"@{wanted} is only declared: it has no body in this module")
         if not functions:
             raise IrstepError("the module has no function")
         names = ", ".join(f"@{op.symbol}" for op in functions[:12])

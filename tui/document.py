@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -34,6 +35,14 @@ class Part:
     recorded: Callable[[Sequence[Rule]], list[Stage]] | None = None
     notes: tuple[str, ...] = ()
     saved: SavedRun | None = None
+    text: Callable[[], str] | None = None
+
+    def may_define(self, function: str | None) -> bool:
+        """False only where that is certain without reading the part, as for a broken one."""
+        name = (function or "").removeprefix("@")
+        if self.text is None or not re.fullmatch(r"[\w.$-]+", name, re.ASCII):
+            return True
+        return re.search(rf'[@"]{re.escape(name)}(?![\w.$-])', self.text()) is not None
 
 
 @dataclass(frozen=True)
@@ -64,14 +73,14 @@ class Document:
             try:
                 module = self.parts[number - 1].load()
             except IrstepError as error:
-                errors.append(error)
+                errors += [error] * self.parts[number - 1].may_define(function)
                 continue
             names = [op.symbol for op in module.functions]
             if function.removeprefix("@") in names if function else module.op.body.first:
                 found.append((number, module))
-        if len(found) == 1 and (function or not errors):
+        if len(found) == 1 and not errors:
             return found[0]
-        if not found and errors:
+        if errors and (not found or (function and len(found) == 1)):
             raise errors[0]
         if not found:
             raise IrstepError(f"no part of {self.name} has a function {function or 'at all'}")
@@ -100,5 +109,10 @@ def _text_parts(source: Source) -> list[Part]:
     parts = []
     for start, end in part_spans(source.text):
         line = source.position(start)[0] if start else 1
-        parts.append(Part(f"line {line}", line, partial(read_module, source, start, end)))
+        load, text = partial(read_module, source, start, end), partial(_cut, source, start, end)
+        parts.append(Part(f"line {line}", line, load, text=text))
     return parts
+
+
+def _cut(source: Source, start: int, end: int) -> str:
+    return source.text[start:end]

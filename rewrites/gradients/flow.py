@@ -127,7 +127,7 @@ class Flow:
             if function is None or not has_body(function):
                 return f"@{name} has no body in this module"
             if not has_one_block(function):
-                return f"@{name} has several blocks"
+                return f"@{name} has several blocks, or no func.return"
             if name in self._finder.of_body(name).called:
                 return f"@{name} is recursive"
             signature = function_type(function)

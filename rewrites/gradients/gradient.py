@@ -51,7 +51,7 @@ def gradient(
     such as StopGradient. `unless(op)` gives the reason why the rule does not cover an op, or
     None. `straight_through` marks a rule that is on purpose not the true derivative.
     """
-    if not ops or not all(isinstance(name, str) for name in ops):
+    if not ops or not all(isinstance(name, str) and "." in name for name in ops):
         raise TypeError('a gradient needs the full names of its ops: @gradient("tf.Exp")')
 
     def operands(op: Op) -> Iterable[int]:
@@ -60,6 +60,8 @@ def gradient(
     def declare(derivative: Derivative) -> Gradient:
         kinds = [p.kind for p in inspect.signature(derivative).parameters.values()]
         positional = kinds.count(inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        if positional < 2 and inspect.Parameter.VAR_POSITIONAL not in kinds:
+            raise TypeError("a gradient takes the op and a dy: def name(op, dy)")
         made = Gradient(
             ops,
             derivative,

@@ -20,7 +20,10 @@ from .shaping import added, handed_over, value_type, zeros_like
 
 def check_differentiable(function: Op) -> None:
     if not has_one_block(function):
-        raise IrstepError(f"@{function.symbol} has several blocks; a gradient needs just one")
+        raise IrstepError(
+            f"@{function.symbol} has several blocks, or no func.return; "
+            "a gradient needs one block that returns"
+        )
 
 
 def backward_function(

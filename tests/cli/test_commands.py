@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from irstep.tui.cli.arguments import COMMANDS
 from irstep.tui.cli.demo import EXAMPLES, demos
-
 from tests.cli.running import cli, function, write
 from tests.support import SHARED, irstep, needs_shared
 
@@ -21,7 +21,8 @@ RULES = "from irstep.rewrites import *\nx, y = variables('x y')\n"
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys\nfrom irstep.tui.cli import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
+    code = "import sys\nfrom irstep.tui.cli import main\n"
+    code += "try: main(['--help'])\nfinally: print(*sys.modules)"
     loaded = set(
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     )
@@ -108,7 +109,7 @@ def test_flags_that_narrow_a_run(flags, steps, stop, status):
         (["grad", TOUR], "choose a function with --func"),
         (["grad", TOUR, "--func", "decay", "--wrt", "7"], "has 2 arguments"),
         (["grad", TOUR, "--func", "embed", "--wrt", "%axis"], "no gradient"),
-        (["export", TOUR, "--rules", "batch-norm", "--step", 2, "-o", "a.svg"], "has 1 steps"),
+        (["export", TOUR, "--rules", "batch-norm", "--step", 2, "-o", "a.svg"], "has 1 step\n"),
         (["export", TOUR, "-o", "a.jpg"], "must end in"),
         (["info", "absent.mlir"], "cannot read"),
         (["info", TOUR, "--part", 2], "has 1 part"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import io
 import os
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 
 from ...ir.errors import IrstepError
 from .arguments import parse_arguments
+from .output import results_only
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,7 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
-        status: int = importlib.import_module(f"{__name__}.{arguments.command}").main(arguments)
+        command = importlib.import_module(f"{__name__}.{arguments.command}")
+        with contextlib.nullcontext() if arguments.command in ("app", "demo") else results_only():
+            status: int = command.main(arguments)
         sys.stdout.flush()
     except IrstepError as error:
         sys.stderr.write(f"{error.report()}\n")

@@ -103,7 +103,9 @@ def _numbers(parser: Parser) -> None:
 
 def _running(parser: Parser) -> None:
     parser.add_argument(
-        "--check", action="store_true", help="tell if each step changed the numbers"
+        "--check",
+        action="store_true",
+        help="tell if each step changed the numbers (implied by --strict and --witness)",
     )
     parser.add_argument("--save", metavar="S.irstep", help="save the run, to open it anywhere")
     _output("write the final IR")(parser)
@@ -245,5 +247,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     arguments = parser.parse_intermixed_args(argv[1:] if name else argv)
     if name is None and arguments.input.isalpha() and not Path(arguments.input).exists():
         parser.error(f"'{arguments.input}' is neither a file nor one of {', '.join(COMMANDS)}")
+    if vars(arguments).get("json") and vars(arguments).get("output") == "-":
+        parser.error("--json and '-o -' would both write to stdout; give -o a file")
     arguments.command = name or "app"
     return arguments

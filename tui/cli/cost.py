@@ -5,10 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 
 from ...ir.analysis.cost import MODELS, Cost, Ledger
+from ...ir.analysis.inputs import reachable_functions
 from ..document import open_document
 from .output import say, say_json, say_table
 from .parts import EachPart
-from .print import only
+from .print import module_of
 
 
 def main(arguments: Namespace) -> int:
@@ -18,9 +19,11 @@ def main(arguments: Namespace) -> int:
     for number, module in parts:
         ledger = Ledger(module)
         scope = module.function(arguments.func) if arguments.func else module.op
-        total = total.plus(
-            Ledger(only(module, arguments.func)).total if arguments.func else ledger.total
-        )
+        if arguments.func:
+            alone = module_of([scope, *reachable_functions([scope])], module)
+            total = total.plus(Ledger(alone).total)
+        else:
+            total = total.plus(ledger.total)
         for op in scope.walk():
             if (cost := ledger.costs.get(op)) is not None:
                 function, line = op.function and op.function.symbol, module.line_of(op)

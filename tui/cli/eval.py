@@ -64,7 +64,6 @@ def _on_random_inputs(function: Op, seed: int) -> dict[str, Array]:
     if not slots:
         return run({})
     sampler = Sampler(slots, (), seed)
-    sampler.sizes = {}
     found = sampler.accepted(Kind.UNIT, run)
     if found is None:
         raise sampler.rejection or EvalError("no valid input was found; give --inputs")

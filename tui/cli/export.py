@@ -15,7 +15,7 @@ from ..draw.pictures import file_name, function_picture, step_picture, step_pict
 from ..draw.scene import View
 from ..request import Run
 from .flags import single_run
-from .output import note
+from .output import counted, note
 
 
 def main(arguments: Namespace) -> int:
@@ -28,22 +28,27 @@ def main(arguments: Namespace) -> int:
     timeline = run.timeline
     if arguments.step == "all":
         if timeline.forward() is None:
-            raise IrstepError("the run has no step to export; give --rules or --grad")
+            hint = "no rule fires (see irstep why)" if timeline.stages else "give --rules or --grad"
+            raise IrstepError(f"the run has no step to export: {hint}")
         export_steps(step_pictures(timeline, view, look), path, file_name(timeline))
     elif arguments.step:
         if not timeline.seek(arguments.step):
-            raise IrstepError(f"--step {arguments.step}: the run has {len(timeline.steps)} steps")
+            count = counted(len(timeline.steps), "step")
+            raise IrstepError(f"--step {arguments.step}: the run has {count}")
         export(step_picture(timeline, view, look), path)
     else:
         if arguments.step is None and timeline.stages:
             timeline.run()
         export(function_picture(timeline, _function(run), look), path)
-    faults = [step.fault.message for step in timeline.steps if step.fault]
+    faults = [step.fault for step in timeline.steps if step.fault]
     stop = timeline.stop
     ended_badly = stop is not None and stop.reason not in (Reason.FIXPOINT, Reason.END)
-    for line in (*faults[:3], *(stop.details[:3] if stop and ended_badly else ())):
+    for line in (
+        *(fault.message for fault in faults[:3]),
+        *(stop.details[:3] if stop and ended_badly else ()),
+    ):
         note(line)
-    return int(ended_badly or bool(faults))
+    return 2 if any(fault.raised for fault in faults) else int(ended_badly or bool(faults))
 
 
 def _function(run: Run) -> Op:

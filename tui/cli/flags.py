@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from pathlib import Path
 
 from ...ir.errors import IrstepError
 from ...rewrites.breakpoints import Breakpoint
@@ -16,6 +17,8 @@ from .output import note
 
 def rule_options(arguments: Namespace) -> RuleOptions:
     given = vars(arguments)
+    if (library := given.get("library")) is not None and not Path(library).exists():
+        raise IrstepError(f"--library {library}: there is no such file")
     return RuleOptions(
         include_dirs=tuple(given.get("include_dirs") or ()),
         library=given.get("library"),

@@ -21,6 +21,8 @@ def main(arguments: Namespace) -> int:
         try:
             module = part.load()
         except IrstepError as error:
+            if len(numbers) > 1 and not part.may_define(arguments.func):
+                continue
             print(error.report(), file=sys.stderr)
             records.append(record | {"functions": [], "error": str(error)})
             status = 2

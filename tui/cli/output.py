@@ -2,17 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
+from typing import TextIO
 
 from ...ir.errors import printable
 from ...ir.files import write_atomically
 
+_RESULTS = ContextVar[TextIO]("results")
+
+
+@contextlib.contextmanager
+def results_only() -> Iterator[None]:
+    """Keeps stdout for this module, so that a `print` in a user's rule goes to stderr."""
+    token = _RESULTS.set(sys.stdout)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _RESULTS.reset(token)
+
 
 def say(text: str = "") -> None:
-    print(printable(text))
+    print(printable(text), file=_RESULTS.get(sys.stdout))
 
 
 def note(text: str) -> None:
@@ -21,7 +37,7 @@ def note(text: str) -> None:
 
 
 def say_json(data: object) -> None:
-    print(json.dumps(data, allow_nan=False))
+    print(json.dumps(data, allow_nan=False), file=_RESULTS.get(sys.stdout))
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: str = "") -> None:
@@ -39,12 +55,17 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: s
         )
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def write_text(path: str | None, text: str) -> None:
     """To a file; to stdout if there is none, or it is `-`."""
+    stdout = _RESULTS.get(sys.stdout)
     if path is not None and path != "-":
         write_atomically(Path(path), text)
-    elif sys.stdout.isatty():
-        print(printable(text), end="")
+    elif stdout.isatty():
+        stdout.write(printable(text))
     else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
+        stdout.flush()
+        stdout.buffer.write(text.encode("utf-8", "surrogateescape"))

@@ -27,8 +27,9 @@ class EachPart:
             except IrstepError as error:
                 if len(self.numbers) == 1:
                     raise
-                print(error.report(), file=sys.stderr)
-                self.failed = True
+                if self.document.parts[number - 1].may_define(self.function):
+                    print(error.report(), file=sys.stderr)
+                    self.failed = True
                 continue
             if len(self.numbers) == 1 or has_function(module, self.function):
                 found = True

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...ir.errors import IrstepError
 from ...rewrites.check.reduce import reduce
 from .flags import single_run
-from .output import say, say_json, write_text
+from .output import counted, note, say, say_json, write_text
 
 
 def main(arguments: Namespace) -> int:
@@ -16,6 +16,8 @@ def main(arguments: Namespace) -> int:
     request = run.request
     reduced = reduce(run.timeline, request.plan, run.checker(), request.strict)
     if reduced is None:
+        for message in dict.fromkeys(s.fault.message for s in run.timeline.steps if s.fault):
+            note(f"{message} (the step was rolled back)")
         raise IrstepError("this run has no finding, so there is nothing to reduce")
     again = replace(
         request,
@@ -35,6 +37,7 @@ def main(arguments: Namespace) -> int:
             {"finding": finding.kind, "rule": finding.rule, "ops": reduced.ops, "command": command}
         )
     else:
-        say(comments[0])
-        say(f"reduced to {reduced.ops} op{'s' * (reduced.ops != 1)}: {command}")
+        tell = note if arguments.output == "-" else say
+        tell(comments[0])
+        tell(f"reduced to {counted(reduced.ops, 'op')}: {command}")
     return 0

@@ -18,6 +18,7 @@ def main(arguments: Namespace) -> int:
             {
                 "name": rule.name,
                 "root": ",".join(rule.pattern.names) or "*",
+                "roots": list(rule.pattern.names),
                 "source": str(rule.origin),
                 "runnable": not rule.missing,
                 "missing": list(rule.missing),

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...ir.analysis.cost import MODELS, Cost
+from ...ir.core import Op
 from ...ir.errors import IrstepError
-from ...ir.syntax.printer import to_text
 from ...rewrites.check.verdict import Outcome, Verdict
 from ...rewrites.step import Reason, Step, Stop
 from ...rewrites.why import Attempt, explain
@@ -18,9 +18,9 @@ from ..document import open_document
 from ..request import Run
 from .findings import save_witness, say_outcome, witness_json
 from .flags import request_of
-from .output import note, say, say_json, say_table, write_text
+from .output import counted, note, say, say_json, say_table, write_text
 from .parts import EachPart
-from .print import SEPARATOR
+from .print import file_text
 
 _BAD_ENDS = (Reason.CYCLE, Reason.LIMIT, Reason.INCOMPLETE)
 _LISTED = 10
@@ -70,13 +70,17 @@ def main(arguments: Namespace) -> int:
     one = request.plan.grad or request.inputs_file or arguments.save
     chosen = [document.choose(request.part, request.plan.function)] if one else parts
     runs, records, stops = [], list[Record](), []
+    check = bool(arguments.check or request.strict or arguments.witness)
+    check = check or any(point.kind == "verdict" for point in request.breakpoints)
+    if request.inputs is not None and not check and not arguments.save:
+        note("--inputs has no effect without --check")
     for number, module in chosen:
         run = request.start(document, number, module)
         for line in run.part.notes:
             note(line)
         if not quiet and len(document.parts) > 1:
             say(f"part {number}, {run.part.label}")
-        records += _take_steps(run, number, arguments.check, quiet)
+        records += _take_steps(run, number, check, quiet)
         runs.append(run)
         stops.append(run.timeline.run())
     if not runs:
@@ -107,10 +111,16 @@ def op_name(attempt: Attempt) -> str:
     return attempt.op.result.name.removesuffix("#0") if attempt.op.results else attempt.op.name
 
 
+def ops_in_scope(run: Run) -> list[Op]:
+    """Those that the rules are tried on."""
+    plan, module = run.request.plan, run.timeline.module
+    scope = module.op if plan.grad or plan.function is None else module.function(plan.function)
+    return [op for op in scope.walk() if op is not scope]
+
+
 def _take_steps(run: Run, part: int, check: bool, quiet: bool) -> list[Record]:
     timeline, breakpoints, model = run.timeline, run.request.breakpoints, run.model
-    needs_checker = check or any(point.kind == "verdict" for point in breakpoints)
-    checker = run.checker() if needs_checker else None
+    checker = run.checker() if check else None
     records = []
     while (step := timeline.forward()) is not None:
         number = timeline.position
@@ -159,7 +169,7 @@ def _say_summary(
         say()
     verdicts = Counter(record.outcome.verdict.value for record in records if record.outcome)
     tally = "".join(f", {count} {verdict}" for verdict, count in verdicts.most_common())
-    say(f"{stop.reason.value} after {len(records):,} step{'s' * (len(records) != 1)}{tally}")
+    say(f"{stop.reason.value} after {counted(len(records), 'step')}{tally}")
     for line in stop.details:
         say(f"  {line}")
     for one in blocked[:_LISTED]:
@@ -176,7 +186,7 @@ def _say_summary(
 def _blocked(run: Run) -> list[Attempt]:
     """The matches that only an undecided condition held back."""
     rules = [rule for stage in run.timeline.stages for rule in stage.rules if rule.conditions]
-    found = explain(run.timeline.module.walk(), list(dict.fromkeys(rules))) if rules else []
+    found = explain(ops_in_scope(run), list(dict.fromkeys(rules))) if rules else []
     return [one for one in found if one.blocked]
 
 
@@ -188,7 +198,7 @@ def _write_files(
             raise IrstepError(
                 f"{arguments.output} was not written, as it would lack the broken parts"
             )
-        write_text(arguments.output, SEPARATOR.join(to_text(run.timeline.module) for run in runs))
+        write_text(arguments.output, file_text(run.timeline.module for run in runs))
     save_witness(arguments.witness, findings[0].outcome if findings else None)
     if arguments.save:
         runs[0].save(Path(arguments.save))

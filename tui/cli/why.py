@@ -14,7 +14,7 @@ from ..request import Run
 from .flags import request_of
 from .output import say, say_json
 from .parts import EachPart
-from .run import op_name
+from .run import op_name, ops_in_scope
 
 _LISTED = 12
 _SIGNS = {True: "✓", False: "✗", None: "?"}
@@ -35,25 +35,43 @@ def main(arguments: Namespace) -> int:
     if runs and arguments.op and not seen:
         raise IrstepError(f"no op gives the value {arguments.op}")
     found.sort(key=lambda pair: pair[0].nearness, reverse=True)
+    # At one op, what fires there is the first thing to know. Elsewhere it would bury the misses.
+    found.sort(key=lambda pair: pair[0].matched != bool(arguments.op))
     if arguments.json:
         say_json({"attempts": [record for _, record in found]})
-    elif not found:
-        say(f"no rule is rooted at {seen[0].name if arguments.op else 'any op of the input'}")
-    else:
-        for attempt, record in found[:_LISTED]:
-            say("{rule} at {op} in @{function}: {reason}".format_map(record))
-            for finding in attempt.findings if not attempt.matched else ():
-                say(f"  {'  ' * finding.depth}{_SIGNS[finding.holds]} {finding.text}")
-        if len(found) > _LISTED:
-            say(f"and {len(found) - _LISTED:,} more; see --rule, --op and --json")
+    elif found:
+        _say_attempts(found)
+    elif runs:
+        _say_no_root(runs, arguments.rule, seen, arguments.op)
     return 2 if parts.failed else 0
+
+
+def _say_attempts(found: list[tuple[Attempt, dict[str, object]]]) -> None:
+    for attempt, record in found[:_LISTED]:
+        within = f" in @{record['function']}" if record["function"] else ""
+        later = f", after step {record['after_step']}" if record["after_step"] else ""
+        say(f"{record['rule']} at {record['op']}{within}{later}: {record['reason']}")
+        for finding in attempt.findings if not attempt.matched else ():
+            say(f"  {'  ' * finding.depth}{_SIGNS[finding.holds]} {finding.text}")
+    if rest := found[_LISTED:]:
+        matching = sum(attempt.matched for attempt, _ in rest)
+        say(f"and {len(rest):,} more ({matching:,} matching); see --rule, --op and --json")
+
+
+def _say_no_root(runs: list[Run], only: str | None, seen: list[Op], value: str | None) -> None:
+    rules = [rule for run in runs for stage in run.timeline.stages for rule in stage.rules]
+    roots = sorted({n for rule in rules if only in (None, rule.name) for n in rule.pattern.names})
+    say(f"no rule is rooted at {seen[0].name if value else 'any op of the input'}")
+    if roots:
+        more = f" and {len(roots) - _LISTED} more" * (len(roots) > _LISTED)
+        say(f"  the roots are {', '.join(roots[:_LISTED])}{more}")
 
 
 def _attempts(
     run: Run, rule: str | None, value: str | None, seen: list[Op]
 ) -> Iterator[tuple[Attempt, dict[str, object]]]:
     """Each stage's rules are tried on the state in which that stage begins."""
-    timeline, function = run.timeline, run.request.plan.function
+    timeline = run.timeline
     wanted = value and "%" + value.removeprefix("%")
     for index, stage in enumerate(timeline.stages):
         if index:
@@ -62,8 +80,7 @@ def _attempts(
             if len(timeline.branch.stage_starts) <= index:
                 return
             timeline.seek(timeline.branch.stage_starts[index])
-        scope = timeline.module.function(function) if function else timeline.module.op
-        ops = [op for op in scope.walk() if not wanted or _gives(op, wanted)]
+        ops = [op for op in ops_in_scope(run) if not wanted or _gives(op, wanted)]
         seen += ops[:1]
         found = explain(ops, stage.rules, rule)
         records = [_record(run, attempt) for attempt in found]

@@ -49,15 +49,24 @@ def is_foldable(m: Match) -> bool | Failure:
         return Failure(f"{op.name} is never folded")
     definition = definitions().get(op.name)
     if definition is None or op.opaque:
+        # The missing kernel holds a fold back only where the operands would allow one.
+        if (failure := _first_varying(op)) is not None:
+            return failure
         raise UnknownError(f"irstep has no kernel for {op.name}")
     return definition.effect is Effect.PURE or Failure(f"{op.name} has effects")
 
 
-@condition("every operand is a constant")
-def takes_constants(m: Match) -> bool | Failure:
-    for value in m.root.operands:
+def _first_varying(op: Op) -> Failure | None:
+    for value in op.operands:
         if value.op is None or value.op.name not in (*CONSTANTS, "tfl.no_value"):
             return Failure(f"{value.name} is not a constant")
+    return None
+
+
+@condition("every operand is a constant")
+def takes_constants(m: Match) -> bool | Failure:
+    if (failure := _first_varying(m.root)) is not None:
+        return failure
     if any(isinstance(value, SymbolAttr) for value in m.root.attributes.values()):
         return Failure(f"{m.root.name} calls a function")
     for value in m.root.operands:

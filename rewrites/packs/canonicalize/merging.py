@@ -14,14 +14,23 @@ from ... import Failure, Match, UnknownError, any_op, condition, rule
 def is_mergeable(m: Match) -> bool | Failure:
     op = m.root
     definition = definitions().get(op.name)
+    if op.regions or not op.results:
+        return Failure(f"{op.name} has {'regions' if op.regions else 'no result'}")
     if definition is None or op.opaque:
-        raise UnknownError(f"the effects of {op.name} are not known")
-    if definition.effect is not Effect.PURE or not op.results:
+        return _undecided(op, f"the effects of {op.name} are not known")
+    if definition.effect is not Effect.PURE:
         return Failure(f"{op.name} has effects")
     # Two elided constants read alike, whatever they held.
     if any(isinstance(value, ElementsAttr) and value.elided for value in op.attributes.values()):
         raise UnknownError("its values were elided")
-    return not op.regions or Failure(f"{op.name} has regions")
+    return True
+
+
+def _undecided(op: Op, reason: str) -> Failure:
+    """What is not known blocks a merge only where there is an op to merge with."""
+    if _twin(op) is None:
+        return Failure(f"{reason}, and no equal op comes before it")
+    raise UnknownError(reason)
 
 
 @condition("an equal op comes before it")
