@@ -16,7 +16,8 @@ from benchmarks.measure import IRSTEP, MODELS, process, report
 LARGE, RESNET = MODELS / "gpt_train_100k.stablehlo.mlir.gz", MODELS / "resnet50.tf.mlir"
 BERT = MODELS / "bert_encoder.tf.mlir"
 CAP = 60
-KEYS = 50
+KEYS = {b"\x1b[6~": 20, b"n": 50}
+"""Page down and next step, and how often ResNet-50 has room for each."""
 # Like a batch-norm step: one op becomes a handful.
 RULE = """
 from irstep.rewrites import rule, stablehlo, variables
@@ -61,13 +62,13 @@ class Terminal:
     def slowest_keys(self, key: bytes) -> float:
         """The 95th percentile of the time from a key to the graph's last row being written."""
         times = []
-        for _ in range(KEYS):
+        for _ in range(KEYS[key]):
             self.drain(0.15 + random.random() / 20)
             started = time.perf_counter()
             os.write(self.master, key)
             self.wait_for("\x1b[36;")
             times.append(time.perf_counter() - started)
-        return sorted(times)[round(0.95 * KEYS) - 1]
+        return sorted(times)[round(0.95 * len(times)) - 1]
 
     def close(self) -> None:
         self.child.send_signal(signal.SIGKILL)
@@ -118,7 +119,7 @@ def main() -> None:
         for words in ((RESNET, "--rules", "batch-norm"), (LARGE, "--rules", rules)):
             terminal = Terminal(*words)
             terminal.wait_for("flops")
-            figures.append([terminal.slowest_keys(key) for key in (b"\x1b[6~", b"n")])
+            figures.append([terminal.slowest_keys(key) for key in KEYS])
             terminal.close()
     for what, small, large in zip(("scroll", "step"), *figures, strict=True):
         detail = f"{large * 1000:.0f} ms against {small * 1000:.0f} ms"

@@ -124,6 +124,7 @@ async def test_breakpoints_stop_both_ways(app):
     assert "grad_Exp" in header(app)
     await app.press("c C")
     assert "grad_Exp" in header(app)
+    assert "now stop at op:tf.Div" in await app.press("b 'op:tf.Div enter")
     assert "cleared rule:grad_Exp" in await app.press("b enter")
 
 

@@ -15,7 +15,7 @@ SCREENS = {
     "batch-norm-small": (demo("tour"), (80, 24), "n"),
     "batch-norm-ascii": ((*demo("tour"), "--ascii"), (120, 36), "n"),
     "gradient": (demo("tour"), (160, 50), "n n n n n"),
-    "inspector-and-text": (demo("tour"), (160, 50), "j j t"),
+    "inspector-and-text": (demo("tour"), (160, 50), "j j"),
     "help": (demo("tour"), (120, 50), "?"),
 }
 

@@ -100,7 +100,8 @@ def scope_sizes(session: Session) -> dict[str, int]:
         for op in session.graph.function.walk():
             if op.results and not is_constant(op) and (path := scope_path(op)):
                 for prefix in _prefixes(path):
-                    sizes[prefix] = sizes.get(prefix, 0) + 1
+                    # By each scope's last op, since the reads of all variables may come first.
+                    sizes[prefix] = sizes.pop(prefix, 0) + 1
         rank = {path: index for index, path in enumerate(sizes)}
         return {p: sizes[p] for p in sorted(sizes, key=lambda p: [rank[q] for q in _prefixes(p)])}
 

@@ -49,7 +49,9 @@ def ask_rules(session: Session) -> None:
         for name, words in about.items()
     ]
     session.dialog = Dialog(
-        "Run rules from here", [*rows, row("a .py or .td file…", command=_ask_file)]
+        "Run rules from here",
+        [*rows, row("a .py or .td file…", command=_ask_file)],
+        otherwise=run_rules,
     )
 
 

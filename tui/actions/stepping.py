@@ -190,7 +190,7 @@ def ask_breakpoint(session: Session) -> None:
         for spec in dict.fromkeys([*taken, *offers])
     ]
     rows.append(row("  type one…", command=_ask_spec))
-    session.dialog = Dialog("Set or clear a breakpoint", rows)
+    session.dialog = Dialog("Set or clear a breakpoint", rows, otherwise=_toggle)
 
 
 def _ask_spec(session: Session) -> None:

@@ -149,7 +149,10 @@ class Scenery:
         ops = item.members if isinstance(item, Scope) else list(item.walk())
         heat = self.heat.of(ops) if self.heat else None
         if isinstance(item, Scope):
-            title, detail = fit(item.name.rpartition("/")[2]), f"{len(ops)} ops"
+            title, detail = (
+                fit(item.name.rpartition("/")[2]),
+                f"{len(ops)} op{'s' * (len(ops) > 1)}",
+            )
             return Node(key, title, detail, kind=Kind.SCOPE, heat=heat, tooltip=fit(item.name, 200))
         title = op_title(item)
         if self.folding.is_collapsed(item) and (inner := wrapped_op(item)) is not None:

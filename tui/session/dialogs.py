@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 @dataclass
 class Dialog:
     """With `accept`, enter hands it the typed text. Without, typing filters `rows` and enter
-    runs the one at the cursor. `fresh` text is a default, which typing replaces."""
+    runs the one at the cursor, or gives text that leaves none to `otherwise`.
+    `fresh` text is a default, which typing replaces."""
 
     title: str
     rows: Sequence[Row] = ()
     accept: Callable[[Session, str], Job | None] | None = None
     text: str = ""
     cursor: int = 0
+    otherwise: Callable[[Session, str], Job | None] | None = None
     top: int = 0
     fresh: bool = True
     filters: bool = True
@@ -55,6 +57,8 @@ class Dialog:
             session.dialog = None
             if self.accept is not None:
                 return self.accept(session, self.text.strip())
+            if not rows and self.otherwise is not None:
+                return self.otherwise(session, self.text.strip())
             command = rows[self.cursor].command if self.cursor < len(rows) else None
             return command(session) if command else None
         elif key == "escape" or (not self.filters and character in ("q", "?")):

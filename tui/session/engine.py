@@ -22,7 +22,7 @@ from .rows import Announcement, Command, Job, row
 from .state import Findings
 from .verdicts import Verdicts
 
-_SLICE = 0.015
+_SLICE = 0.005
 _PROGRESS_EVERY = 0.12
 _POLL = 0.3
 _CHORE_DELAY = 0.05
