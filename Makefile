@@ -3,7 +3,9 @@ BIN := .venv/bin
 
 .PHONY: install demo test test-oracles bench screenshots format
 
+# Compiled here as pip would, so that commands start quickly where Python may not cache bytecode.
 install: $(BIN)/irstep
+	@$(BIN)/python -m compileall -q ir rewrites tui
 
 $(BIN)/irstep: pyproject.toml
 	$(PYTHON) -m venv .venv
