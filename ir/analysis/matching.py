@@ -110,12 +110,21 @@ class _Search:
         self._spread(loosely=False)
         self._pair_alike(_place_in_source)
         self._spread(loosely=False)
+        self._pair_alike(self._own_constant)
         self._spread(loosely=True)
         self._pair_twins()
         self._pair_alike(lambda op: self.label[op] if op.operands else None, in_order=True)
         self._spread(loosely=True)
         self._pair_alike(self._lone_kind, in_order=True)
         return [op for op in self.scopes if op in self.paired]
+
+    def _own_constant(self, op: Op) -> Hashable:
+        """A layer is known by its weights: a paired constant that no other op takes."""
+        for value in op.operands:
+            partner = self.matching.values.get(value)
+            if partner and value.op and is_constant(value.op) and value.user_count == 1:
+                return op.name, frozenset((value, partner))
+        return None
 
     def _lone_kind(self, op: Op) -> Hashable:
         """An op with no neighbours to know it by is known by its name and its block."""
@@ -206,7 +215,8 @@ class _Search:
                     [user for user in v.users if user.name == op.name and user not in self.paired]
                     for v in (value, partner)
                 )
-                if len(ours) == 1 == len(theirs) and self._try(op, theirs[0]):
+                is_clear = len(ours) == 1 == len(theirs) and _take_alike(op, theirs[0])
+                if is_clear and self._try(op, theirs[0]):
                     return
 
     def _from_users(self, op: Op, loosely: bool) -> None:
@@ -215,7 +225,7 @@ class _Search:
         for other, in_place in self._rivals(op):
             if self.origin.get(other) == origin:
                 fits = True
-            elif not in_place or other not in self.candidates:
+            elif not in_place or other not in self.candidates or not _take_alike(op, other):
                 fits = False
             elif loosely:
                 fits = not is_constant(op) or self._stands_in(op, other)
@@ -286,6 +296,12 @@ def _grouped(ops: Iterable[Op], key: Callable[[Op], Hashable]) -> dict[Hashable,
     for op in ops:
         groups[key(op)].append(op)
     return groups
+
+
+def _take_alike(old: Op, new: Op) -> bool:
+    """Whether two ops take as many constants: adding a bias is not adding two branches."""
+    counts = {sum(bool(v.op and is_constant(v.op)) for v in op.operands) for op in (old, new)}
+    return len(counts) == 1 or len(old.operands) != len(new.operands)
 
 
 def _place_in_source(op: Op) -> Hashable:

@@ -85,7 +85,8 @@ class Patch:
         leaving = set(piece.removed)
         for value, new in piece.replaced:
             self._touched += value.users
-            editor.replace_uses(value, *self._live(editor, [new]), spare=leaving & {*value.users})
+            (equal,) = self._live(editor, [new])
+            editor.replace_uses(value, equal, spare=[op for op in value.users if op in leaving])
         for op in reversed(piece.removed):
             if op.parent not in leaving:
                 editor.erase(op)
@@ -244,5 +245,5 @@ def _heads(values: Iterator[Value]) -> Iterator[Value]:
 
 
 def _is_spelled_out(argument: Value) -> bool:
-    owner = argument.block and argument.block.parent
+    owner = argument.block.parent if argument.block else None
     return owner is not None and owner.opaque

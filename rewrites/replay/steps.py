@@ -171,7 +171,8 @@ def _put_in_order(module: Module, patch: Patch, drafts: list[_Draft], must_join:
 
 def _writes_seen(ops: Block | Sequence[Op]) -> dict[Op, Op | None]:
     """For each op with an effect, the last write before it."""
-    seen, last = {}, None
+    seen: dict[Op, Op | None] = {}
+    last = None
     for op in ops:
         if op.symbol is None and (effect := _effect(op)) in (Effect.READS, Effect.WRITES):
             seen[op] = last

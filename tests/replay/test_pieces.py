@@ -75,6 +75,13 @@ def test_a_piece_that_differs_alone_is_judged_by_the_whole(before, after):
     assert any("only in its place" in outcome.reason for outcome in found)
 
 
+def test_a_fused_bias_is_not_taken_for_the_sum_after_it():
+    start = ("w 2.0", "a Mul x w")
+    before = function(*start, "k 0.0", "bias AddV2 a k", "t Tanh bias", "sum AddV2 bias t")
+    steps, _ = replayed(before, function(*start, "t Tanh a", "sum AddV2 a t"))
+    assert [[op.result.name for op in step.change.removed] for step in steps] == [["%bias", "%k"]]
+
+
 def test_ops_that_cannot_run_are_cut_apart_by_their_names():
     before = function("a Mystery x", "b RiddleOp a y")
     after = before.replace("tf.Mystery", "tfl.mystery").replace("tf.RiddleOp", "tfl.riddle_op")
