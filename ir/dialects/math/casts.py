@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core import Op
 from ...elements import Array, DType, dtype_of, is_float, is_integer
+from ...types import HandleType
 from ..access import bool_attr, int_attr
 from ..definition import InvalidOpError, define, hlo
 from ..runtime import Call, DomainError, UnsupportedError
@@ -41,6 +42,9 @@ def converted(x: Array, dtype: DType, *, saturate: bool = False) -> Array:
 
 @define("tf.Cast", "tfl.cast", infer=stated_types, flops=1, elementwise=True)
 def cast(call: Call, operand: Array) -> Array:
+    if isinstance(call.op.operands[0].type.element, HandleType):
+        # Only what the type says of a resource or a variant changes.
+        return operand
     (x,), dtype = prepared(call, [operand]), call.dtype()
     if (x.dtype.kind == "O") != (dtype.kind == "O"):
         raise UnsupportedError("a cast between strings and numbers is unsupported")
