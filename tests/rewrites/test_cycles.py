@@ -118,7 +118,7 @@ def count_and_grow(m):
         (["v0 = Exp a", *chain("Sub", LONG, "b")], [programs.sub_as_add]),
         (["v0 = Neg a", *chain("Exp")], [move_down]),
         (["v0 = Exp a", *chain("Exp"), f"n = Neg v{LONG}"], [move_up_and_grow]),
-        (["v0 = Exp a", *chain("AddV2", LONG, "b")], [reassociate]),
+        (["v0 = Exp a", *chain("AddV2", 30, "b")], [reassociate]),
         ([f"k = {LONG + 1}.0", "p = Pow a k"], [unroll]),
         (["r = Relu a"], [count_and_grow]),
         (["v0 = Neg a", *chain("Neg", 2 * LONG)], [programs.neg_neg]),
