@@ -94,11 +94,20 @@ def _growing_loop(link: _Link) -> str | None:
             for i in recent
         ):
             growth = sum(one.growth for one in chain[:period])
-            loop = _arrows([one.rule for one in reversed(chain[:period])])
             if growth > 0:
-                ops = f"{growth} op{'s' * (growth > 1)}"
-                return f"the graph grows by {ops} in each round of this loop: {loop}"
+                return _growth_words([one.rule for one in reversed(chain[:period])], growth)
     return None
+
+
+def _growth_words(rules: list[str], growth: int) -> str:
+    """The rules may come round several times before the sites do, as when operands swap."""
+    rounds = max(
+        count
+        for count in range(1, len(rules) + 1)
+        if growth % count == 0 and rules[: len(rules) // count] * count == rules
+    )
+    each, loop = growth // rounds, _arrows(rules[: len(rules) // rounds])
+    return f"the graph grows by {each} op{'s' * (each > 1)} in each round of this loop: {loop}"
 
 
 def _arrows(rules: list[str]) -> str:

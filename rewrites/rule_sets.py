@@ -66,7 +66,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def _is_file(name: str, suffix: str) -> bool:
-    return name.endswith(suffix) and name.partition("=")[0] not in pack_names()
+    return name.lower().endswith(suffix) and name.partition("=")[0] not in pack_names()
 
 
 def _load_one(
@@ -77,11 +77,11 @@ def _load_one(
         return _pack_rules(pack, replace(options, argument=argument or None))
     if name in PIPELINES:
         return [rule for stage in PIPELINES[name] for rule in load_rules(stage, options)]
-    if name.endswith(".td"):
+    if name.lower().endswith(".td"):
         from .tablegen.loading import load_td
 
         return load_td(Path(name), options.include_dirs, scripts.values(), options.assumptions)
-    if not name.endswith(".py"):
+    if not name.lower().endswith(".py"):
         known = [*pack_names(), *PIPELINES]
         raise IrstepError(
             f"there is no rule set '{name}'{suggestion(name, known)}: "

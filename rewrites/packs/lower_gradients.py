@@ -3,6 +3,8 @@
 Each rule gives what the op's kernel gives, at kinks and for complex numbers too.
 """
 
+import numpy as np
+
 from ...ir import I32, Value, constant
 from ...ir.dialects.access import float_attr
 from ...ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
@@ -109,5 +111,10 @@ def lower_batch_norm_grad(m: Match) -> list[Value]:
     terms = NormalizationGradient(m.root)
     sums = terms.sums(terms.dy)
     dx = terms.centred(terms.dy, sums) * terms.spread(terms.gain)
-    empty = constant([], terms.gain.type.element)
-    return [cast(dx, m.root.result.type), *sums, empty, empty]
+    # The last two results hold nothing. They are typed as empty, or as one number per channel.
+    shapes = [result.type.static_shape for result in m.root.results[3:]]
+    sizes = [(0,) if shape is None else shape for shape in shapes]
+    spare = {
+        size: constant(np.zeros(size), terms.gain.type.element) for size in dict.fromkeys(sizes)
+    }
+    return [cast(dx, m.root.result.type), *sums, *(spare[size] for size in sizes)]

@@ -1,9 +1,13 @@
 """What a script relies on: stdout holds only the result, and no flag is silently ignored."""
 
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from irstep.tui.cli.demo import EXAMPLES
 from tests.cli.running import cli, function, write
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -124,3 +128,84 @@ def test_an_empty_part_is_printed_so_that_it_reads_back():
 def test_a_declaration_is_told_from_a_missing_function():
     result = cli("cost", write("f.mlir", f"func.func private @f()\n{EXP}"), "--func", "f")
     assert result.status == 2 and "@f is only declared" in result.err
+
+
+def test_why_puts_rules_for_any_op_last():
+    text = function("%a = Neg %x; %b = Exp %a; %b")
+    attempts = cli("why", write("f.mlir", text), "--rules", "canonicalize", "--json").json
+    rules = [one["rule"] for one in attempts["attempts"]]
+    assert rules.index("cancel_neg") < rules.index("merge_equal_ops")
+
+
+def test_why_says_when_a_stage_is_not_reached():
+    loop = write("r.py", NEGATE.replace("tf.Neg", "tf.Exp"))
+    result = cli("why", write("f.mlir", EXP), "--rules", loop, "--rules", "legalize-hlo")
+    assert "legalize-hlo is not explained: the run ends in a cycle" in result.err
+
+
+def test_a_saved_run_cannot_be_reduced():
+    cli("run", write("f.mlir", EXP), "--rules", write("r.py", NEGATE), "--save", "s.irstep")
+    result = cli("reduce", "s.irstep", "-o", "out.mlir")
+    assert result.status == 2 and "holds no rules" in result.err
+
+
+def test_a_rule_file_may_have_an_upper_case_suffix():
+    result = cli("run", write("f.mlir", EXP), "--rules", write("R.PY", NEGATE), "--json")
+    assert [step["rule"] for step in result.json["steps"]] == ["negate"]
+
+
+def test_a_rule_that_fails_on_an_invalid_op_points_at_that_op():
+    result = cli("grad", write("f.mlir", function("%a = MatMul %x %x; %a")))
+    assert result.status == 1 and "invalid before the step: tf.MatMul" in result.err
+
+
+def test_the_gradient_passes_through_the_cast_of_a_handle():
+    text = """
+    !typed = tensor<!tf_type.resource<tensor<4xf32>>>
+    !plain = tensor<*x!tf_type.resource>
+    func.func @main(%v: !typed) -> tensor<4xf32> {
+      %h = "tf.Cast"(%v) : (!typed) -> !plain
+      %x = "tf.ReadVariableOp"(%h) : (!plain) -> tensor<4xf32>
+      return %x : tensor<4xf32>
+    }"""
+    assert cli("grad", write("f.mlir", text), "-o", "g.mlir").status == 0
+    np.savez("in.npz", arg0=np.zeros(4, "f"), arg1=np.float32([1, 2, 3, 4]))
+    result = cli("eval", "g.mlir", "--func", "main_grad", "--inputs", "in.npz", "--json")
+    assert result.json["results"]["result0"] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("spare", ["tensor<0xf32>", "tensor<2xf32>", "tensor<*xf32>"])
+def test_a_batch_norm_gradient_is_lowered_however_its_spare_results_are_typed(spare):
+    text = f"""
+    !x = tensor<1x3x3x2xf32>
+    !c = tensor<2xf32>
+    func.func @main(%dy: !x, %x: !x, %c: !c) -> !x {{
+      %g:5 = "tf.FusedBatchNormGradV2"(%dy, %x, %c, %c, %c) {{is_training = false}}
+        : (!x, !x, !c, !c, !c) -> (!x, !c, !c, {spare}, {spare})
+      return %g#0 : !x
+    }}"""
+    result = cli("run", write("f.mlir", text), "--rules", "lower-gradients", "-o", "-")
+    assert result.status == 0 and "FusedBatchNormGrad" not in result.out
+
+
+def test_why_tells_an_outcome_once_however_often_its_pack_runs():
+    words = ("why", write("f.mlir", EXP), "--json", "--rules", "canonicalize")
+    once = cli(*words).json["attempts"]
+    assert once and cli(*words, "--rules", "canonicalize").json["attempts"] == once
+
+
+def test_a_growing_loop_is_named_by_one_round():
+    path = write("f.mlir", function("%a = Rsqrt %x; %b = Sub %a %x; %b"))
+    (words,) = cli("run", path, "--rules", EXAMPLES / "cycle.py", "--json").json["details"]
+    assert "grows by 1 op " in words and words.count("→") == 3
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize(("redirect", "message"), [("> /dev/full", "No space"), (">&-", "closed")])
+def test_a_stdout_that_cannot_be_written_is_an_error(redirect, message):
+    code = "import sys; from irstep.tui.cli import main; sys.exit(main())"
+    words = [sys.executable, "-c", code, "info", write("f.mlir", EXP)]
+    result = subprocess.run(
+        ["sh", "-c", f'"$@" {redirect}', "sh", *words], capture_output=True, text=True
+    )
+    assert result.returncode == 2 and message in result.stderr and result.stderr.count("\n") == 1

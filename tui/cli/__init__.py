@@ -20,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
+        if sys.stdout is None:
+            raise IrstepError("stdout is closed")
         command = importlib.import_module(f"{__name__}.{arguments.command}")
         with contextlib.nullcontext() if arguments.command in ("app", "demo") else results_only():
             status: int = command.main(arguments)
@@ -30,7 +32,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # The reader has had enough. This keeps Python from reporting it again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has had enough.
+        _settle_stdout()
         return 141
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.stderr.write(f"{IrstepError(f'{place}{error.strerror or error}').report()}\n")
+        _settle_stdout()
+        return 2
     return status
+
+
+def _settle_stdout() -> None:
+    """Drops output that cannot be written, which Python would report again at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

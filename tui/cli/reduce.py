@@ -14,6 +14,8 @@ from .output import counted, note, say, say_json, write_text
 def main(arguments: Namespace) -> int:
     run = single_run(arguments)
     request = run.request
+    if run.part.saved and not (request.plan.rules or request.plan.grad):
+        raise IrstepError("a saved run holds no rules to try again; reduce its input, with --rules")
     reduced = reduce(run.timeline, request.plan, run.checker(), request.strict)
     if reduced is None:
         for message in dict.fromkeys(s.fault.message for s in run.timeline.steps if s.fault):

@@ -11,6 +11,7 @@ from pathlib import Path
 from ...ir.analysis.cost import MODELS, Cost
 from ...ir.core import Op
 from ...ir.errors import IrstepError
+from ...ir.verifier import check_types
 from ...rewrites.check.verdict import Outcome, Verdict
 from ...rewrites.step import Reason, Step, Stop
 from ...rewrites.why import Attempt, explain
@@ -35,6 +36,8 @@ class Record:
     costs: tuple[Cost, Cost]
     outcome: Outcome | None
     breaks: tuple[str, ...]
+    flaws: tuple[str, ...]
+    """For a step that was rolled back, what was already wrong with the ops that it matched."""
 
     @property
     def function(self) -> str | None:
@@ -55,7 +58,7 @@ class Record:
             "cost": {model: [old.of(model), new.of(model)] for model in MODELS},
         }
         if step.fault is not None:
-            data |= {"rolled_back": True, "error": step.fault.message}
+            data |= {"rolled_back": True, "error": step.fault.message, "flaws": self.flaws}
         if self.outcome is not None:
             data |= {"verdict": self.outcome.verdict.value, "reason": self.outcome.reason}
             if self.outcome.verdict is Verdict.DIFFERS:
@@ -98,11 +101,13 @@ def main(arguments: Namespace) -> int:
     if quiet and stop.reason in _BAD_ENDS:
         for line in details[:_LISTED]:
             note(line)
-    faults = {r.step.fault.message: r.step.fault for r in records if r.step.fault}
-    for message in list(faults)[:_LISTED]:
+    faults = {r.step.fault.message: r.flaws for r in records if r.step.fault}
+    for message, flaws in list(faults.items())[:_LISTED]:
         note(f"{message} (the step was rolled back)")
+        for flaw in flaws:
+            note(f"  invalid before the step: {flaw}")
     _write_files(arguments, runs, findings, complete=not parts.failed)
-    if parts.failed or any(fault.raised for fault in faults.values()):
+    if parts.failed or any(r.step.fault and r.step.fault.raised for r in records):
         return 2
     return 1 if findings or faults or stop.reason in _BAD_ENDS else 0
 
@@ -128,12 +133,18 @@ def _take_steps(run: Run, part: int, check: bool, quiet: bool) -> list[Record]:
         hits = tuple(str(point) for point in breakpoints if point.is_hit(timeline, model, outcome))
         stage = timeline.stages[timeline.branch.stage_of(number)].name
         costs = timeline.total(number - 1), timeline.total(number)
-        records.append(Record(part, number, stage, step, costs, outcome, hits))
+        records.append(Record(part, number, stage, step, costs, outcome, hits, _flaws(run, step)))
         if not quiet:
             _say_step(records[-1], model)
         elif sys.stderr.isatty() and number % 50 == 0:
             print(f"step {number}\r", end="", file=sys.stderr)
     return records
+
+
+def _flaws(run: Run, step: Step) -> tuple[str, ...]:
+    problems = check_types(step.matched) if step.fault else ()
+    found = ((run.timeline.module.line_of(one.op), one.message) for one in problems)
+    return tuple(f"line {line}: {message}" if line else message for line, message in found)
 
 
 def _say_step(record: Record, model: str) -> None:

@@ -12,7 +12,7 @@ from ...rewrites.why import Attempt, explain, taken_away
 from ..document import open_document
 from ..request import Run
 from .flags import request_of
-from .output import say, say_json
+from .output import note, say, say_json
 from .parts import EachPart
 from .run import op_name, ops_in_scope
 
@@ -34,9 +34,7 @@ def main(arguments: Namespace) -> int:
     found = [pair for run in runs for pair in _attempts(run, arguments.rule, arguments.op, seen)]
     if runs and arguments.op and not seen:
         raise IrstepError(f"no op gives the value {arguments.op}")
-    found.sort(key=lambda pair: pair[0].nearness, reverse=True)
-    # At one op, what fires there is the first thing to know. Elsewhere it would bury the misses.
-    found.sort(key=lambda pair: pair[0].matched != bool(arguments.op))
+    found.sort(key=lambda pair: _interest(pair[0], bool(arguments.op)), reverse=True)
     if arguments.json:
         say_json({"attempts": [record for _, record in found]})
     elif found:
@@ -44,6 +42,13 @@ def main(arguments: Namespace) -> int:
     elif runs:
         _say_no_root(runs, arguments.rule, seen, arguments.op)
     return 2 if parts.failed else 0
+
+
+def _interest(attempt: Attempt, at_one_op: bool) -> tuple[object, ...]:
+    """At one op, what fires there comes first; elsewhere it would bury the misses. So would the
+    rules that take any op as their root, as they miss nearly everywhere."""
+    specific = bool(attempt.rule.pattern.names) or attempt.matched or attempt.blocked
+    return attempt.matched == at_one_op, specific, attempt.nearness
 
 
 def _say_attempts(found: list[tuple[Attempt, dict[str, object]]]) -> None:
@@ -59,7 +64,8 @@ def _say_attempts(found: list[tuple[Attempt, dict[str, object]]]) -> None:
 
 
 def _say_no_root(runs: list[Run], only: str | None, seen: list[Op], value: str | None) -> None:
-    rules = [rule for run in runs for stage in run.timeline.stages for rule in stage.rules]
+    reached = (run.timeline.stages[: len(run.timeline.branch.stage_starts) or 1] for run in runs)
+    rules = [rule for stages in reached for stage in stages for rule in stage.rules]
     roots = sorted({n for rule in rules if only in (None, rule.name) for n in rule.pattern.names})
     say(f"no rule is rooted at {seen[0].name if value else 'any op of the input'}")
     if roots:
@@ -73,18 +79,27 @@ def _attempts(
     """Each stage's rules are tried on the state in which that stage begins."""
     timeline = run.timeline
     wanted = value and "%" + value.removeprefix("%")
+    told: set[tuple[str, Op, str]] = set()
     for index, stage in enumerate(timeline.stages):
         if index:
             while len(timeline.branch.stage_starts) <= index and timeline.forward():
                 pass
             if len(timeline.branch.stage_starts) <= index:
+                end = timeline.run().reason.value
+                note(f"{stage.name} is not explained: the run ends in a {end} before it")
                 return
             timeline.seek(timeline.branch.stage_starts[index])
         ops = [op for op in ops_in_scope(run) if not wanted or _gives(op, wanted)]
         seen += ops[:1]
-        found = explain(ops, stage.rules, rule)
+        # A pipeline may run a pack several times, with the same outcome at most ops.
+        found = [a for a in explain(ops, stage.rules, rule) if _key(a) not in told]
+        told.update(map(_key, found))
         records = [_record(run, attempt) for attempt in found]
         yield from zip(found, records, strict=True)
+
+
+def _key(attempt: Attempt) -> tuple[str, Op, str]:
+    return attempt.rule.name, attempt.op, attempt.reason
 
 
 def _gives(op: Op, name: str) -> bool:

@@ -4,12 +4,15 @@ from ....ir import Op, Value
 from ...ops import tf
 from ..elements import cast
 from ..gradient import Gradients, gradient
+from ..placeholder import is_resource
 
 
 @gradient("tf.Cast")
 def cast_back(op: Op, dy: Value) -> Gradients:
     """dx = dy, cast to the type of x"""
-    return [cast(dy, op.operands[0].type)]
+    (x,) = op.operands
+    # The cast of a variable's handle leaves its value as it is.
+    return [dy if is_resource(x.type) else cast(dy, x.type)]
 
 
 @gradient("tf.Complex")

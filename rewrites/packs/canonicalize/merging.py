@@ -22,7 +22,7 @@ def is_mergeable(m: Match) -> bool | Failure:
         return Failure(f"{op.name} has effects")
     # Two elided constants read alike, whatever they held.
     if any(isinstance(value, ElementsAttr) and value.elided for value in op.attributes.values()):
-        raise UnknownError("its values were elided")
+        return Failure("its values were elided, so no other op is known to equal it")
     return True
 
 
