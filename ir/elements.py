@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
-import ml_dtypes
 import numpy as np
 import numpy.typing as npt
 
@@ -32,18 +32,13 @@ _NUMPY_NAMES = {
     },
     **{f"f8{kind}": f"float8_{kind.lower()}" for kind in ("E5M2", "E5M2FNUZ", "E8M0FNU")},
 }
-_DTYPES: dict[Type, DType] = {
-    **{
-        ScalarType(name): np.dtype(getattr(ml_dtypes, numpy_name, numpy_name))
-        for name, numpy_name in _NUMPY_NAMES.items()
-    },
-    ComplexType(ScalarType("f32")): np.dtype(np.complex64),
-    ComplexType(ScalarType("f64")): np.dtype(np.complex128),
-    STRING: np.dtype(object),
+_NAMES: dict[Type, str] = {
+    **{ScalarType(name): numpy_name for name, numpy_name in _NUMPY_NAMES.items()},
+    ComplexType(ScalarType("f32")): "complex64",
+    ComplexType(ScalarType("f64")): "complex128",
+    STRING: "object",
 }
-_ELEMENTS = {dtype: type_ for type_, dtype in _DTYPES.items()}
-_BY_NAME = {type_.name: dtype for type_, dtype in _DTYPES.items() if isinstance(type_, ScalarType)}
-_FLOATS = frozenset(dtype for dtype, type_ in _ELEMENTS.items() if type_.is_float)
+_ELEMENTS = {name: type_ for type_, name in _NAMES.items()}
 _STORAGE = re.compile(r"!quant\.\w+<\s*(u|i)i?(\d+)|!tf_type\.q(u|i)i?nt(\d+)$")
 _ITEM = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s\[\](),"]+')
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*')
@@ -51,37 +46,68 @@ _HEX_FROM = 100
 """MLIR prints a constant of more elements than this as hex."""
 
 
+@cache
+def _dtype_named(name: str) -> DType:
+    if name in np.sctypeDict:
+        return np.dtype(name)
+    # Imported late: it takes longer to load than NumPy, and most models need none of its types.
+    import ml_dtypes
+
+    return np.dtype(getattr(ml_dtypes, name))
+
+
 def dtype_of(type_: Type) -> DType:
     """The dtype that holds a type's elements; for a quantized type, its storage."""
     element = type_.element
     if isinstance(element, ScalarType):
-        if element.name in _BY_NAME:
-            return _BY_NAME[element.name]
+        if element.name in _NUMPY_NAMES:
+            return _dtype_named(_NUMPY_NAMES[element.name])
         element = I64 if element.name == "index" else ScalarType(element.name.removeprefix("s"))
     elif isinstance(element, TextType) and (found := _STORAGE.match(element.text)):
         sign, bits = found.group(1) or found.group(3), found.group(2) or found.group(4)
         element = ScalarType(f"{'ui' if sign == 'u' else 'i'}{bits}")
-    if element not in _DTYPES:
+    if element not in _NAMES:
         raise ValuesUnknownError(f"elements of type {type_.element} are unsupported")
-    return _DTYPES[element]
+    return _dtype_named(_NAMES[element])
 
 
+@cache
 def element_of(dtype: DType) -> Type:
     if dtype.kind in "US":
         return STRING
-    if dtype not in _ELEMENTS:
+    if dtype.name not in _ELEMENTS:
         raise ValuesUnknownError(f"NumPy's {dtype} has no MLIR type")
-    return _ELEMENTS[dtype]
+    return _ELEMENTS[dtype.name]
 
 
+@cache
 def is_float(dtype: DType) -> bool:
     """Whether `dtype` is a real float; NumPy's own test misses bf16 and f8."""
-    return dtype in _FLOATS
+    return dtype.name in _ELEMENTS and _ELEMENTS[dtype.name].is_float
 
 
+@cache
 def is_integer(dtype: DType) -> bool:
     """Whether `dtype` is an integer, i4 included and bool not."""
-    return dtype in _ELEMENTS and _ELEMENTS[dtype].is_integer and dtype.kind != "b"
+    return dtype.name in _ELEMENTS and _ELEMENTS[dtype.name].is_integer and dtype.kind != "b"
+
+
+def float_limits(dtype: DType) -> np.finfo[Any]:
+    """`numpy.finfo`, for bf16 and f8 too."""
+    if dtype.type.__module__ == "numpy":
+        return np.finfo(dtype)
+    import ml_dtypes
+
+    return ml_dtypes.finfo(dtype)
+
+
+def integer_limits(dtype: DType) -> np.iinfo[Any]:
+    """`numpy.iinfo`, for i2 and i4 too."""
+    if dtype.type.__module__ == "numpy":
+        return np.iinfo(dtype)
+    import ml_dtypes
+
+    return cast("np.iinfo[Any]", ml_dtypes.iinfo(dtype))
 
 
 def float_to_bits(value: float, type_: Type) -> int:

@@ -6,11 +6,10 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import ml_dtypes
 import numpy as np
 
 from ...ir.dialects.runtime import UnsupportedError
-from ...ir.elements import Array, DType, is_float
+from ...ir.elements import Array, DType, float_limits, integer_limits, is_float
 
 Shape = tuple[int, ...]
 SMALLEST, LARGEST = 1e-3, 1e3
@@ -24,6 +23,7 @@ class Kind(enum.Enum):
     POSITIVE = "positive values"
     NEGATIVE = "negative values"
     FRACTIONS = "values from 0 to 1"
+    ABOVE_ONE = "values above 1"
     SMALL = "small values"
     LARGE = "large values"
     SPREAD = "values of mixed sizes"
@@ -46,10 +46,12 @@ class Kind(enum.Enum):
 
 _EXTREME = (Kind.INFINITE, Kind.NAN, Kind.OFFSET, Kind.HUGE, Kind.TINY, Kind.NEAR_LANDMARKS)
 _PLAIN = [kind for kind in Kind if kind not in _EXTREME and kind is not Kind.MIXED]
-ORDINARY = (*_PLAIN, Kind.LARGE, Kind.TIES, Kind.LANDMARKS, *[Kind.MIXED] * 4)
+ORDINARY = (*_PLAIN, Kind.LARGE, Kind.TIES, Kind.LANDMARKS, *[Kind.MIXED] * 3)
 SCHEDULE = (*ORDINARY, *_EXTREME)
 BRIEF_SCHEDULE = (Kind.UNIT, Kind.POSITIVE, Kind.SMALL, Kind.LARGE, Kind.TIES, Kind.INFINITE)
 """For programs that are costly to run."""
+HEAVY_SCHEDULE = (Kind.UNIT, Kind.SMALL)
+"""For whole networks."""
 
 
 @dataclass
@@ -79,7 +81,7 @@ class Prober:
             return np.asarray(values).astype(dtype)
 
     def _floats(self, kind: Kind, shape: Shape, dtype: DType) -> Array:
-        rng, limits = self.rng, ml_dtypes.finfo(dtype)
+        rng, limits = self.rng, float_limits(dtype)
         normal = np.asarray(rng.standard_normal(shape))
         sign = np.where(normal < 0, -1.0, 1.0)
         unit = sign * np.maximum(np.abs(normal) * 2, SMALLEST)
@@ -99,6 +101,8 @@ class Prober:
                 return np.asarray((np.abs(unit) + 0.1) * (1 if kind is Kind.POSITIVE else -1))
             case Kind.FRACTIONS:
                 return np.asarray(rng.uniform(0.02, 0.98, shape))
+            case Kind.ABOVE_ONE:
+                return np.asarray(rng.uniform(1.1, 9, shape))
             case Kind.SMALL:
                 return sizes(SMALLEST, 5 * SMALLEST)
             case Kind.LARGE:
@@ -118,7 +122,9 @@ class Prober:
             case Kind.OFFSET:
                 return np.asarray(unit + float(limits.eps) ** -0.75)
             case Kind.TINY:
-                return sizes(float(limits.smallest_subnormal), float(limits.tiny) ** 0.5)
+                tiny = sizes(float(limits.smallest_subnormal), float(limits.tiny) ** 0.5)
+                # Zeros of both signs are among them.
+                return np.asarray(tiny * (rng.random(shape) < 0.75))
             case Kind.HUGE:
                 return np.asarray(sign * float(limits.max) * rng.uniform(0.3, 1, shape))
             case Kind.INFINITE:
@@ -140,7 +146,7 @@ class Prober:
 
     def _integers(self, kind: Kind, shape: Shape, dtype: DType, valid: range | None) -> Array:
         try:
-            limits = ml_dtypes.iinfo(dtype)
+            limits = integer_limits(dtype)
         except ValueError:
             raise UnsupportedError(f"probes of {dtype} are unsupported") from None
         low, high = int(limits.min), int(limits.max)
@@ -164,6 +170,7 @@ _INTEGER_RANGES = {
     Kind.POSITIVE: (1, 9),
     Kind.NEGATIVE: (-9, -1),
     Kind.FRACTIONS: (0, 1),
+    Kind.ABOVE_ONE: (2, 9),
     Kind.SMALL: (1, 2),
     Kind.SPREAD: (-1000, 1000),
     Kind.TIES: (-2, 2),

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
-import ml_dtypes
 import numpy as np
 
 from ...ir.analysis.inputs import Inputs, evaluate
 from ...ir.analysis.interpreter import Interpreter, Memory, Observer, widened
 from ...ir.core import Op
 from ...ir.dialects.runtime import Datum, Handle
-from ...ir.elements import Array, DType, dtype_of, is_float
+from ...ir.elements import Array, DType, dtype_of, float_limits, is_float
 from ...ir.types import ComplexType, Type
 
 Outputs = dict[str, Array]
@@ -27,7 +27,7 @@ _LOOP_BUDGET = 20_000
 @cache
 def epsilon(dtype: DType) -> float:
     """The dtype's relative rounding step; 0 for an exact one."""
-    return float(ml_dtypes.finfo(dtype).eps) if is_float(dtype) or dtype.kind == "c" else 0.0
+    return float(float_limits(dtype).eps) if is_float(dtype) or dtype.kind == "c" else 0.0
 
 
 def as_wide(values: Array) -> Array:
@@ -44,8 +44,14 @@ class Side:
     left_range: bool = False
     """Whether a float overflowed or underflowed in the last run."""
     _memories: tuple[Memory, Memory] = field(default_factory=lambda: (Memory(), Memory()))
+    _last: dict[bool, tuple[Inputs, Outputs, bool]] = field(default_factory=dict)
+    """The latest plain run at each width, which the next question is often about."""
 
     def run(self, inputs: Inputs, wide: bool, observer: Observer | None = None) -> Outputs:
+        last = self._last.get(wide)
+        if last is not None and last[0] is inputs and observer is None:
+            _, outputs, self.left_range = last
+            return outputs
         self.pause()
         interpreter = Interpreter(
             wide=wide,
@@ -56,7 +62,33 @@ class Side:
         )
         outputs = evaluate(interpreter, self.function, inputs)
         self.left_range = interpreter.left_range
+        if observer is None:
+            self._last[wide] = inputs, outputs, self.left_range
         return outputs
+
+    def rounded_otherwise(self, inputs: Inputs, seed: int) -> Outputs:
+        """The results if each value that looks rounded is off by its rounding step: all the same
+        way for seeds 0 and 1, and else each at random. An odd seed mirrors the one before it."""
+        rng = np.random.default_rng(seed // 2)
+
+        def off(values: Array, element: Type, stored: bool) -> Array:
+            if not element.is_float:
+                return values
+            sign = (-1) ** seed * (1 if seed < 2 else rng.choice([-1, 1], values.shape))
+            if stored:
+                # A constant such as 6 or 0.5 is meant exactly; one that fills its digits is not.
+                inexact = np.frexp(values)[0] % (2 ** math.ceil(math.log2(_step(element)) / 2)) != 0
+            else:
+                inexact = as_wide(values.astype(dtype_of(element))) != values
+            return np.asarray(values * (1 + inexact * sign * _step(element)))
+
+        def observe(op: Op, results: list[Datum]) -> list[Datum]:
+            return [
+                r if isinstance(r, Handle) else off(r, value.type.element, not op.operands)
+                for r, value in zip(results, op.results, strict=True)
+            ]
+
+        return self.run(inputs, True, observe)
 
     def rounding(self, inputs: Inputs, exact: Outputs, seed: int, inputs_too: bool) -> Outputs:
         """For each result, about eps · Σ|terms|: how far it moves when every value on the way

@@ -50,6 +50,7 @@ class Record:
             "part": self.part,
             "stage": self.stage,
             "rule": step.cause.rule,
+            "formula": step.cause.formula,
             "source": step.cause.origin and str(step.cause.origin),
             "function": self.function,
             "added": [op.name for op in step.change.added],
@@ -157,6 +158,7 @@ def _say_step(record: Record, model: str) -> None:
         words += [f"weights {new.weights - old.weights:+,} B{error}"]
     words += [f"{record.outcome.verdict.value:<7}"] if record.outcome else []
     words += [f"@{record.function}"] * (record.function is not None)
+    words += [step.cause.formula] * (step.share is not None)
     words += ["rolled back"] * (step.fault is not None) + [f"● {hit}" for hit in record.breaks]
     say("  ".join(words))
 

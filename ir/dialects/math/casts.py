@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ml_dtypes
 import numpy as np
 
 from ...core import Op
-from ...elements import Array, DType, dtype_of, is_float, is_integer
+from ...elements import Array, DType, dtype_of, float_limits, integer_limits, is_float, is_integer
 from ...types import HandleType
 from ..access import bool_attr, int_attr
 from ..definition import InvalidOpError, define, hlo
@@ -18,9 +17,9 @@ from .operands import double, refuse_quantized, working
 
 def bit_width(dtype: DType) -> int:
     if is_float(dtype):
-        return int(ml_dtypes.finfo(dtype).bits)
+        return int(float_limits(dtype).bits)
     if is_integer(dtype):
-        return int(ml_dtypes.iinfo(dtype).bits)
+        return int(integer_limits(dtype).bits)
     return 1 if dtype.kind == "b" else 8 * dtype.itemsize
 
 
@@ -30,7 +29,7 @@ def converted(x: Array, dtype: DType, *, saturate: bool = False) -> Array:
         x = x.real
     if x.dtype.kind != "f" or not is_integer(dtype):
         return x.astype(dtype)
-    bounds = ml_dtypes.iinfo(dtype)
+    bounds = integer_limits(dtype)
     low, high, whole = int(bounds.min), int(bounds.max), np.trunc(double(x))
     fits = (whole >= low) & (whole < high + 1)
     if not saturate and not fits.all():
@@ -60,7 +59,7 @@ def _truncated(x: Array, dtype: DType) -> Array:
     if x.dtype.kind == "c":
         parts = np.stack([_truncated(x.real, dtype), _truncated(x.imag, dtype)], -1)
         return parts.view(x.dtype)[..., 0]
-    dropped = max(0, np.finfo(x.dtype).nmant - int(ml_dtypes.finfo(dtype).nmant))
+    dropped = max(0, np.finfo(x.dtype).nmant - int(float_limits(dtype).nmant))
     bits = x.view(f"u{x.dtype.itemsize}") >> dropped << dropped
     return np.where(np.isnan(x), x, bits.view(x.dtype))
 
@@ -101,7 +100,7 @@ def reduce_precision(op: Op, x: Array) -> Array:
     exponent_bits, mantissa_bits = int_attr(op, "exponent_bits"), int_attr(op, "mantissa_bits")
     if exponent_bits < 1 or mantissa_bits < 0:
         raise InvalidOpError(f"{op.name} needs exponent_bits ≥ 1 and mantissa_bits ≥ 0")
-    own = ml_dtypes.finfo(dtype_of(op.operands[0].type))
+    own = float_limits(dtype_of(op.operands[0].type))
     if mantissa_bits < own.nmant:
         exponent = np.maximum(np.frexp(x)[1] - 1, own.minexp) - mantissa_bits
         scaled = np.ldexp(x, -exponent)

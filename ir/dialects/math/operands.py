@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ml_dtypes
 import numpy as np
 
 from ...core import Op
-from ...elements import Array, DType, is_float
+from ...elements import Array, DType, integer_limits, is_float
 from ...types import STRING, ComplexType, TextType, Type
 from ..definition import InvalidOpError
 from ..runtime import DomainError, UnsupportedError
@@ -46,7 +45,7 @@ def working(values: Array) -> Array:
         return values
     if is_float(dtype):
         return values.astype(np.float32)
-    return values.astype(np.int8 if ml_dtypes.iinfo(dtype).min else np.uint8)
+    return values.astype(np.int8 if integer_limits(dtype).min else np.uint8)
 
 
 def double(values: Array) -> Array:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-import ml_dtypes
 import numpy as np
 
 from ...core import Op
-from ...elements import Array, dtype_of, is_float
+from ...elements import Array, dtype_of, float_limits, is_float
 from ...types import Dim, Shape, Type, shapes_compatible, tensor
 from ..access import constant_ints
 from ..definition import InvalidOpError, define
@@ -95,7 +94,7 @@ def _identity(call: Call, kind: str) -> float:
     dtype = dtype_of(call.op.result.type)
     if not is_float(dtype):
         return limits(dtype)[kind == "Min"]
-    largest = float(ml_dtypes.finfo(dtype).max)
+    largest = float(float_limits(dtype).max)
     return largest if kind == "Min" else -largest
 
 

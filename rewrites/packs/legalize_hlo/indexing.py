@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import ml_dtypes
-
 from ....ir import Op, Value
 from ....ir.dialects.array.gather import batch_count
 from ....ir.dialects.shapes import shape_text
-from ....ir.elements import dtype_of
+from ....ir.elements import dtype_of, float_limits
 from ... import Failure, Match, condition, mhlo
 from .declare import all_static, holds_reals, ints, is_constant, lowers, result_type
 from .emit import (
@@ -107,7 +105,7 @@ def _empty_segment(name: str, data: Value) -> float:
         return int(name == "multiply")
     sign = -1 if name == "maximum" else 1
     if data.type.is_float:
-        return sign * float(ml_dtypes.finfo(dtype_of(data.type)).max)
+        return sign * float(float_limits(dtype_of(data.type)).max)
     return extreme(data.type.element, sign)
 
 

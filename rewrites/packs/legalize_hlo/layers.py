@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import math
 
-import ml_dtypes
-
 from ....ir import Op, Value
 from ....ir.attributes import FloatAttr
 from ....ir.build import build
 from ....ir.dialects.access import bool_attr, float_attr, int_attr
 from ....ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
 from ....ir.dialects.nn.operands import all_but, channel_axis
-from ....ir.elements import dtype_of
+from ....ir.elements import dtype_of, float_limits
 from ....ir.types import Shape
 from ... import Failure, Match, condition, mhlo
 from .declare import all_static, has_axes, holds_floats, holds_reals, lowers, result_type
@@ -90,7 +88,7 @@ def softsign(op: Op, x: Value) -> Value:
 @lowers("Softplus", where=[holds_floats])
 def softplus(op: Op, x: Value) -> Value:
     """t = log(eps) + 2; x where x > −t, eˣ where x < t, else log(1 + eˣ)"""
-    threshold = math.log(float(ml_dtypes.finfo(dtype_of(x.type)).eps)) + 2
+    threshold = math.log(float(float_limits(dtype_of(x.type)).eps)) + 2
     grown = mhlo.exponential(x)
     below = select(compare("LT", x, threshold), grown, mhlo.log_plus_one(grown))
     return select(compare("GT", x, -threshold), x, below)

@@ -11,7 +11,7 @@ import numpy as np
 from ....ir.attributes import ArrayAttr, Attribute, BoolAttr, FloatAttr, IntAttr, ListAttr
 from ....ir.core import Op, Value
 from ....ir.dense import ElementsAttr
-from ....ir.elements import Array, compact, is_float
+from ....ir.elements import Array, compact, float_limits, is_float
 from ....ir.types import I1, Shape, Type, short_type
 from ...declaration import UnknownError
 
@@ -63,10 +63,8 @@ class Elements:
         if self.as_attributes:
             return scalar_attribute(item, self.element)
         if is_float(self.values.dtype):
-            import ml_dtypes
-
             item = Real(item)
-            item.largest = float(ml_dtypes.finfo(self.values.dtype).max)
+            item.largest = float(float_limits(self.values.dtype).max)
         return item
 
     def distinct(self) -> Iterable[object]:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 
-import ml_dtypes
-
 from ....ir.attributes import ArrayAttr, Attribute, BoolAttr, IntAttr, ListAttr, TextAttr
 from ....ir.build import build, constant, dense
 from ....ir.core import Op, Value
 from ....ir.dense import ElementsAttr
-from ....ir.elements import dtype_of
+from ....ir.elements import dtype_of, float_limits
 from ....ir.quantized import uniform_of
 from ....ir.types import I64, ComplexType, Type, tensor
 from ...declaration import UnknownError
@@ -64,7 +62,7 @@ def constant_like(number: float, like: Value) -> Value:
 
 @native("getConstantLikeMaxFiniteValue")
 def largest_like(like: Value) -> Value:
-    return constant_like(float(ml_dtypes.finfo(dtype_of(like.type)).max), like)
+    return constant_like(float(float_limits(dtype_of(like.type)).max), like)
 
 
 @native("getConstantLikeInfValue")
@@ -74,7 +72,7 @@ def infinity_like(like: Value, negative: bool) -> Value:
 
 @native("GetEpsilonValue")
 def epsilon(type_: Type) -> Attribute:
-    return scalar_of_type(type_.element, float(ml_dtypes.finfo(dtype_of(type_)).eps))
+    return scalar_of_type(type_.element, float(float_limits(dtype_of(type_)).eps))
 
 
 @native("CastValueToI64")
@@ -153,7 +151,7 @@ def is_valid_quantized(element: Type) -> bool:
     uniform = uniform_of(element)
     if uniform is None:
         return False
-    limits = ml_dtypes.finfo(dtype_of(uniform.expressed))
+    limits = float_limits(dtype_of(uniform.expressed))
     return all(uniform.lowest <= zero <= uniform.highest for zero in uniform.zero_points) and all(
         float(limits.smallest_subnormal) <= scale <= float(limits.max) for scale in uniform.scales
     )
