@@ -53,7 +53,8 @@ def _dtype_named(name: str) -> DType:
     # Imported late: it takes longer to load than NumPy, and most models need none of its types.
     import ml_dtypes
 
-    return np.dtype(getattr(ml_dtypes, name))
+    dtype: DType = np.dtype(getattr(ml_dtypes, name))
+    return dtype
 
 
 def dtype_of(type_: Type) -> DType:
