@@ -27,7 +27,7 @@ def main() -> None:
         copy, text, edits = (
             Path(folder, "edited.td"),
             (root / _RULES).read_text(),
-            itertools.count(),
+            itertools.count(2),
         )
 
         def edit_and_load() -> None:

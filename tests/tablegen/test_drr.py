@@ -260,3 +260,15 @@ def test_the_demo():
     origin = next(rule.origin for rule in rules if rule.name == "FuseMulRelu6")
     assert "def Relu6" in lines[origin.line - 1]
     assert lines[origin.instantiated.line - 1].startswith("defm FuseMul")
+
+
+def test_a_step_through_the_cast_of_a_resource_is_checked(load):
+    rules = load("def : Pat<(TF_ReadVariableOp (TF_CastOp $v, $_)), (TF_ReadVariableOp $v)>;")
+    known, vague = f"tensor<!tf_type.resource<{T}>>", "tensor<*x!tf_type.resource>"
+    text = f"""func.func @main(%v: {known}) -> {T} {{
+      %c = "tf.Cast"(%v) : ({known}) -> {vague}
+      %r = "tf.ReadVariableOp"(%c) : ({vague}) -> {T}
+      return %r : {T}
+    }}"""
+    ((_, outcome),) = run(text, rules, check=True).outcomes
+    assert outcome.verdict.value == "same"

@@ -140,11 +140,16 @@ def test_named_rules_give_what_the_real_passes_give(ending, test, pipeline, fire
 @needs_shared
 @pytest.mark.oracle
 def test_protocol_buffers_are_read_as_the_real_pass_reads_them():
-    ops = {"tf.XlaGather", "tf.XlaDot", "tf.XlaDotV2"}
-    functions = [f for f in lit_functions(f"tensorflow/{TO_HLO[1]}") if f.ops & ops]
-    real = real_pass("xla-legalize-tf", [function.text for function in functions])
-    ours = [run(function.text, real_rules(TO_HLO[0])).module for function in functions]
-    assert functions
+    dot = r"""func.func @dot(%a: tensor<5x2x3xf32>, %b: tensor<5x3x4xf32>) -> tensor<5x2x4xf32> {
+      %0 = "tf.XlaDotV2"(%a, %b) {dimension_numbers = "\0A\01\02\12\01\01\1A\01\00\22\01\00",
+          precision_config = "\0A\02\01\02"}
+          : (tensor<5x2x3xf32>, tensor<5x3x4xf32>) -> tensor<5x2x4xf32>
+      return %0 : tensor<5x2x4xf32>
+    }"""
+    functions = lit_functions("tensorflow/lite/tests/prepare-tf.mlir")
+    texts = [dot, *(function.text for function in functions if "tf.XlaGather" in function.ops)]
+    real = real_pass("xla-legalize-tf", texts)
+    ours = [run(text, real_rules(TO_HLO[0])).module for text in texts]
     assert list(map(meaning, ours)) == list(map(meaning, real))
 
 

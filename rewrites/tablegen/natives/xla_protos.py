@@ -37,7 +37,8 @@ def _varint(data: list[int]) -> int:
 
 def _fields(attribute: StringAttr) -> Mapping[int, list[int]]:
     """The integers of each field. Raises IndexError or ValueError if the message is broken."""
-    data, found = list(attribute.value.encode("utf-8", "surrogateescape")), defaultdict(list)
+    data = list(attribute.value.encode("utf-8", "surrogateescape"))
+    found = defaultdict[int, list[int]](list)
     while data:
         number, kind = divmod(_varint(data), 8)
         if number == 0 or kind not in (_VARINT, _PACKED):
