@@ -15,13 +15,14 @@ from ..attributes import SymbolAttr
 from ..core import Op
 from ..dense import ElementsAttr
 from ..dialects.array.absent import Absent
+from ..dialects.hlo.control import Tuple
 from ..dialects.runtime import Datum, Handle, UnsupportedError, Variable
 from ..dialects.shapes import shape_text
 from ..elements import Array, dtype_of, is_float, is_integer
 from ..errors import IrstepError
 from ..files import write_atomically
 from ..module import find_symbol
-from ..types import NONE, HandleType, Type, shapes_compatible
+from ..types import NONE, HandleType, TupleType, Type, shapes_compatible
 from .interpreter import Interpreter
 
 Inputs = Mapping[str, Array]
@@ -63,14 +64,22 @@ def is_resource(type_: Type) -> bool:
     return isinstance(type_.element, HandleType) and type_.element.name == "tf_type.resource"
 
 
+def _slots_in(key: str, label: str, type_: Type) -> list[Slot]:
+    """The members of a tuple are `arg0_0…`."""
+    if isinstance(type_, TupleType):
+        members = enumerate(type_.members)
+        return [slot for i, t in members for slot in _slots_in(f"{key}_{i}", f"{label}[{i}]", t)]
+    if is_resource(type_):
+        return [Slot(key, label, held_type(type_), True)]
+    return [] if type_ == NONE else [Slot(key, label, type_)]
+
+
 def slots_of(function: Op) -> list[Slot]:
     """The arguments as `arg0…`, then each variable that is reached by its `shared_name`."""
     slots = {
-        f"arg{a.index}": Slot(f"arg{a.index}", a.name, held_type(a.type), True)
-        if is_resource(a.type)
-        else Slot(f"arg{a.index}", a.name, a.type)
+        slot.key: slot
         for a in function.body.arguments
-        if a.type != NONE
+        for slot in _slots_in(f"arg{a.index}", a.name, a.type)
     }
     for scope in [function, *reachable_functions([function])]:
         for op in scope.walk():
@@ -133,18 +142,20 @@ def _fit(values: Array, slot: Slot) -> Array:
 
 def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
     """The function's arguments. Its variables, resource arguments too, go into `interpreter`."""
-    arguments: list[Datum] = []
     positional = set()
-    for argument in function.body.arguments:
-        key = f"arg{argument.index}"
-        if argument.type == NONE:
-            arguments.append(Absent())
-        elif is_resource(argument.type):
-            variable = Variable(key, interpreter.admit(inputs[key]))
-            arguments.append(interpreter.variables.setdefault(key, variable))
-        else:
-            arguments.append(interpreter.admit(inputs[key]))
+
+    def bound(key: str, type_: Type) -> Datum:
         positional.add(key)
+        if type_ == NONE:
+            return Absent()
+        if isinstance(type_, TupleType):
+            return Tuple(tuple(bound(f"{key}_{i}", t) for i, t in enumerate(type_.members)))
+        values = interpreter.admit(inputs[key])
+        if is_resource(type_):
+            return interpreter.variables.setdefault(key, Variable(key, values))
+        return values
+
+    arguments = [bound(f"arg{a.index}", a.type) for a in function.body.arguments]
     for key in inputs:
         if key not in positional:
             interpreter.variables[key] = Variable(key, interpreter.admit(inputs[key]))

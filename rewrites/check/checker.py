@@ -17,7 +17,8 @@ from ..step import Reach
 from ..timeline import Timeline
 from .compare import Settings, compare
 from .cut import Cut, cut_step
-from .derivative import check_gradient, cut_gradient
+from .derivative import check_gradient
+from .gradient_cut import cut_gradient
 from .verdict import Outcome, Verdict
 from .whole import WholeChecker
 
@@ -49,7 +50,7 @@ class Checker:
             function = function or timeline.module.function()
             self._trace = Trace(function, fit_inputs(function, self.settings.inputs))
             list(self._trace.run())
-        self._whole = WholeChecker(self.settings, function and function.symbol)
+        self._whole = WholeChecker(self.settings, function.symbol if function else None)
 
     def learn(self, gradients: Mapping[str, Gradient]) -> None:
         """Note the gradient rules to which finite differences do not apply."""
@@ -69,11 +70,9 @@ class Checker:
                 Verdict.UNKNOWN if step.fault.raised else Verdict.INVALID, step.fault.message
             )
         if (gradient := cut_gradient(self.timeline)) is not None:
-            if str(step.matched[0].attr("op")) in self._straight_through:
-                reason = "a straight-through rule: finite differences do not apply"
-                return _known(Verdict.UNKNOWN, reason)
+            straight = str(step.matched[0].attr("op")) in self._straight_through
             functions = (gradient.forward, gradient.backward, *(gradient.path or ()))
-            return self._once(functions, lambda: check_gradient(gradient, settings))
+            return self._once(functions, lambda: check_gradient(gradient, settings, straight))
         share = step.share
         if share is None:
             return self._cut_out(settings)

@@ -12,19 +12,20 @@ from ...ir.core import Op
 from ...ir.dense import ValuesUnknownError
 from ...ir.dialects import definitions
 from ...ir.dialects.access import constant_attr
-from ...ir.dialects.runtime import EvalError, UnsupportedError
+from ...ir.dialects.runtime import EvalError, LimitError, UnsupportedError
 from ...ir.elements import Array, dtype_of
 from ...ir.module import function_type
 from ...ir.types import compatible, join_types
+from .budget import COSTLY_FROM, HEAVY_FROM, MAX_WORK, work_of
 from .judge import Gap, Judge, evidence, relative_error
-from .probes import BRIEF_SCHEDULE, SCHEDULE, Kind
+from .probes import BRIEF_SCHEDULE, HEAVY_SCHEDULE, SCHEDULE, Kind
 from .sampler import Sampler, constants_in, smaller_sizes
 from .side import Outputs, Side, as_wide, epsilon
 from .verdict import Outcome, Verdict, Witness
 
 _SHRINK_FROM = 2048
-_COSTLY_FROM = 1 << 19
-"""Elements, of all values together, from which a program gets the brief schedule."""
+_DRAW_WORK = 8
+"""Drawing an element costs as much as making so many."""
 _FULL_SIZE_UP_TO = 1 << 23
 _REPEAT_UP_TO = 64
 """Inputs with so few elements see each kind of probe several times."""
@@ -118,32 +119,51 @@ class _Comparison:
         """
         elementwise = self._is_elementwise()
         sizes = smaller_sizes(self.slots, self.constants, elementwise)
-        if not sizes or self.sampler.sizes or self.sampler.elements < _SHRINK_FROM:
+        if not sizes or self.sampler.elements < _SHRINK_FROM or self._gains_little(sizes):
             return self._schedule()
-        self.sampler.sizes, edge = sizes, self.edge
+        edge, had_evidence = self.edge, self.has_evidence
+        self.sampler.resize(sizes)
+        self.has_evidence = False
         try:
-            clean = self._run(self._schedule()) is None and self.has_evidence
+            finding = self._run(self._schedule())
+            clean = finding is None and self.has_evidence
         except EvalError:
-            clean = False
-        self.sampler.sizes = {}
+            finding, clean = None, False
+        self.sampler.resize({})
+        if not clean and finding is not None and self._work() > MAX_WORK:
+            raise LimitError("differs at smaller sizes, and is too large to run at its own")
         if not clean:
-            self.edge, self.has_evidence = edge, False
+            self.edge, self.has_evidence = edge, had_evidence
             return self._schedule()
-        affordable = self.sampler.elements <= _FULL_SIZE_UP_TO
+        affordable = self.sampler.elements <= _FULL_SIZE_UP_TO and self._work() <= MAX_WORK
         return (Kind.UNIT,) if affordable and not elementwise else ()
 
+    def _gains_little(self, sizes: dict[int, int]) -> bool:
+        """A network's constants tie most of its sizes."""
+        before = self.judge.before.function
+        return work_of(before, sizes) > max(HEAVY_FROM, work_of(before, {}) // 4)
+
+    def _work(self) -> int:
+        sampler = self.sampler
+        return work_of(self.judge.before.function, sampler.sizes) + _DRAW_WORK * sampler.elements
+
     def _schedule(self) -> Sequence[Kind]:
+        work = self._work()
+        if work > MAX_WORK and self.has_evidence:
+            self.note += "; too large for more than your inputs"
+            return ()
+        if work > MAX_WORK:
+            raise LimitError(
+                f"too large: one run takes {work / MAX_WORK:.1f} times the budget for probes; "
+                "give --inputs, or check the steps one by one with --check"
+            )
         if self.settings.bound is not None:
             return (Kind.UNIT, Kind.UNIT, Kind.LARGE, Kind.SMALL)
-        sizes = self.sampler.sizes
-        made = sum(
-            int(np.prod([sizes.get(dim or 1, dim or 1) for dim in result.type.shape or ()]))
-            for op in self.judge.before.function.walk()
-            for result in op.results
-        )
-        if made + self.sampler.elements > _COSTLY_FROM:
+        if work > HEAVY_FROM:
+            return HEAVY_SCHEDULE
+        if work > COSTLY_FROM:
             return BRIEF_SCHEDULE
-        return SCHEDULE * (3 if self.sampler.elements <= _REPEAT_UP_TO and made < 4096 else 1)
+        return SCHEDULE * (3 if self.sampler.elements <= _REPEAT_UP_TO and work < 4096 else 1)
 
     def _is_elementwise(self) -> bool:
         ops = (op for scope in self.scopes for op in scope[0].body if op.operands and op.results)
@@ -168,7 +188,7 @@ class _Comparison:
             found = self.sampler.accepted(kind, self._run_before)
             if found is None:
                 rejected += 1
-                if rejected >= 4 and not self.probes:
+                if rejected >= (1 if self.sampler.sizes else 4) and not self.has_evidence:
                     break
             elif finding := self._judge(*found, kind.value, extreme, in_dtype):
                 return finding
@@ -187,7 +207,15 @@ class _Comparison:
                 judge.wide = False
             except EvalError:
                 pass
-        return judge.before.run(inputs, judge.wide)
+        outputs = judge.before.run(inputs, judge.wide)
+        empty = outputs and not any(values.size for values in outputs.values())
+        if empty and self.sampler.loose and self._may_have_elements():
+            raise EvalError("every result is empty at these sizes")
+        return outputs
+
+    def _may_have_elements(self) -> bool:
+        results = function_type(self.judge.before.function).results
+        return any(0 not in (result.shape or ()) for result in results)
 
     def _judge(
         self,
@@ -204,7 +232,7 @@ class _Comparison:
             return self._against_bound(inputs, old, self.settings.bound, what)
         gap = None if extreme else self.judge.algebra(inputs, old)
         if gap is not None and gap.decisive:
-            if shorten:
+            if shorten and self._work() <= HEAVY_FROM:
                 inputs, gap = self._shortened(inputs, gap)
             reason = gap.detail or f"the results differ on {what}"
             return Outcome(Verdict.DIFFERS, reason, witness=self._witness(inputs, gap))
@@ -235,7 +263,7 @@ class _Comparison:
 
     def _shortened(self, inputs: Inputs, gap: Gap) -> tuple[Inputs, Gap]:
         """Inputs with fewer digits that still show the difference."""
-        for digits in (1, 2, 3) if self.sampler.elements < _COSTLY_FROM else (2,):
+        for digits in (1, 2, 3) if self.sampler.elements < COSTLY_FROM else (2,):
             short = {key: rounded(values, digits) for key, values in inputs.items()}
             try:
                 found = self.judge.algebra(short, self._run_before(short))

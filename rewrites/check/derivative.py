@@ -3,160 +3,104 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
-from ...ir.analysis.extract import extract, free_values, in_text_order
 from ...ir.analysis.inputs import Inputs, reachable_functions, slots_of
-from ...ir.core import Op, Value, captured_values
 from ...ir.dense import ValuesUnknownError
-from ...ir.dialects.runtime import EvalError, UnsupportedError
+from ...ir.dialects.runtime import EvalError, LimitError, UnsupportedError
 from ...ir.dialects.shapes import shape_text
 from ...ir.elements import Array
-from ..gradients.placeholder import PLACEHOLDER, Placeholder, inputs_of
-from ..timeline import Timeline
+from ..gradients.placeholder import PLACEHOLDER
+from .budget import COSTLY_FROM, work_of
 from .compare import Settings, rounded
-from .cut import with_constants
-from .probes import Kind
+from .gradient_cut import GradientCut
+from .premises import kinds_left_out, with_premises
+from .probes import SMALLEST, Kind
 from .sampler import Sampler, constants_in, smaller_sizes
-from .side import Outputs, Side, as_wide
+from .side import Outputs, Side, as_wide, epsilon
 from .verdict import Outcome, Verdict, Witness
 
-_KINDS = (Kind.UNIT, Kind.POSITIVE, Kind.FRACTIONS, Kind.NEGATIVE, Kind.UNIT, Kind.POSITIVE)
+_DELICATE = (Kind.SMALL, Kind.LARGE, *[Kind.TIES, Kind.SOME_ZEROS] * 2)
+"""Kinds on which a right gradient may overflow or meet a pole."""
+_KINDS = (Kind.UNIT, Kind.POSITIVE, Kind.FRACTIONS, Kind.NEGATIVE, Kind.ABOVE_ONE, *_DELICATE)
 _SINGULAR_KINDS = (Kind.SOME_ZEROS, Kind.TIES, Kind.ALL_ZEROS)
-_STEP, _TOLERANCE = 1e-6, 1e-4
+_STEP, _TOLERANCE = 1e-6, 1e-5
 _SHRINK_FROM, _COSTLY_FROM = 2048, 1 << 17
 _ELEMENTWISE_WITNESS_UP_TO = 64
-_WHOLE_PATH_UP_TO = 400
+_HUGE = 1e30
+_SIDES = ("expected", "the rule's")
+_STRAIGHT_THROUGH = "a straight-through rule: linear in dy, but finite differences do not apply"
 
 
-@dataclass(frozen=True)
-class GradientCut:
-    """`forward` gives the op's results. `backward` takes the same inputs and then the dys, and
-    gives a dx for each input in `varied`. `dy_for` lists the results that have a dy."""
-
-    forward: Op
-    backward: Op
-    varied: tuple[int, ...]
-    dy_for: tuple[int, ...]
-    path: tuple[Op, Op] | None
-    """Where a Select lies on the way: the whole forward function, and all that leads to this
-    step's dys and dxs."""
-
-
-def cut_gradient(timeline: Timeline) -> GradientCut | None:
-    """None unless the current step lowered a placeholder."""
-    step = timeline.current
-    assert step is not None
-    parts = Placeholder.of(step.matched[0]) if step.matched else None
-    if parts is None or step.function is None:
-        return None
-    op, operands = parts.forward, inputs_of(parts.forward)
-    replaced = dict(step.replaced)
-    dxs = [replaced[result] for result in step.matched[0].results]
-    varied = [operands[index] for index in parts.dx_for]
-    added = [new for new in step.change.added if new.function is step.function]
-    dys = list(dict.fromkeys(parts.dys.values()))
-    helpers = with_constants(added, dxs, spare=[*varied, *dys, *op.results, *operands])
-    constants = (value for value in operands if value not in varied)
-    # The step may have erased the forward op, and its constants with it.
-    with timeline.before():
-        shared = with_constants([], list(constants))
-    inputs = free_values([*shared, op])
-    inputs += [value for value in varied if value not in inputs]
-    backward_ops = [*shared, op, *(other for other in helpers if other not in (*shared, op))]
-    extra = [value for value in free_values(backward_ops, dxs) if value not in (*inputs, *dys)]
-    inputs += extra
-    return GradientCut(
-        extract([*shared, op], inputs, [op.results[index] for index in parts.dys]),
-        extract(backward_ops, [*inputs, *parts.dys.values()], dxs),
-        tuple(inputs.index(value) for value in varied),
-        tuple(parts.dys),
-        _path_through_select(step.function, dys, dxs),
-    )
-
-
-def _path_through_select(function: Op, dys: list[Value], dxs: list[Value]) -> tuple[Op, Op] | None:
-    found: set[Op] = set()
-    stack = [*dys, *dxs]
-    while stack and len(found) <= _WHOLE_PATH_UP_TO:
-        op = stack.pop().op
-        if op is not None and op.block is not None and op not in found:
-            found.add(op)
-            stack += captured_values(op)
-    names = {op.name for op in found}
-    if stack or PLACEHOLDER in names or names.isdisjoint({"tf.Select", "tf.SelectV2"}):
-        return None
-    forward = next((op for op in _before(function) if function.symbol == f"{op.symbol}_grad"), None)
-    if forward is None or forward.body.last is None:
-        return None
-    body = [op for op in forward.body if op is not forward.body.last]
-    if len(body) > _WHOLE_PATH_UP_TO:
-        return None
-    return (
-        extract(body, forward.body.arguments, forward.body.last.operands),
-        extract(in_text_order(found), function.body.arguments, [dys[0], *dxs]),
-    )
-
-
-def _before(function: Op) -> list[Op]:
-    return [op for op in function.block or () if op.name == "func.func" and op is not function]
-
-
-def check_gradient(cut: GradientCut, settings: Settings) -> Outcome:
+def check_gradient(cut: GradientCut, settings: Settings, straight_through: bool) -> Outcome:
     try:
-        return _check(cut, settings)
+        with np.errstate(all="ignore"):
+            return _check(cut, settings, straight_through)
     except (EvalError, ValuesUnknownError) as error:
         return Outcome(Verdict.UNKNOWN, str(error))
 
 
-def _check(cut: GradientCut, settings: Settings) -> Outcome:
+def _check(cut: GradientCut, settings: Settings, straight_through: bool) -> Outcome:
     if any(op.name == PLACEHOLDER for f in reachable_functions([cut.backward]) for op in f.walk()):
         raise UnsupportedError(
             "the callee's gradient is built by the next steps, which are checked"
         )
     slots, constants = slots_of(cut.forward), constants_in([cut.forward, cut.backward])
     sampler = Sampler(slots, constants, settings.seed)
-    test = _Test(cut, sampler, settings)
-    if not sampler.sizes and sampler.elements > _SHRINK_FROM:
-        sampler.sizes = smaller_sizes(slots, constants)
+    test = _Test(cut, sampler, settings, straight_through)
+    if sampler.elements > _SHRINK_FROM:
+        sampler.resize(smaller_sizes(slots, constants))
         try:
             if sampler.sizes and (outcome := test.run()).verdict in (Verdict.SAME, Verdict.EDGE):
                 return outcome
         except EvalError:
             pass
-        sampler.sizes = {}
+        sampler.resize({})
     return test.run()
 
 
 class _Test:
-    def __init__(self, cut: GradientCut, sampler: Sampler, settings: Settings) -> None:
+    def __init__(
+        self, cut: GradientCut, sampler: Sampler, settings: Settings, straight_through: bool
+    ) -> None:
+        self.straight_through = straight_through
         self.cut, self.sampler, self.settings = cut, sampler, settings
         self.forward = Side(cut.forward, pause=settings.pause)
         self.backward = Side(cut.backward, pause=settings.pause)
+        # A rule holds constants such as 2/√π in the op's own dtype.
+        steps = (epsilon(values.dtype) for values in constants_in([cut.backward]))
+        self.tolerance = max(_TOLERANCE, 2 * max(steps, default=0))
+        self._middle: tuple[Inputs, list[Array]] | None = None
         self.rng = sampler.prober.rng
         self.labels = {slot.key: slot.label for slot in slots_of(cut.backward)}
 
     def run(self) -> Outcome:
-        probes, costly = 0, self.sampler.elements > _COSTLY_FROM
-        for kind in _KINDS:
+        probes, work = 0, work_of(self.cut.backward, self.sampler.sizes)
+        costly = self.sampler.elements > _COSTLY_FROM or work > COSTLY_FROM
+        # Integers steer which elements meet, so they need more draws to show all that they can.
+        steered = any(slot.type and slot.type.is_integer for slot in self.sampler.slots)
+        kinds = [kind for kind in _KINDS if kind not in kinds_left_out(self.cut.forward)]
+        for kind in kinds * (2 if steered else 1):
             found = self.sampler.accepted(kind, self._outputs)
-            if found is None or not all(np.isfinite(y).all() for y in found[1]):
+            if found is None:
                 continue
-            inputs = {
-                key: as_wide(rounded(v, 6 if v.size > 8 else 3)) for key, v in found[0].items()
-            }
-            results = self._try(inputs, [self._noise(y, 2) for y in found[1]])
+            results = self._try(kind, {key: _point(kind, v) for key, v in found[0].items()})
             if isinstance(results, Outcome):
                 return results
             probes += results
             if costly and probes:
                 break
+        if self.straight_through:
+            return Outcome(Verdict.UNKNOWN, _STRAIGHT_THROUGH, probes)
         if not probes:
             reason = self.sampler.rejection or "no probe was finite and away from a kink"
             return Outcome(Verdict.UNKNOWN, f"finite differences could not be taken: {reason}")
-        warning = None if costly else self._nan_through_select() or self._nan_at_singularity()
+        try:
+            warning = None if costly else self._nan_through_select() or self._nan_at_singularity()
+        except EvalError:
+            # These probes look only for a note, and do not keep to the op's premises.
+            warning = None
         if warning is not None:
             return Outcome(Verdict.EDGE, warning.reason, probes, warning.witness)
         return Outcome(Verdict.SAME, "agrees with finite differences", probes)
@@ -184,75 +128,124 @@ class _Test:
             dxs[key] = dxs[key] + dx if key in dxs and dxs[key].shape == dx.shape else dx
         return dxs
 
-    def _try(self, inputs: Inputs, dys: list[Array]) -> int | Outcome:
+    def _try(self, kind: Kind, inputs: Inputs) -> int | Outcome:
         """The number of directions that agreed, or a finding."""
+        try:
+            inputs = with_premises(self.cut.forward, inputs, self.rng)
+            ys = self._outputs(inputs)
+        except EvalError:
+            return 0
+        if not all(np.isfinite(y).all() for y in ys) or not any(y.size for y in ys):
+            return 0
+        # A filler such as the lowest float, in an empty segment, would drown every difference.
+        dys = [np.asarray(self._noise(y, 2) * (np.abs(y) < _HUGE)) for y in ys]
         everything = self._with_dys(inputs, dys)
         try:
             dxs = self._gradients(everything)
-        except UnsupportedError:
+        except (UnsupportedError, LimitError):
             raise
         except EvalError as error:
             return Outcome(Verdict.DIFFERS, f"the gradient cannot be computed: {error}")
-        agreed = 0
         for key, dx in dxs.items():
             x, label = inputs[key], self.labels[key]
             if dx.shape != x.shape:
                 shapes = f"{shape_text(dx.shape)}, but {label} has {shape_text(x.shape)}"
                 return Outcome(Verdict.DIFFERS, f"the gradient has the shape {shapes}")
-            direction = self._noise(x)
-            slope = self._slope(inputs, dys, key, direction)
-            if slope is None or not np.isfinite(x).all():
-                continue
-            terms = np.real(np.conj(dx) * direction)
-            margin = _TOLERANCE * float(np.sqrt(np.sum(terms**2)) + abs(slope[0])) + slope[1]
-            if not abs(float(terms.sum()) - slope[0]) <= margin:
-                reason = f"the gradient by {label} disagrees with finite differences"
-                witness = self._witness(everything, dys, key, dx, direction)
-                return Outcome(Verdict.DIFFERS, reason, 1, witness)
-            agreed += 1
+        if self.straight_through:
+            return self._not_linear(inputs, dys, dxs) or 1
+        if kind in _DELICATE and not all(np.isfinite(dx).all() for dx in dxs.values()):
+            return 0
+        if kind is Kind.TIES:
+            # Equal values move alike, so ties last and the result is smooth. However a rule
+            # shares a dy among them, the shares have to add up.
+            directions = [{key: np.asarray(1 + inputs[key] ** 2) for key in dxs}]
+        else:
+            scale = SMALLEST if kind is Kind.SMALL else 1
+            directions = [{key: np.asarray(scale * self._noise(inputs[key]))} for key in dxs]
+        agreed = 0
+        for direction in directions:
+            agrees = self._agrees(inputs, dys, dxs, direction)
+            if agrees is False:
+                names = " and ".join(self.labels[key] for key in direction)
+                reason = f"the gradient by {names} disagrees with finite differences"
+                witness = self._witness(everything, dys, dxs, direction, kind is not Kind.TIES)
+                return Outcome(
+                    Verdict.DIFFERS, reason + " at ties" * (kind is Kind.TIES), 1, witness
+                )
+            agreed += bool(agrees)
         return agreed
 
+    def _not_linear(self, inputs: Inputs, dys: list[Array], dxs: Inputs) -> Outcome | None:
+        """Whatever a rule takes for the derivative, −2·dy has to give −2·dx."""
+        everything = self._with_dys(inputs, [np.asarray(-2 * dy) for dy in dys])
+        for key, dx in self._gradients(everything).items():
+            expected = np.asarray(-2 * dxs[key])
+            wrong = np.abs(dx - expected) > self.tolerance * np.abs(expected).max(initial=0)
+            if wrong.any():
+                sides = {"result0": expected}, {"result0": dx}
+                index = int(wrong.argmax())
+                witness = Witness(everything, *sides, "result0", index, self.labels, _SIDES)
+                reason = f"the gradient by {self.labels[key]} is not linear in dy"
+                return Outcome(Verdict.DIFFERS, reason, 1, witness)
+        return None
+
+    def _agrees(
+        self, inputs: Inputs, dys: list[Array], dxs: Inputs, direction: Inputs
+    ) -> bool | None:
+        """None where finite differences cannot tell. To be held against a rule, a slope has to
+        come out the same with a longer step, as one made by rounding or by a kink does not."""
+        slope = self._slope(inputs, dys, direction)
+        if slope is None:
+            return None
+        terms = _terms(dxs, direction)
+        gap = abs(float(terms.sum()) - slope[0])
+        if gap <= self.tolerance * float(np.linalg.norm(terms) + abs(slope[0])) + slope[1]:
+            return True
+        again = self._slope(inputs, dys, direction, 7 * _STEP)
+        return None if again is None or abs(again[0] - slope[0]) > gap / 4 else False
+
     def _slope(
-        self, inputs: Inputs, dys: list[Array], key: str, direction: Array
+        self, inputs: Inputs, dys: list[Array], direction: Inputs, step: float = _STEP
     ) -> tuple[float, float] | None:
         """⟨dy, J·v⟩ and its own uncertainty; None near a kink, where the two sides disagree."""
+
+        def at(h: float) -> list[Array]:
+            moved = {key: np.asarray(inputs[key] + h * v) for key, v in direction.items()}
+            return self._outputs({**inputs, **moved})
+
+        def weighted(ends: list[Array], starts: list[Array]) -> Array:
+            rows = zip(dys, ends, starts, strict=True)
+            return np.concatenate([np.real(np.conj(dy) * (b - a)).ravel() for dy, b, a in rows])
+
         try:
-            low, middle, high = (
-                self._outputs({**inputs, key: np.asarray(inputs[key] + h * direction)})
-                for h in (-_STEP, 0, _STEP)
-            )
-            left, right = (
-                np.concatenate(
-                    [np.real(np.conj(dy) * (b - a)).ravel() / _STEP for dy, a, b in rows]
-                )
-                for rows in (
-                    zip(dys, low, middle, strict=True),
-                    zip(dys, middle, high, strict=True),
-                )
-            )
+            if self._middle is None or self._middle[0] is not inputs:
+                self._middle = inputs, self._outputs(inputs)
+            middle = self._middle[1]
+            left, right = weighted(middle, at(-step)) / step, weighted(at(step), middle) / step
         except (EvalError, ValueError):
             return None
-        size = sum(float(np.abs(y).sum()) for y in middle)
-        noise, bend = 1e-15 * size / _STEP + 1e-9, float(np.abs(right - left).sum())
+        size = sum(float(np.abs(dy * y).sum()) for dy, y in zip(dys, middle, strict=True))
+        noise, bend = 1e-15 * size / step + 1e-9, float(np.abs(right - left).sum())
         if not bend <= 1e-3 * float(np.abs(right).sum()) + noise:
             return None
         return float((left + right).sum()) / 2, noise + bend
 
     def _witness(
-        self, inputs: Inputs, dys: list[Array], key: str, dx: Array, direction: Array
+        self, inputs: Inputs, dys: list[Array], dxs: Inputs, direction: Inputs, smooth: bool
     ) -> Witness:
         """Finite differences beside the rule's dx: by element if there are few, else along v."""
         own = {k: v for k, v in inputs.items() if any(k == s.key for s in self.sampler.slots)}
-        if dx.size <= _ELEMENTWISE_WITNESS_UP_TO and dx.dtype.kind != "c":
-            units = np.eye(dx.size).reshape(dx.size, *dx.shape)
+        key = next(iter(direction))
+        dx, units = dxs[key], [direction]
+        if smooth and dx.size <= _ELEMENTWISE_WITNESS_UP_TO and dx.dtype.kind != "c":
+            units = [{key: unit} for unit in np.eye(dx.size).reshape(dx.size, *dx.shape)]
         else:
-            units, dx = direction[None], np.asarray(np.real(np.conj(dx) * direction).sum())
-        slopes = [self._slope(own, dys, key, unit) for unit in units]
+            dx = np.asarray(_terms(dxs, direction).sum())
+        slopes = [self._slope(own, dys, unit) for unit in units]
         expected = np.array([s[0] if s else np.nan for s in slopes]).reshape(dx.shape)
         index = int(np.nan_to_num(np.abs(expected - dx)).argmax())
-        sides = ("expected", "the rule's")
         return Witness(
-            inputs, {"result0": expected}, {"result0": dx}, "result0", index, self.labels, sides
+            inputs, {"result0": expected}, {"result0": dx}, "result0", index, self.labels, _SIDES
         )
 
     def _nan_at_singularity(self) -> Outcome | None:
@@ -287,6 +280,17 @@ class _Test:
                 if warning := _nan_warning(reason, inputs, results, dict(enumerate(dxs)), labels):
                     return warning
         return None
+
+
+def _point(kind: Kind, values: Array) -> Array:
+    """A draw in float64, with few digits. Ties are kept off 0 and 1, where rules have poles."""
+    if kind is Kind.TIES and epsilon(values.dtype):
+        return np.asarray(0.375 + np.abs(as_wide(values)) % 1.5, as_wide(values).dtype)
+    return as_wide(rounded(values, 6 if values.size > 8 else 3))
+
+
+def _terms(dxs: Inputs, direction: Inputs) -> Array:
+    return np.concatenate([np.real(np.conj(dxs[key]) * v).ravel() for key, v in direction.items()])
 
 
 def _nan_warning(

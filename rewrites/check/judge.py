@@ -15,6 +15,8 @@ from .side import Outputs, Side, as_wide, epsilon
 SLACK = 8
 """k in the tolerance k · eps · Σ|terms|. Half of it for 16-bit floats and narrower."""
 _ROUNDS = 8
+_TIPPING_ROUNDS = 24
+_FAR = 100
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ class Judge:
         wrong = self._beyond_rounding(inputs, old, new, old, inputs_too=True)
         if wrong and self.wide:
             wrong = self._beyond_own_noise(inputs, old, new, wrong)
-        for key, mask in wrong.items():
+        lasting = self._beyond_tipping(inputs, old, new, wrong) if self.wide else wrong
+        for key, mask in lasting.items():
             finite = mask & np.isfinite(old[key]) if epsilon(old[key].dtype) else mask
             if finite.any() and not overflowed:
                 return Gap(key, _worst(old[key], new[key], finite), True)
@@ -103,6 +106,9 @@ class Judge:
                 continue
             allowed |= {k: np.maximum(allowed[k], moved[k]) for k in allowed.keys() & moved.keys()}
             wrong = self._masks(old, new, allowed, nan_counts)
+            far = {key: values * _FAR for key, values in allowed.items()}
+            if _widespread(wrong) and _widespread(self._masks(old, new, far, nan_counts)):
+                break
         return wrong
 
     def _beyond_own_noise(
@@ -119,6 +125,23 @@ class Judge:
                 wrong[key] = wrong[key] & ~(np.abs(old[key] - new[key]) <= scale * moved[key])
         return {key: mask for key, mask in wrong.items() if mask.any()}
 
+    def _beyond_tipping(
+        self, inputs: Inputs, old: Outputs, new: Outputs, wrong: Outputs
+    ) -> Outputs:
+        """Leave out the jumps that rounding sets off on the before side too, as where x · 0.1 · 10
+        is compared with x. A tie between exact values is not among them."""
+        for seed in range(_TIPPING_ROUNDS):
+            if not wrong or (seed >= 4 and _widespread(wrong)):
+                break
+            try:
+                tipped = self.before.rounded_otherwise(inputs, seed)
+            except EvalError:
+                continue
+            if _shape_gap(old, tipped) is None:
+                left = {k: m & ~_reaches(old[k], new[k], tipped[k]) for k, m in wrong.items()}
+                wrong = {key: mask for key, mask in left.items() if mask.any()}
+        return wrong
+
     def _masks(self, old: Outputs, new: Outputs, allowed: Outputs, nan_counts: bool) -> Outputs:
         masks = {}
         for key, values in old.items():
@@ -134,9 +157,25 @@ class Judge:
         return masks
 
 
+def _widespread(wrong: Outputs) -> bool:
+    """So many positions that chance does not explain them, and more runs would not either."""
+    return any(np.count_nonzero(mask) > max(100, mask.size // 10) for mask in wrong.values())
+
+
+def _reaches(old: Array, new: Array, moved: Array) -> Array:
+    """Where `moved` lies about as far from `old` as `new` does, or further, on the same side."""
+    if old.dtype.kind in "cO":
+        return np.asarray(moved == new)
+    a, b, c = (values.astype(np.float64) for values in (old, new, moved))
+    with np.errstate(all="ignore"):
+        return np.asarray((moved == new) | ((c - a) / (b - a) > 0.9))
+
+
 def evidence(outputs: Outputs) -> bool:
-    """Whether any position holds a number: one that is NaN already shows nothing."""
-    return any(np.any(values == values) for values in outputs.values())
+    """Whether any position holds a number, as one that is NaN already shows nothing; or else
+    whether the shapes are all that there is to compare."""
+    filled = [values for values in outputs.values() if values.size]
+    return any(np.any(values == values) for values in filled) if filled else bool(outputs)
 
 
 def relative_error(old: Outputs, new: Outputs) -> tuple[float, Gap | None]:

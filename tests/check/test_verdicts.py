@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from irstep.ir import parse
 from irstep.rewrites.check.compare import Settings, compare
 from irstep.tui.cli.demo import EXAMPLES
-
 from tests.cli.running import cli, function, write
 from tests.support import SHARED, needs_shared
 
