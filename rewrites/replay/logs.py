@@ -16,6 +16,7 @@ _ONE_LINE = re.compile(
 )
 _ALIAS = re.compile(r"[#!][\w$.-]+ = ")
 _OUTPUT = re.compile(r'module\b|"builtin\.module"')
+_STATEMENT = re.compile(r'%[^=]* = |"\w+\.[\w.]+"\(|(?:func|cf|scf)\.\w+\b(?![:.])|return(?: %|$)')
 
 
 @dataclass(frozen=True)
@@ -83,19 +84,22 @@ def _without_stamps(lines: list[str], first_banner: int) -> list[str]:
 
 
 def _extent(lines: list[str], start: int, limit: int) -> _Extent:
-    """MLIR indents all that an op holds, so any other line at the margin is not of the dump."""
+    """MLIR indents all that an op holds, so a line at the margin is not of the dump, unless it
+    reads as an op: a log that was pasted may have lost its indents."""
     kept: list[int] = []
-    is_open, end = False, None
+    is_open, end, inner = False, None, 0
     in_metadata = False
     for number in range(start, limit):
         line = lines[number].rstrip()
         if in_metadata or line.startswith("{-#"):
             in_metadata = not line.endswith("#-}")
         elif is_open:
-            if not line.startswith((" ", "\t", "^", "}")):
+            if _STATEMENT.match(line):
+                inner += line.endswith("{")
+            elif not line.startswith((" ", "\t", "^", "}")):
                 continue
-            if line.startswith("}") and not line.endswith("{"):
-                is_open, end = False, number + 1
+            elif line.startswith("}") and not line.endswith("{"):
+                is_open, end, inner = (True, None, inner - 1) if inner else (False, number + 1, 0)
         elif _ALIAS.match(line):
             pass
         elif end is not None:

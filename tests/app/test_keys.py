@@ -248,7 +248,7 @@ async def test_listed_packs_run_with_one_key(app):
 @on_text(CHAIN)
 async def test_a_gradient_is_asked_for_and_stepped(app):
     assert "vjp" in await app.press("g enter")
-    assert "the gradient of a result" in await app.press("n")
+    assert "dy %dy is an argument" in await app.press("n")
     assert "fwd" in app.screen and "keeps" in app.screen
     assert "the forward op of tf.TanhGrad" in await app.press("v")
     assert selected(app) == "%v200"

@@ -9,6 +9,7 @@ import pytest
 from irstep.ir.errors import IrstepError, Source
 from irstep.ir.syntax.reader import parse
 from irstep.rewrites.replay.opening import find_replays
+from tests.cli.running import cli, function, write
 from tests.replay.harness import canonical, names, play, replays_of, timeline_of
 from tests.support import ROOT, SHARED, irstep, needs_shared, oracle_python
 
@@ -240,3 +241,11 @@ def test_the_real_mlir_opt(flags):
     command = [tool, DUMPS / "mlir-opt/input.mlir", *passes, *flags.split()]
     result = subprocess.run(command, check=True, capture_output=True, text=True)
     play(timeline_of(of_log(result.stderr + result.stdout)), parse(result.stdout))
+
+
+def test_a_log_that_lost_its_indents_keeps_its_ops(scratch):
+    body = function("%a = Exp %x; %b = Neg %a; %b").replace("  ", "")
+    banner = "// -----// IR Dump {} CSE (cse) //----- //\nmodule {{\n{}}}\n\n"
+    log = banner.format("Before", body) + banner.format("After", body.replace("Neg", "Abs"))
+    (step,) = cli("run", write("pasted.log", log), "--json").json["steps"]
+    assert (step["added"], step["removed"]) == (["tf.Abs"], ["tf.Neg"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import queue
 import threading
 import time
@@ -25,7 +26,7 @@ from .verdicts import Verdicts
 _SLICE = 0.005
 _PROGRESS_EVERY = 0.12
 _POLL = 0.3
-_CHORE_DELAY = 0.05
+_PAINT_TIME = 0.08
 _PASSIVE_KEYS = frozenset({"q", "?", "ctrl+t", "tab", "shift+tab", "[", "]"})
 
 
@@ -114,8 +115,14 @@ class Engine:
         busy = bool(self._job or self._waiting or self._stale) or self._chore_at_hand() is not None
         if not busy and self._served == self.posted and not self._verdicts.busy:
             self.idle.set()
+        # Until the screen has had time to paint, other work would only take the GIL from it.
+        has_painted = time.monotonic() - self._keyed_at > _PAINT_TIME
+        if has_painted:
+            self._verdicts.may_run.set()
         try:
-            command = self._commands.get(block=not busy, timeout=_POLL)
+            command = self._commands.get(
+                block=not busy, timeout=_POLL if has_painted else _PAINT_TIME
+            )
         except queue.Empty:
             command = None
             if not busy:
@@ -128,12 +135,12 @@ class Engine:
             self._serve(self._waiting.popleft())
         elif self._stale:
             self._show()
-            self._verdicts.may_run.set()
         elif chore := self._chore_at_hand():
-            if time.monotonic() - self._keyed_at < _CHORE_DELAY:
+            if not has_painted:
                 time.sleep(0.002)
             elif self._slice(chore)[0]:
                 self._chore, self._stale = None, True
+                gc.freeze()
 
     def _receive(self, command: Command) -> None:
         """While a job shows its progress, escape stops it, and keys that leave the timeline

@@ -53,7 +53,8 @@ Piece = str | Text | tuple[str, str]
 
 def row(*pieces: Piece, command: Command | None = None) -> Row:
     texts = (Text(piece) if isinstance(piece, str) else Text(*piece) for piece in pieces)
-    return Row(tuple(t._replace(text=plain(t.text)) for t in texts if t.text), command)
+    safe = (t if t.text.isprintable() else t._replace(text=plain(t.text)) for t in texts if t.text)
+    return Row(tuple(safe), command)
 
 
 def plain(text: str) -> str:

@@ -133,6 +133,7 @@ class Session:
             self._submit(step)
             if not self.screen.has_stepped:
                 self.screen.has_stepped = True
+                gc.freeze()
                 self.screen.show("diff")
             self.verdicts.prefer(step)
 

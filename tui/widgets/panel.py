@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 from itertools import groupby
 
 from rich.segment import Segment
@@ -18,9 +18,8 @@ from ..session.rows import Command, Text, width_of
 from .inks import Pen
 
 
-def _strip(
-    texts: Iterable[Text], pen: Pen, start: int, width: int, at_cursor: bool = False
-) -> Strip:
+@lru_cache(maxsize=1024)
+def _strip(texts: Line, pen: Pen, start: int, width: int, at_cursor: bool = False) -> Strip:
     runs = groupby(texts, key=lambda text: pen.style(text, at_cursor))
     segments = [Segment(pen.text("".join(t.text for t in run)), style) for style, run in runs]
     return Strip(segments).crop_extend(start, start + width, pen.style(Text(""), at_cursor))
@@ -75,20 +74,20 @@ class PanelView(Widget):
         if y == 0:
             title = [Text(corners[0] + level + " ", ink), *panel.title, Text(" ")]
             rest = Text(level * max(0, width - 1 - width_of(title)), ink)
-            top = _strip([*title, rest], pen, 0, width - 1)
-            return Strip.join([top, _strip([Text(corners[1], ink)], pen, 0, 1)])
+            top = _strip((*title, rest), pen, 0, width - 1)
+            return Strip.join([top, _strip((Text(corners[1], ink),), pen, 0, 1)])
         if y == panel.rect.height - 1:
             note = f" {cut(panel.note, width - 6)} " if panel.note else ""
             lead = Text(corners[2] + level * (width - 3 - cell_width(note)), ink)
-            return _strip([lead, Text(note, "dim"), Text(level + corners[3], ink)], pen, 0, width)
+            return _strip((lead, Text(note, "dim"), Text(level + corners[3], ink)), pen, 0, width)
         pad = "" if self.slot is Slot.GRAPH else " "
         line = panel.lines[y - 1] if y <= len(panel.lines) else ()
         side = 1 + len(pad)
         return Strip.join(
             [
-                _strip([Text(upright + pad, ink)], pen, 0, side),
+                _strip((Text(upright + pad, ink),), pen, 0, side),
                 _strip(line, pen, panel.column, width - 2 * side, panel.cursor == y - 1),
-                _strip([Text(pad + upright, ink)], pen, 0, side),
+                _strip((Text(pad + upright, ink),), pen, 0, side),
             ]
         )
 
