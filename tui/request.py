@@ -21,6 +21,8 @@ from ..rewrites.saved.run import SavedRun, Setting, save_run
 from ..rewrites.timeline import DEFAULT_MAX_STEPS, Timeline
 from .document import Document, Part, open_document
 
+_NEUTRAL_DIALECTS = ("builtin", "func", "arith", "grad")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -140,6 +142,16 @@ class Run:
         """Save at the timeline's present position; by default with the request's breakpoints."""
         points = self.request.breakpoints if breakpoints is None else tuple(breakpoints)
         save_run(Path(path), self.timeline, replace(self.setting, breakpoints=points))
+
+    @property
+    def present_model(self) -> str:
+        """The cost model that suits the ops of the current step, which may be of a new dialect."""
+        step = self.timeline.current
+        groups = (step.change.added, step.matched, step.change.modified) if step else ()
+        for ops in groups:
+            if telling := [op for op in ops[:64] if op.dialect not in _NEUTRAL_DIALECTS]:
+                return leading_model(telling)
+        return self.model
 
     def checker(self, settings: Settings | None = None) -> Checker:
         """To be made at step 0."""

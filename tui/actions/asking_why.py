@@ -31,7 +31,8 @@ def why_not(session: Session) -> None:
     graph, rules = session.graph, rules_at_hand(session)
     op = graph.op if graph.selected is not None else None
     if op is None:
-        found = explain(graph.function.walk(), rules)
+        # A rule for any op, such as constant folding, would be a near miss everywhere.
+        found = explain(graph.function.walk(), [r for r in rules if r.pattern.names] or rules)
         misses = [one for one in found if not one.matched] or found
         return _show(
             session, "Nearest misses" if misses else "No rule is rooted at any op here.", misses

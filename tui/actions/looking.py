@@ -88,7 +88,7 @@ def next_heat(session: Session) -> None:
 
 
 def next_sort(session: Session) -> None:
-    current = session.screen.sort_by or session.run.model
+    current = session.screen.sort_by or session.run.present_model
     session.screen.sort_by = _MODELS[(_MODELS.index(current) + 1) % len(_MODELS)]
 
 

@@ -136,7 +136,7 @@ def _take_steps(run: Run, part: int, check: bool, quiet: bool) -> list[Record]:
         costs = timeline.total(number - 1), timeline.total(number)
         records.append(Record(part, number, stage, step, costs, outcome, hits, _flaws(run, step)))
         if not quiet:
-            _say_step(records[-1], model)
+            _say_step(records[-1], run.present_model)
         elif sys.stderr.isatty() and number % 50 == 0:
             print(f"step {number}\r", end="", file=sys.stderr)
     return records

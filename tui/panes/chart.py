@@ -30,7 +30,7 @@ def sparkline(timeline: Timeline, model: str, width: int) -> str:
 
 
 def content(session: Session, width: int, height: int) -> Content:
-    timeline, model = session.timeline, session.screen.sort_by or session.run.model
+    timeline, model = session.timeline, session.screen.sort_by or session.run.present_model
     if not timeline.steps:
         return Content([row(("There is no step to chart yet.", "dim"))])
     samples = _samples(timeline, model, width - _AXIS)

@@ -15,7 +15,7 @@ from .chart import sparkline
 
 
 def content(session: Session, width: int, height: int) -> Content:
-    timeline, lead = session.timeline, session.run.model
+    timeline, lead = session.timeline, session.run.present_model
     if not timeline.branch.totals:
         return Content([row(("counting…", "dim")), *[row()] * len(MODELS)])
     here = timeline.position
@@ -60,7 +60,11 @@ def _gradient_rows(session: Session, width: int) -> list[Row]:
     flops = f"{figure(forward.flops)} fwd, {figure(backward.flops)} bwd{ratio}"
     kept = sorted(passes.kept, key=_bytes, reverse=True)
     names = " ".join(value.name for value in kept[:8]) + " …" * (len(kept) > 8)
-    keeps = f"{len(kept)} values, {figure(sum(map(_bytes, kept)))}B: " if kept else "nothing yet"
+    keeps = (
+        f"{len(kept)} value{'s' * (len(kept) > 1)}, {figure(sum(map(_bytes, kept)))}B: "
+        if kept
+        else "nothing yet"
+    )
     return [
         *wrapped(width, ("flops ", "dim"), flops, hang=2),
         *wrapped(width, ("keeps ", "dim"), keeps, (names, "value"), hang=2),

@@ -74,13 +74,13 @@ def content(session: Session, width: int, height: int) -> Content:
             follow = sum(map(len, sections)) + min(bisect_left(shown, here), len(shown) - 1)
         sections.append(shown)
     sections.append(_ending(session, width))
-    note = f"filter: {screen.step_filter}" if screen.step_filter else session.run.model
+    note = f"filter: {screen.step_filter}" if screen.step_filter else session.run.present_model
     return Content(_Rows(session, width, sections), follow, note=note * bool(timeline.steps))
 
 
 def _step_row(session: Session, number: int, width: int) -> Row:
     timeline = session.timeline
-    step, model = timeline.steps[number - 1], session.run.model
+    step, model = timeline.steps[number - 1], session.run.present_model
     change = timeline.total(number).of(model) - timeline.total(number - 1).of(model)
     outcome = session.verdicts.of(step)
     verdict = (outcome.verdict.sign, outcome.verdict.value) if outcome else ("·", "dim")
@@ -149,7 +149,7 @@ def _ending(session: Session, width: int) -> list[Row]:
         for line in stop.details[:20]:
             rows += wrapped(width, (f"  {line}", "text"), hang=2)
     elif timeline.stages:
-        return wrapped(width, ("  … ", "dim"), ("n", "key"), (" takes the next step", "dim"))
+        return wrapped(width, ("  … ", "dim"), ("n", "key"), (" for the next", "dim"))
     if timeline.position < len(timeline.steps):
         return rows
     rows += [row()] * bool(rows)

@@ -22,7 +22,7 @@ def content(session: Session, width: int, height: int) -> Content:
 
 
 def _table(session: Session, width: int) -> Content:
-    timeline, model = session.timeline, session.screen.sort_by or session.run.model
+    timeline, model = session.timeline, session.screen.sort_by or session.run.present_model
     costs, total = timeline.op_costs(), timeline.total(timeline.position).of(model)
     top = heapq.nlargest(_LISTED, costs, key=lambda op: (costs[op].of(model), -op.id))
     models = [each for each in MODELS if each != "ops"]

@@ -71,8 +71,9 @@ def arrange(screen: Screen, rows_of: Callable[[str, int], int]) -> dict[Slot, Re
     rects[Slot.LEFT] = Rect(0, 1, left, upper)
     rects[Slot.GRAPH] = Rect(left, 1, width - left - right, upper)
     y = 1 + upper
+    crowded = upper < _TALL_FROM and pane_in(screen, Slot.RIGHT) != "rule"
     for slot in (Slot.CHECK, Slot.COST):
-        if slot in tabs:
+        if slot in tabs and not (slot is Slot.COST and crowded and screen.focus is not slot):
             # A witness may take half the column; the cost shares what is left with the rule.
             rows = max(3, min(rows_of(slot.value, right - 4) + 2, (y - 1) // 2))
             y -= rows

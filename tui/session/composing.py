@@ -171,7 +171,7 @@ def _header(session: Session) -> Line:
 
 def _step_figures(session: Session) -> list[tuple[str, str]]:
     """The cost change and the verdict, where their panes are only tabs."""
-    timeline, model = session.timeline, session.run.model
+    timeline, model = session.timeline, session.run.present_model
     if timeline.current is None or Slot.COST in tabs_for(session.screen):
         return []
     old, new = (timeline.total(timeline.position - back).of(model) for back in (1, 0))

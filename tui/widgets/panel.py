@@ -8,6 +8,7 @@ from itertools import groupby
 
 from rich.segment import Segment
 from textual import events
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -63,6 +64,12 @@ class PanelView(Widget):
             styles.offset, styles.width, styles.height = (rect.x, rect.y), rect.width, rect.height
         self.panel, self.pen, self.display = panel, pen, panel is not None
         self.refresh()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """With colour there is nothing for Textual's styling to add, and it is half of a paint."""
+        if self.pen is None or not self.pen.colour:
+            return super().render_lines(crop)
+        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
 
     def render_line(self, y: int) -> Strip:
         panel, pen = self.panel, self.pen
