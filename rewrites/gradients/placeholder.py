@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ...ir.analysis.inputs import is_resource as is_resource
 from ...ir.build import AttributeLike, build
 from ...ir.core import Op, Value, captured_values
 from ...ir.dialects.access import int_attr, ints_attr
@@ -19,10 +20,6 @@ PLACEHOLDER = "grad.vjp"
 _BARE_RESOURCE = HandleType("tf_type.resource")
 _READS = frozenset({"tf.ReadVariableOp", "tf.ResourceGather", "tf.ResourceGatherNd"})
 _PASSES = frozenset({"tf.Identity", "tf.IdentityN"})
-
-
-def is_resource(type_: Type) -> bool:
-    return isinstance(type_.element, HandleType) and type_.element.name == "tf_type.resource"
 
 
 def gradient_type(type_: Type) -> Type | None:

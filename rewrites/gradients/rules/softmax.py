@@ -32,7 +32,7 @@ def _by_logits(op: Op, logits: Value, dloss: Value, dbackprop: Value) -> Value:
 
 
 # As in TensorFlow, this is the derivative only where each row of labels sums to 1.
-@gradient("tf.SoftmaxCrossEntropyWithLogits", straight_through=True)
+@gradient("tf.SoftmaxCrossEntropyWithLogits")
 def cross_entropy(op: Op, dloss: Value, dbackprop: Value) -> Gradients:
     """dx = dy · (softmax(x) − labels), dlabels = −dy · log softmax(x)"""
     operands = list(op.operands)
