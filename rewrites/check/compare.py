@@ -24,7 +24,8 @@ from .side import Outputs, Side, as_wide, epsilon
 from .verdict import Outcome, Verdict, Witness
 
 _SHRINK_FROM = 2048
-_DRAW_WORK = 8
+_SHRINK_UP_TO_OPS = 2000
+_DRAW_WORK = 4
 """Drawing an element costs as much as making so many."""
 _FULL_SIZE_UP_TO = 1 << 23
 _REPEAT_UP_TO = 64
@@ -139,8 +140,10 @@ class _Comparison:
         return (Kind.UNIT,) if affordable and not elementwise else ()
 
     def _gains_little(self, sizes: dict[int, int]) -> bool:
-        """A network's constants tie most of its sizes."""
+        """A network's constants and attributes tie most of its sizes."""
         before = self.judge.before.function
+        if sum(1 for _ in before.walk()) > _SHRINK_UP_TO_OPS:
+            return True
         return work_of(before, sizes) > max(HEAVY_FROM, work_of(before, {}) // 4)
 
     def _work(self) -> int:
@@ -246,7 +249,15 @@ class _Comparison:
     def _against_bound(
         self, inputs: Inputs, old: Outputs, bound: float, what: str
     ) -> Outcome | None:
-        error, gap = relative_error(old, self.judge.after.run(inputs, self.judge.wide))
+        try:
+            error, gap = relative_error(old, self.judge.after.run(inputs, self.judge.wide))
+        except (UnsupportedError, LimitError):
+            raise
+        except EvalError as failure:
+            error, gap = (
+                np.inf,
+                Gap(next(iter(old), ""), 0, True, f"the after side fails: {failure}"),
+            )
         largest = max((float(np.abs(as_wide(v)).max(initial=0)) for v in old.values()), default=0)
         before, self.largest = self.largest, max(self.largest, largest)
         # The error grows with the inputs. Behind a clamp such as Relu6 the results do not, so

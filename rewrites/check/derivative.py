@@ -78,10 +78,10 @@ class _Test:
     def run(self) -> Outcome:
         probes, work = 0, work_of(self.cut.backward, self.sampler.sizes)
         costly = self.sampler.elements > _COSTLY_FROM or work > COSTLY_FROM
-        # Integers steer which elements meet, so they need more draws to show all that they can.
+        # Integers and dynamic sizes steer which elements meet, which takes more draws to show.
         steered = any(slot.type and slot.type.is_integer for slot in self.sampler.slots)
         kinds = [kind for kind in _KINDS if kind not in kinds_left_out(self.cut.forward)]
-        for kind in kinds * (2 if steered else 1):
+        for kind in kinds * (3 if steered or self.sampler.loose else 1):
             found = self.sampler.accepted(kind, self._outputs)
             if found is None:
                 continue
@@ -133,9 +133,10 @@ class _Test:
         try:
             inputs = with_premises(self.cut.forward, inputs, self.rng)
             ys = self._outputs(inputs)
-        except EvalError:
+        except EvalError as error:
+            self.sampler.rejection = error
             return 0
-        if not all(np.isfinite(y).all() for y in ys) or not any(y.size for y in ys):
+        if not all(np.isfinite(y).all() for y in ys):
             return 0
         # A filler such as the lowest float, in an empty segment, would drown every difference.
         dys = [np.asarray(self._noise(y, 2) * (np.abs(y) < _HUGE)) for y in ys]
@@ -145,6 +146,9 @@ class _Test:
         except (UnsupportedError, LimitError):
             raise
         except EvalError as error:
+            # Drawn sizes, such as no segments at all, can leave nothing to gather a dx from.
+            if not any(y.size for y in ys):
+                return 0
             return Outcome(Verdict.DIFFERS, f"the gradient cannot be computed: {error}")
         for key, dx in dxs.items():
             x, label = inputs[key], self.labels[key]

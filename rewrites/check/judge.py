@@ -53,7 +53,12 @@ class Judge:
         wrong = self._beyond_rounding(inputs, old, new, old, inputs_too=True)
         if wrong and self.wide:
             wrong = self._beyond_own_noise(inputs, old, new, wrong)
-        lasting = self._beyond_tipping(inputs, old, new, wrong) if self.wide else wrong
+        lasting = _beyond_tipping(self.before, inputs, old, new, wrong) if self.wide else wrong
+        # The root of a difference that cancels is NaN or not as the after side's rounding falls.
+        if self.wide and any(
+            np.any(new[key][mask] != new[key][mask]) for key, mask in lasting.items()
+        ):
+            lasting = _beyond_tipping(self.after, inputs, new, old, lasting)
         for key, mask in lasting.items():
             finite = mask & np.isfinite(old[key]) if epsilon(old[key].dtype) else mask
             if finite.any() and not overflowed:
@@ -125,23 +130,6 @@ class Judge:
                 wrong[key] = wrong[key] & ~(np.abs(old[key] - new[key]) <= scale * moved[key])
         return {key: mask for key, mask in wrong.items() if mask.any()}
 
-    def _beyond_tipping(
-        self, inputs: Inputs, old: Outputs, new: Outputs, wrong: Outputs
-    ) -> Outputs:
-        """Leave out the jumps that rounding sets off on the before side too, as where x · 0.1 · 10
-        is compared with x. A tie between exact values is not among them."""
-        for seed in range(_TIPPING_ROUNDS):
-            if not wrong or (seed >= 4 and _widespread(wrong)):
-                break
-            try:
-                tipped = self.before.rounded_otherwise(inputs, seed)
-            except EvalError:
-                continue
-            if _shape_gap(old, tipped) is None:
-                left = {k: m & ~_reaches(old[k], new[k], tipped[k]) for k, m in wrong.items()}
-                wrong = {key: mask for key, mask in left.items() if mask.any()}
-        return wrong
-
     def _masks(self, old: Outputs, new: Outputs, allowed: Outputs, nan_counts: bool) -> Outputs:
         masks = {}
         for key, values in old.items():
@@ -155,6 +143,24 @@ class Judge:
             if np.any(mask):
                 masks[key] = np.asarray(mask)
         return masks
+
+
+def _beyond_tipping(
+    side: Side, inputs: Inputs, old: Outputs, new: Outputs, wrong: Outputs
+) -> Outputs:
+    """Leave out the jumps that rounding sets off on `side`, which gave `old`, as where
+    x · 0.1 · 10 is compared with x. A tie between exact values is not among them."""
+    for seed in range(_TIPPING_ROUNDS):
+        if not wrong or (seed >= 4 and _widespread(wrong)):
+            break
+        try:
+            tipped = side.rounded_otherwise(inputs, seed)
+        except EvalError:
+            continue
+        if _shape_gap(old, tipped) is None:
+            left = {k: m & ~_reaches(old[k], new[k], tipped[k]) for k, m in wrong.items()}
+            wrong = {key: mask for key, mask in left.items() if mask.any()}
+    return wrong
 
 
 def _widespread(wrong: Outputs) -> bool:

@@ -78,8 +78,27 @@ def _sorted_ids(op: Op, operands: Sequence[Array], _: np.random.Generator) -> di
     return {2: np.sort(operands[2])} if operands[2].ndim == 1 else {}
 
 
+def _distributions(op: Op, operands: Sequence[Array], _: np.random.Generator) -> dict[int, Array]:
+    logits, labels = operands
+    rows = np.broadcast_arrays(logits, labels)[1].astype(np.float64)
+    if op.operands[1].op is not None:
+        if not np.allclose(rows.sum(-1), 1, rtol=0, atol=1e-6):
+            raise DomainError(f"the labels of {op.name} do not sum to 1")
+        return {}
+    weights, repeats = np.abs(labels) + 0.1, rows.shape[-1] / max(labels.shape[-1], 1)
+    return {1: np.asarray(weights / (weights.sum(-1, keepdims=True) * repeats))}
+
+
+def _one_shape(op: Op, operands: Sequence[Array], _: np.random.Generator) -> dict[int, Array]:
+    if len({values.shape for values in operands}) > 1:
+        raise DomainError(f"the operands of {op.name} have different shapes")
+    return {}
+
+
 _PREMISES: dict[str, Premise] = {
     "tf.ClipByValue": _ordered_bounds,
+    "tf.SoftmaxCrossEntropyWithLogits": _distributions,
+    "tf.LRNGrad": _one_shape,
     "tf.TensorScatterUpdate": _distinct_indices,
     **{f"tf.SparseSegment{name}Grad": _sorted_ids for name in ("Sum", "Mean", "SqrtN")},
     **{

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from ...ir.elements import Array, DType, float_limits, integer_limits, is_float
 Shape = tuple[int, ...]
 SMALLEST, LARGEST = 1e-3, 1e3
 """The sizes of ordinary floats, besides zero."""
+_POOL = 65521
+"""A large tensor repeats so many values: a prime, so that no two of its rows are alike."""
 
 
 class Kind(enum.Enum):
@@ -65,6 +68,8 @@ class Prober:
         """`valid` limits integers."""
         if kind is Kind.MIXED:
             kind = _PLAIN[self.rng.integers(len(_PLAIN))]
+        if math.prod(shape) > 4 * _POOL and is_float(dtype) and kind is not Kind.LANDMARKS:
+            return np.resize(self.draw(kind, (_POOL,), dtype), shape)
         values: object
         with np.errstate(all="ignore"):
             if dtype.kind == "b":

@@ -98,7 +98,8 @@ def sites(example):
         stages = [rule_stage(example.pack, _pack(example.pack))]
     else:
         text, arguments, wrt = harness.program(example.case, example.blur)
-        known = {f"arg{index}": values for index, values in enumerate(arguments)}
+        dys = harness.random_dys(parse(text).function(), arguments)
+        known = {f"arg{index}": values for index, values in enumerate([*arguments, *dys])}
         gradient = {example.case.op: harness.gradients()[example.case.op]}
         stages = [
             gradient_stage("main", ",".join(map(str, wrt)), gradient),

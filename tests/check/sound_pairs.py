@@ -1,5 +1,7 @@
 """Rewrites that are right, as a user would write them: the checker must not call one wrong."""
 
+# ruff: noqa: E501 - MLIR types do not wrap
+
 import ml_dtypes
 import numpy as np
 

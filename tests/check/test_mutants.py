@@ -13,9 +13,10 @@ from tests.packs.shorthand import function
 EXAMPLES = examples()
 
 
-def test_a_sample_of_the_packs():
+def test_a_sample_of_the_rules():
     chosen = [e for e in EXAMPLES if e.pack in ("batch-norm", "l2-normalize")][::2]
     chosen += random.Random(0).sample([e for e in EXAMPLES if e.pack == "legalize-hlo"], 12)
+    chosen += [e for e in EXAMPLES if e.case and e.case.op == "tf.Pad"]
     sites = list(distinct_sites(chosen, 1))
     found = [mutant for site in sites for mutant in mutants(site, 1)]
     assert [str(mutant) for mutant in found if mutant.survives] == []
@@ -29,6 +30,7 @@ def test_a_sample_of_the_packs():
         "tf.Acosh",  # defined only above 1
         "tf.TensorScatterMax",  # shares a dy among ties
         "tf.SegmentMaxV2",  # needs sorted ids, and fills empty segments with the lowest float
+        "tf.SoftmaxCrossEntropyWithLogits",  # needs labels that sum to 1
         "tf.UnsortedSegmentSum",  # drops negative ids
     ],
 )
@@ -39,6 +41,19 @@ def test_gradients_that_plain_probes_do_not_reach(op):
     assert any(mutant.changes for mutant in found)
     assert [str(mutant) for mutant in found if mutant.survives] == []
     assert unbroken(site).verdict.value in ("same", "edge")
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        *("tf.ClipByValue", "tf.TensorScatterUpdate", "tf.MaxPoolGradV2", "tf.MaxPool3D"),
+        *("tf.MaxPool3DGradGrad", "tf.SparseSegmentMeanGrad", "tf.Xlogy", "tf.Asin"),
+    ],
+)
+def test_probes_keep_to_what_a_gradient_assumes(op):
+    found = distinct_sites([e for e in EXAMPLES if e.case and e.case.op == op], 2)
+    verdicts = {unbroken(site).verdict.value for site in found}
+    assert verdicts and verdicts <= {"same", "edge"}
 
 
 def test_a_straight_through_rule_has_to_be_linear_in_dy():

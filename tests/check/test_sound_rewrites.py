@@ -37,6 +37,19 @@ def test_a_tie_between_computed_values_is_not_put_down_to_rounding():
     assert outcome(pair("x: 8xbf16, y: 8xbf16", *sides)).verdict.value == "differs"
 
 
+def test_a_nan_that_rounding_alone_brings_is_no_finding():
+    constants = "a = tf.Const 0.1 :: f32; b = tf.Const 0.7 :: f32"
+    difference = "p = tf.Mul(x, a); q = tf.RealDiv(p, b); r = tf.Mul(q, b); d = tf.Sub(r, p)"
+    after = f"{constants}; {difference}; s = tf.Sqrt(d); z = tf.ZerosLike(x); y = tf.Mul(s, z)"
+    assert outcome(pair("x: 64", "y = tf.ZerosLike(x)", after)).verdict.value == "edge"
+
+
+def test_a_lossy_rewrite_that_cannot_run_differs():
+    sides = pair("x: 2x3, y: 4", "z = tf.Neg(x)", "z = tf.Mul(x, y)")
+    found = compare(*(parse(text).function() for text in sides), Settings(bound=0.1))
+    assert (found.verdict.value, found.reason[:20]) == ("differs", "the after side fails")
+
+
 def test_a_program_past_the_budget_says_so_and_runs_nothing():
     text = function(
         "x: 8192x8192", "w = tf.Const 0.5 :: 8192x8192", "y = tf.MatMul(x, w)", "z = tf.Neg(y)"

@@ -1,5 +1,7 @@
 """The checker's verdicts on pairs of functions and on steps."""
 
+# ruff: noqa: E501 - MLIR types do not wrap
+
 from pathlib import Path
 
 import numpy as np
