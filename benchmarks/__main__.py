@@ -1,7 +1,7 @@
 """Runs every `bench_*` module, or those named: `python -m benchmarks reading`."""
 
-import importlib
 import pkgutil
+import subprocess
 import sys
 
 import benchmarks
@@ -15,7 +15,9 @@ def main() -> None:
         name = module.name.removeprefix("bench_")
         if name != module.name and (name in sys.argv[1:] or not sys.argv[1:]):
             print(f"\n== {name}", flush=True)
-            importlib.import_module(f"benchmarks.{module.name}").main()
+            # Each in a process of its own: the heap that one leaves would slow the next.
+            code = f"from benchmarks.{module.name} import main; main()"
+            subprocess.run([sys.executable, "-c", code], check=True)
 
 
 main()

@@ -1,6 +1,5 @@
 """Timers and the report line that all benchmarks use."""
 
-import os
 import subprocess
 import sys
 import time
@@ -11,6 +10,13 @@ from pathlib import Path
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 MODELS = SHARED / "models"
 IRSTEP = str(Path(sys.executable).with_name("irstep"))
+# A child's peak memory starts at its parent's size, so a small process starts the one measured.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -33,12 +39,9 @@ def process(command: Sequence[object], runs: int = 3) -> Usage:
     """The least wall time of a whole process, and that run's peak memory."""
     found = []
     for _ in range(runs):
-        start = time.perf_counter()
-        child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise SystemExit(f"{command[0]} failed")
-        found.append(Usage(time.perf_counter() - start, usage.ru_maxrss / 1024))
+        launcher = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
+        figures = subprocess.run(launcher, stdout=subprocess.PIPE, check=True).stdout.split()
+        found.append(Usage(float(figures[0]), int(figures[1]) / 1024))
     return min(found, key=lambda run: run.seconds)
 
 
