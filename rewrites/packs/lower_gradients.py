@@ -26,8 +26,9 @@ def lower_rsqrt_grad(m: Match) -> Value:
 
 @rule(tf.SqrtGrad(y, dy))
 def lower_sqrt_grad(m: Match) -> Value:
-    """SqrtGrad(y, dy) → dy · ½ / y"""
-    return tf.Div(tf.Mul(m[dy], 0.5), conj(m[y]))
+    """SqrtGrad(y, dy) → dy · ½ / y, and 0 where dy is"""
+    # TensorFlow's own lowering uses Div, which gives NaN for SqrtGrad(0, 0); its kernel gives 0.
+    return tf.Xdivy(tf.Mul(m[dy], 0.5), conj(m[y]))
 
 
 @rule(OpPattern(("tf.ReciprocalGrad", "tf.InvGrad"), (y, dy), {}))

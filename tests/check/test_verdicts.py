@@ -132,6 +132,14 @@ def test_a_wrong_gradient_is_caught_at_its_own_step():
     )
 
 
+@pytest.mark.parametrize("op", ["Sqrt", "Rsqrt", "Reciprocal", "Tanh", "Sigmoid", "Relu6", "Elu"])
+def test_lowering_keeps_a_gradients_values(op):
+    assert (
+        cli("grad", write("f.mlir", function(f"%a = {op} %x; %a")), "--lower", "--check").status
+        == 0
+    )
+
+
 SELECTED_LOG = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
   %zero = "tf.Const"() {value = dense<0.0> : tensor<4xf32>} : () -> tensor<4xf32>
   %one = "tf.Const"() {value = dense<1.0> : tensor<4xf32>} : () -> tensor<4xf32>

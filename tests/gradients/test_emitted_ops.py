@@ -24,7 +24,7 @@ def names(function):
     ("case", "emitted", "lowered"),
     [
         (Case("tf.Rsqrt", [X]), "Rsqrt RsqrtGrad", "Rsqrt Mul Mul Div Mul"),
-        (Case("tf.Sqrt", [X]), "Sqrt SqrtGrad", "Sqrt Mul Div"),
+        (Case("tf.Sqrt", [X]), "Sqrt SqrtGrad", "Sqrt Mul Xdivy"),
         (Case("tf.Tanh", [X]), "Tanh TanhGrad", "Tanh Square Sub Mul"),
         (Case("tf.Relu", [X]), "ReluGrad", "Greater SelectV2"),
         (Case("tf.BiasAdd", [X, uniform(3)]), "BiasAddGrad", "Sum"),
