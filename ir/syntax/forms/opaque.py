@@ -60,9 +60,7 @@ class OpaqueForm(Form):
         draft.spelling, draft.repeatable = self, False
         parts = _Skimmer(parser, draft).skim()
         draft.spelling = OpaqueForm(parts)
-        texts = (
-            p if isinstance(p, str) else p.sign if isinstance(p, Hole) else " " for p in parts
-        )
+        texts = (p if isinstance(p, str) else p.sign if isinstance(p, Hole) else " " for p in parts)
         draft.attributes[TEXT] = StringAttr(" ".join("".join(texts).split()))
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
