@@ -1,13 +1,13 @@
 """Checking ResNet-50's 53 batch-norm steps, against one evaluation of the model."""
 
 import numpy as np
+
+from benchmarks.measure import IRSTEP, MODELS, best_of, process, report
 from irstep.ir import parse
 from irstep.ir.analysis.inputs import evaluate
 from irstep.ir.analysis.interpreter import Interpreter
 from irstep.rewrites.check.checker import Checker
 from irstep.rewrites.plan import Plan
-
-from benchmarks.measure import IRSTEP, MODELS, best_of, process, report
 
 RESNET = MODELS / "resnet50.tf.mlir"
 

@@ -4,12 +4,13 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual import events
+from textual.keys import _character_to_key
+
 from irstep.tui.app import IrstepApp
 from irstep.tui.cli.arguments import parse_arguments
 from irstep.tui.cli.demo import demos
 from irstep.tui.cli.flags import request_of
-from textual import events
-from textual.keys import _character_to_key
 
 _GIVE_UP_AFTER = 120
 

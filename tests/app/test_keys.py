@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 import numpy as np
+
 from irstep.ir import parse, to_text
 from irstep.tui.actions.table import BY_KEY
 from irstep.tui.session.frame import Slot
 from irstep.tui.session.graph import Mode
-
 from tests.app.driving import demo, in_app, play
 
 TOUR = demo("tour")

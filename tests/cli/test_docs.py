@@ -1,6 +1,6 @@
 """Runs the manual's commands, and holds its links and key table to the code.
 
-A block fenced as `python file=NAME` is written to NAME first. A comment `# exit 1` gives the status.
+A block fenced as `python file=NAME` is written to NAME first. `# exit 1` gives a status.
 """
 
 import re
@@ -9,9 +9,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from irstep.tui.actions.table import ACTIONS
 from irstep.tui.cli.arguments import COMMANDS
-
 from tests.cli.running import cli
 from tests.support import ROOT
 
