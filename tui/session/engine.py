@@ -145,6 +145,7 @@ class Engine:
     def _receive(self, command: Command) -> None:
         """While a job shows its progress, escape stops it, and keys that leave the timeline
         alone are served at once. All others wait their turn."""
+        self.idle.clear()
         name = command.name if isinstance(command, KeyPress) else None
         if self._job is not None and self._progress is not None:
             if name == "escape" and self.session.dialog is None:
