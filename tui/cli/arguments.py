@@ -87,7 +87,9 @@ def _gradients(switch: bool) -> Flags:
         if switch:
             add("--grad", action="store_true", help="build the function's gradient first")
         add("--wrt", help="argument numbers, %%names or 'weights' (default: all float arguments)")
-        add("--before-grad", metavar="R", action="append", help="a stage to run before that")
+        add(
+            "--before-grad", metavar="R", action="append", help="a stage to run before the gradient"
+        )
         add("--lower", action="store_true", help="then turn *Grad ops into primitives")
         add("--gradients", metavar="FILE.py", action="append", help="add or replace gradient rules")
 

@@ -15,7 +15,7 @@ class Picture:
     bands: tuple[Scene, ...]
     title: str = ""
     subtitle: str = ""
-    """The rule and its formula."""
+    """The rule's formula."""
     notes: tuple[str, ...] = ()
     """The cost change and the verdict."""
     view: View = View.BOTH

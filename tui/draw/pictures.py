@@ -70,9 +70,9 @@ def step_picture(
         notes.append(f"{outcome.verdict.value}: {outcome.reason}")
     picture = sheet_picture(
         sheet,
-        f"{file_name(timeline)}{function} · step {timeline.position}",
-        ": ".join(filter(None, (step.cause.rule, step.cause.formula))),
-        tuple(notes),
+        f"step {timeline.position} · {step.cause.rule}",
+        step.cause.formula,
+        (*notes, file_name(timeline) + function),
         view,
     )
     diff = unified(step_diff(timeline))
