@@ -31,6 +31,8 @@ from .widgets.editor import run_editor
 from .widgets.inks import PALETTES, Pen, theme_for
 from .widgets.panel import Bar, PanelView
 
+_HUNG_UP = 129
+
 
 class News(Message):
     """From the engine's thread: a frame, an effect with its text, or why nothing could open."""
@@ -87,10 +89,19 @@ class IrstepApp(App[None], inherit_bindings=False):
         self._show_loading()
         self._ticker = self.set_interval(0.25, self._show_loading)
         self.engine.start((self.size.width, self.size.height))
+        if not self.is_headless:
+            self.set_interval(0.5, self._leave_if_hung_up)
         # Not possible on Windows, nor away from the main thread.
         with contextlib.suppress(NotImplementedError, RuntimeError, AttributeError):
             for number in (signal.SIGHUP, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit)
+
+    def _leave_if_hung_up(self) -> None:
+        """Under make or a script no SIGHUP arrives, and Textual would read the dead terminal for
+        ever. Its orderly exit writes to that terminal, so this one does not use it."""
+        if not os.isatty(0):
+            self.engine.close()
+            os._exit(_HUNG_UP)
 
     def on_unmount(self) -> None:
         self.engine.close()

@@ -73,7 +73,7 @@ def test_piped_input_still_takes_keys():
     assert terminal.process.returncode == 0
 
 
-@pytest.mark.parametrize("how", [b"q", b"\x03", signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize("how", [b"q", b"\x03", "closed", signal.SIGHUP, signal.SIGKILL])
 def test_no_worker_is_left_behind(how):
     terminal = Terminal("demo")
     wait_for(lambda: terminal.shows("Conv2D"))
@@ -81,6 +81,8 @@ def test_no_worker_is_left_behind(how):
     assert workers
     if isinstance(how, bytes):
         os.write(terminal.master, how)
+    elif how == "closed":
+        os.close(terminal.master)
     else:
         terminal.process.send_signal(how)
     wait_for(terminal.has_ended)
