@@ -36,6 +36,9 @@ class RuleIndex:
             ]
         return self._by_root[key]
 
+    def matches_at(self, op: Op) -> bool:
+        return any(matches(rule, op) for rule in self.at(op))
+
 
 def _admits(rule: Rule, stands_for: str | None) -> bool:
     wanted = rule.pattern.attributes.get("op")
@@ -103,12 +106,6 @@ def greedy(
         if step.fault is None and (loop := watch.loop_after(step)):
             return Stop(Reason.CYCLE, (loop,))
     return Stop(Reason.FIXPOINT)
-
-
-def count_matches(module: Module, rules: Sequence[Rule]) -> int:
-    """The number of ops at which one of `rules` matches now."""
-    index = RuleIndex(rules)
-    return sum(any(matches(rule, op) for rule in index.at(op)) for op in module.walk())
 
 
 def matches(rule: Rule, op: Op) -> bool:

@@ -7,7 +7,7 @@ from irstep.ir.build import build
 from irstep.ir.core import Block, Region
 from irstep.ir.verifier import verify
 from irstep.rewrites import Timeline, condition, rule, rule_stage, tf
-from irstep.rewrites.driver import count_matches
+from irstep.rewrites.driver import RuleIndex
 from irstep.rewrites.step import Reason
 from irstep.rewrites.what_if import can_fire
 from tests.rewrites import programs
@@ -138,7 +138,8 @@ def test_a_condition_that_raises_is_a_fault_and_no_match():
         lambda m: m[x]
     )
     timeline = timeline_of(program("n = Neg a"), [broken])
-    assert (count_matches(timeline.module, [broken]), can_fire(timeline)) == (0, [])
+    count = sum(map(RuleIndex([broken]).matches_at, timeline.module.walk()))
+    assert (count, can_fire(timeline)) == (0, [])
     assert "only a builder may edit" in timeline.forward().fault.message
     assert timeline.forward() is None
 

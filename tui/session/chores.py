@@ -6,7 +6,6 @@ from ...ir.analysis.inputs import fit_inputs
 from ...ir.analysis.trace import Trace
 from ...ir.errors import IrstepError
 from ...rewrites.driver import RuleIndex
-from ...rewrites.matcher import match
 from ...rewrites.rule_sets import load_rules, pack_names
 from .arrangement import pane_in, slot_of
 from .rows import Job
@@ -42,7 +41,7 @@ def count_matches(session: Session) -> Job:
         rooted = [r for r in rules if not r.pattern.names or names.intersection(r.pattern.names)]
         index, counts[pack] = RuleIndex(rooted), 0
         for op in ops if rooted else ():
-            counts[pack] += any(match(rule, op) for rule in index.at(op))
+            counts[pack] += index.matches_at(op)
             yield None
     session.findings.matches = counts
 
