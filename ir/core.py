@@ -380,6 +380,11 @@ def defined_values(op: Op) -> Iterator[Value]:
                 yield from block.arguments
 
 
+def gives_value(op: Op, name: str) -> bool:
+    """Whether `name` is a result of `op`, as `%3#1`, or its group of results, as `%3`."""
+    return any(name in (result.name, result.name.partition("#")[0]) for result in op.results)
+
+
 def captured_values(op: Op) -> list[Value]:
     """The values from outside that `op` uses: its operands, then those of ops within it."""
     if not op.regions:

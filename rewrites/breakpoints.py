@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..ir.analysis.cost import MODELS
-from ..ir.core import Op
+from ..ir.core import Op, gives_value
 from ..ir.errors import IrstepError
 from ..ir.location import FilePosition
 from ..ir.module import Module
 from .check.verdict import Outcome
+from .gradients.stage import SKELETON
+from .rewriter import ERASE_DEAD
 from .rule_sets import suggestion
 from .timeline import Timeline
 
@@ -46,7 +47,7 @@ class Breakpoint:
         """Refuse a rule's name that nothing in the run has."""
         if self.kind == "rule" and timeline.stages and all(s.rules for s in timeline.stages):
             names = {rule.name for stage in timeline.stages for rule in stage.rules}
-            names |= {"erase_dead", "backward_skeleton"}
+            names |= {ERASE_DEAD, SKELETON}
             if self.text not in names:
                 raise IrstepError(
                     f"--break {self}: no such rule is run{suggestion(self.text, names)}"
@@ -68,7 +69,7 @@ class Breakpoint:
         if self.kind == "value":
             name, _, function = self.text.partition("@")
             here = not function or (step.function is not None and step.function.symbol == function)
-            return here and _gives(name, (*ops, *step.change.modified))
+            return here and any(gives_value(op, name) for op in (*ops, *step.change.modified))
         return any(self._describes(op, timeline.module) for op in ops)
 
     def _describes(self, op: Op, module: Module) -> bool:
@@ -84,7 +85,3 @@ class Breakpoint:
             else self.text in piece
             for piece in pieces
         )
-
-
-def _gives(name: str, ops: Iterable[Op]) -> bool:
-    return any(name in (r.name, r.name.partition("#")[0]) for op in ops for r in op.results)

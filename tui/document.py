@@ -75,8 +75,7 @@ class Document:
             except IrstepError as error:
                 errors += [error] * self.parts[number - 1].may_define(function)
                 continue
-            names = [op.symbol for op in module.functions]
-            if function.removeprefix("@") in names if function else module.op.body.first:
+            if has_function(module, function) if function else module.op.body.first:
                 found.append((number, module))
         if len(found) == 1 and not errors:
             return found[0]
@@ -87,6 +86,10 @@ class Document:
         listed = ", ".join(str(number) for number, _ in found[:12]) + ", …" * (len(found) > 12)
         has = f"has {function} in the parts {listed}" if function else f"has {len(numbers)} parts"
         raise IrstepError(f"{self.name} {has}: choose one with --part")
+
+
+def has_function(module: Module, name: str | None) -> bool:
+    return name is None or any(op.symbol == name.removeprefix("@") for op in module.functions)
 
 
 def open_document(path: str) -> Document:

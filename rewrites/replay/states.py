@@ -41,11 +41,6 @@ class States:
             firsts.setdefault(dump.symbol, dump)
         return None, list(firsts.values())
 
-    @property
-    def is_assembled(self) -> bool:
-        """Whether the first state is put together from several dumps."""
-        return not self.is_whole(self.dumps[0])
-
     def first(self) -> Module:
         return _assemble(*self._opening)
 

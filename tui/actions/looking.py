@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import accumulate
 
 from ...ir.analysis.cost import MODELS
 from ...ir.core import Op
 from ...ir.errors import IrstepError
 from ...rewrites.gradients.provenance import Passes, passes_of
-from ..draw.items import Look, Scope, is_constant, scope_path
+from ..draw.items import Look, Scope, enclosing_scopes, is_constant, scope_path
 from ..draw.labels import ZOOMS
 from ..session.graph import Mode, is_live
 from ..session.state import Session
@@ -99,17 +98,15 @@ def scope_sizes(session: Session) -> dict[str, int]:
         sizes: dict[str, int] = {}
         for op in session.graph.function.walk():
             if op.results and not is_constant(op) and (path := scope_path(op)):
-                for prefix in _prefixes(path):
+                for prefix in enclosing_scopes(path):
                     # By each scope's last op, since the reads of all variables may come first.
                     sizes[prefix] = sizes.pop(prefix, 0) + 1
         rank = {path: index for index, path in enumerate(sizes)}
-        return {p: sizes[p] for p in sorted(sizes, key=lambda p: [rank[q] for q in _prefixes(p)])}
+        return {
+            p: sizes[p] for p in sorted(sizes, key=lambda p: [rank[q] for q in enclosing_scopes(p)])
+        }
 
     return session.remembered(("scopes", session.graph.function), count)
-
-
-def _prefixes(path: str) -> list[str]:
-    return list(accumulate(path.split("/"), lambda outer, name: f"{outer}/{name}"))
 
 
 def toggle_scope(session: Session, path: str) -> None:

@@ -7,9 +7,8 @@ from argparse import Namespace
 from collections import Counter
 
 from ...ir.errors import IrstepError
-from ..document import open_document
+from ..document import has_function, open_document
 from .output import say, say_json, say_table
-from .parts import has_function
 
 
 def main(arguments: Namespace) -> int:

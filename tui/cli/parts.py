@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ...ir.errors import IrstepError
 from ...ir.module import Module
-from ..document import Document
+from ..document import Document, has_function
 
 
 class EachPart:
@@ -36,7 +36,3 @@ class EachPart:
                 yield number, module
         if not found and not self.failed:
             raise IrstepError(f"no part of {self.document.name} has a function {self.function}")
-
-
-def has_function(module: Module, name: str | None) -> bool:
-    return name is None or any(op.symbol == name.removeprefix("@") for op in module.functions)

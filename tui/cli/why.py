@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator
 
-from ...ir.core import Op
+from ...ir.core import Op, gives_value
 from ...ir.errors import IrstepError
 from ...rewrites.rule_sets import suggestion
 from ...rewrites.why import Attempt, explain, taken_away
@@ -89,7 +89,7 @@ def _attempts(
                 note(f"{stage.name} is not explained: the run ends in a {end} before it")
                 return
             timeline.seek(timeline.branch.stage_starts[index])
-        ops = [op for op in ops_in_scope(run) if not wanted or _gives(op, wanted)]
+        ops = [op for op in ops_in_scope(run) if not wanted or gives_value(op, wanted)]
         seen += ops[:1]
         # A pipeline may run a pack several times, with the same outcome at most ops.
         found = [a for a in explain(ops, stage.rules, rule) if _key(a) not in told]
@@ -100,10 +100,6 @@ def _attempts(
 
 def _key(attempt: Attempt) -> tuple[str, Op, str]:
     return attempt.rule.name, attempt.op, attempt.reason
-
-
-def _gives(op: Op, name: str) -> bool:
-    return any(name in (result.name, result.name.partition("#")[0]) for result in op.results)
 
 
 def _record(run: Run, attempt: Attempt) -> dict[str, object]:

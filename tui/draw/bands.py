@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from ...ir.core import Block, Op, Value, captured_values
-from .items import Folding, Item, Look, Scope, scope_path
+from .items import Folding, Item, Look, Scope, enclosing_scopes, scope_path
 
 SHORTEST, LONGEST = 40, 80
 
@@ -17,7 +17,7 @@ def folded_scopes(function: Op, look: Look) -> dict[Op, Scope]:
     scopes: dict[tuple[str, Block | None], Scope] = {}
     plain = Folding(look)
     for op in function.walk() if look.scopes else ():
-        prefixes = accumulate(scope_path(op).split("/"), lambda outer, name: f"{outer}/{name}")
+        prefixes = enclosing_scopes(scope_path(op))
         name = next((prefix for prefix in prefixes if prefix in look.scopes), None)
         if name is not None and op is not function and op.results and not plain.is_folded(op):
             scope = found[op] = scopes.setdefault((name, op.block), Scope(name))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple
 
 from ...ir.core import Block, Op, Value, captured_values
@@ -69,6 +70,11 @@ def scope_path(op: Op) -> str:
     """`conv2_block1/conv` for the op named `conv2_block1/conv/Conv2D`."""
     name = op.location.name if op.location is not None else None
     return (name or "").partition("@")[0].rpartition("/")[0]
+
+
+def enclosing_scopes(path: str) -> Iterator[str]:
+    """`a`, then `a/b`, for the scope `a/b`."""
+    return accumulate(path.split("/"), lambda outer, name: f"{outer}/{name}")
 
 
 class Folding:
