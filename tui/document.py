@@ -26,7 +26,8 @@ class Part:
     """A `// -----` part of a file, or one of the runs that a dump holds.
 
     `load` reads its first state afresh. `recorded` gives the stages that replay it, if any.
-    `saved` holds all its steps, if the input is a saved run.
+    `saved` holds all its steps, if the input is a saved run. `failed` names the passes that
+    failed in a dump, and `cut_off` says where the dump ends too soon.
     """
 
     label: str
@@ -36,6 +37,8 @@ class Part:
     notes: tuple[str, ...] = ()
     saved: SavedRun | None = None
     text: Callable[[], str] | None = None
+    failed: tuple[str, ...] = ()
+    cut_off: str | None = None
 
     def may_define(self, function: str | None) -> bool:
         """False only where that is certain without reading the part, as for a broken one."""
@@ -103,7 +106,11 @@ def open_document(path: str) -> Document:
     source = None if Path(path).is_dir() else read_source(path)
     replays = find_replays(path, source)
     if replays is not None:
-        return Document(path, [Part(r.label, 1, r.load, r.stages, r.notes) for r in replays])
+        parts = [
+            Part(r.label, 1, r.load, r.stages, r.notes, failed=r.failed, cut_off=r.cut_off)
+            for r in replays
+        ]
+        return Document(path, parts)
     assert source is not None
     return Document(path, _text_parts(source))
 

@@ -40,12 +40,22 @@ class Banner:
     failed: bool = False
     anchor: str | None = None
 
+    @property
+    def is_adaptor(self) -> bool:
+        """Whether this is MLIR's own pass that runs a pipeline on each function."""
+        return "OpToOpPassAdaptor" in self.name
+
+    @property
+    def title(self) -> str:
+        return "a pipeline of nested passes" if self.is_adaptor else self.name
+
     @staticmethod
     def of(found: re.Match[str]) -> Banner:
-        """From a match of BANNER, such as `After CSE Failed (cse) ('func.func' operation: @f)`."""
+        """From a match of BANNER, such as `After CSE Failed (cse) ('func.func' operation: @f)`
+        or, in newer versions, `After CSEPass Failed: cse{options}`."""
         name = re.sub(r"\(anonymous namespace\)::|\{anonymous\}::", "", found.group(2))
-        name = name.partition(" (")[0]
-        failed = re.search(r" Failed\b", found.group(2)) is not None
+        failed = re.search(r" Failed\b", name.partition("{")[0]) is not None
+        name = re.split(r" \(|: ", name)[0]
         anchor = re.search(r"func' operation: @(.+)\)", found.group(2))
         moment = Moment(found.group(1).lower())
         return Banner(moment, name.removesuffix(" Failed"), failed, anchor and anchor.group(1))

@@ -15,6 +15,7 @@ from .dump import BANNER, Banner, Dump, Moment
 
 _CONVERTER = re.compile(r"([0-9a-f]{8})\.(?:.*\.)?([^.]+)_(before|after)")
 _CONVERTER_START = re.compile(r"(?:.*\.)?before_all")
+_REPRODUCER = "crash_repro"
 _BRIDGE_PASS = re.compile(r"(.*)\.(\d{4,})\.[^.]+\.(before|after)_(.+)")
 _BRIDGE_STAGE = re.compile(r"(.*)\.(\d{4,})\.[^.]+\.(.+)_(before|after)")
 _BRIDGE_OLDER = re.compile(r"(\d{4,})_mlir_bridge_(.+)_(before|after)")
@@ -33,8 +34,11 @@ _HEAD = 4096
 
 @dataclass(frozen=True)
 class Compilation:
+    """`cut` names the pass within which the files end, if no failure explains that."""
+
     label: str
     dumps: list[Dump]
+    cut: str | None = None
 
 
 def stem_of(path: Path) -> str | None:
@@ -95,14 +99,34 @@ def _converter(files: dict[str, Path]) -> Iterator[Compilation]:
         is_after, is_plain = found.group(3) == "after", found.group(1, 2) in closed
         return int(found.group(1), 16), is_after, is_plain, "PassAdaptor" in found.group(2)
 
-    dumps = [
-        _dump(files[found.group()], Moment(found.group(3)), found.group(2))
-        for found in sorted(entries, key=place)
-    ]
-    if dumps:
-        starts = [path for stem, path in files.items() if _CONVERTER_START.fullmatch(stem)]
-        first = [_dump(path, Moment.BETWEEN, "the input") for path in starts[:1]]
-        yield Compilation("", first + dumps)
+    if not entries:
+        return
+    entries.sort(key=place)
+    dumps = [_dump(files[e.group()], Moment(e.group(3)), e.group(2)) for e in entries]
+    start, cut = _unfinished(dumps), None
+    if start is not None and any(_REPRODUCER in stem for stem in files):
+        # The converter prints nothing after a pass that fails, so the state before it stands in.
+        holds_others = [e.group(1) for e in entries[start:]].count(entries[start].group(1)) > 1
+        last = len(dumps) - 1 if holds_others else start
+        failure = Banner(Moment.AFTER, dumps[start].banner.name, failed=True)
+        dumps.insert(last + 1, Dump(failure, dumps[last].read))
+    elif start is not None:
+        cut = dumps[start].banner.title
+    starts = [path for stem, path in files.items() if _CONVERTER_START.fullmatch(stem)]
+    first = [_dump(path, Moment.BETWEEN, "the input") for path in starts[:1]]
+    yield Compilation("", first + dumps, cut)
+
+
+def _unfinished(dumps: Sequence[Dump]) -> int | None:
+    """The `before` dump of the innermost pass that began and did not end, a real one if any."""
+    started: list[int] = []
+    for index, dump in enumerate(dumps):
+        if dump.banner.moment is Moment.BEFORE:
+            started.append(index)
+        elif same := [start for start in started if dumps[start].banner.name == dump.banner.name]:
+            del started[started.index(same[-1]) :]
+    real = [start for start in started if not dumps[start].banner.is_adaptor]
+    return max(real or started, default=None)
 
 
 def _bridge(files: dict[str, Path]) -> list[Compilation]:

@@ -28,12 +28,17 @@ _LOG_HEAD = 1 << 20
 
 @dataclass(frozen=True)
 class Replay:
-    """`load` parses the first state afresh. `stages` takes the rules that may explain pieces."""
+    """`load` parses the first state afresh. `stages` takes the rules that may explain pieces.
+
+    `failed` names the passes that failed. `cut_off` says where the dumps end too soon.
+    """
 
     label: str
     load: Callable[[], Module]
     stages: Callable[[Sequence[Rule]], list[Stage]]
     notes: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+    cut_off: str | None = None
 
 
 def find_replays(path: str, source: Source | None) -> list[Replay] | None:
@@ -76,7 +81,8 @@ def _in_folder(folder: Path, top: Path, depth: int) -> Iterator[Replay]:
     files = [entry for entry in entries if entry.is_file()]
     compilations = compilations_in(files)
     for compilation in compilations:
-        yield _replay(f"{label} {compilation.label}".strip(), compilation.dumps)
+        cut_off = compilation.cut and f"the dumps are cut off within {compilation.cut}"
+        yield _replay(f"{label} {compilation.label}".strip(), compilation.dumps, cut_off)
     for file in files:
         name = file.relative_to(top).as_posix()
         is_mlir = stem_of(file) is not None
@@ -100,14 +106,13 @@ def _log_in(file: Path) -> Log | None:
 
 
 def _of_log(label: str, log: Log) -> Replay:
-    where = log.cut and f"the dump {log.cut.moment.value} {log.cut.name}"
+    where = f"the dump {log.cut.moment.value} {log.cut.title}" if log.cut else None
     if not log.dumps:
         raise IrstepError(f"{label} is cut off in {where}, which is its first")
-    notes = [f"the log is cut off in {where}; the passes up to there are replayed"]
-    return _replay(label, log.dumps, notes if where else ())
+    return _replay(label, log.dumps, where and f"the log is cut off in {where}")
 
 
-def _replay(label: str, dumps: Sequence[Dump], notes: Sequence[str] = ()) -> Replay:
+def _replay(label: str, dumps: Sequence[Dump], cut_off: str | None = None) -> Replay:
     states = States(dumps)
 
     def stages(rules: Sequence[Rule]) -> list[Stage]:
@@ -116,12 +121,15 @@ def _replay(label: str, dumps: Sequence[Dump], notes: Sequence[str] = ()) -> Rep
 
         return dump_stages(states, rules)
 
-    failed = [f"{dump.banner.name} failed" for dump in dumps if dump.banner.failed]
+    notes = [f"{cut_off}; the passes up to there are replayed"] if cut_off else []
     first = dumps[0].banner
     if first.moment is Moment.AFTER:
-        notes = [
-            *notes,
+        notes.append(
             f"the first dump is from after {first.name}, so what came before is not shown; "
-            "--mlir-print-ir-before-all prints that too",
-        ]
-    return Replay(label, states.first, stages, (*notes, *dict.fromkeys(failed)))
+            "--mlir-print-ir-before-all prints that too"
+        )
+    failures = [dump.banner for dump in dumps if dump.banner.failed]
+    real = [banner for banner in failures if not banner.is_adaptor]
+    failed = tuple(dict.fromkeys(banner.title for banner in real or failures))
+    notes += [f"{name} failed" for name in failed]
+    return Replay(label, states.first, stages, tuple(notes), failed, cut_off)

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from ...ir.errors import IrstepError
 from .dump import Dump, Moment
 
-_ADAPTOR = "OpToOpPassAdaptor"
-
 
 @dataclass(frozen=True)
 class Pass:
@@ -34,7 +32,7 @@ def passes_of(dumps: Sequence[Dump]) -> list[Pass]:
     passes = []
     for index, dump in enumerate(dumps):
         banner = dump.banner
-        if banner.moment is Moment.AFTER and _ADAPTOR not in banner.name:
+        if banner.moment is Moment.AFTER and not banner.is_adaptor:
             path = (*around[index], banner.name)
         elif around[index]:
             path = around[index]
@@ -42,13 +40,13 @@ def passes_of(dumps: Sequence[Dump]) -> list[Pass]:
             path = (last,)
         else:
             path = (f"(not dumped, up to {_next_name(dumps, index)})",)
-        passes.append(Pass(path, banner.failed and _ADAPTOR not in banner.name))
+        passes.append(Pass(path, banner.failed and not banner.is_adaptor))
     return passes
 
 
 def _next_name(dumps: Sequence[Dump], index: int) -> str:
-    names = (dumps[later].banner.name for later in range(index, len(dumps)))
-    return next((name for name in names if _ADAPTOR not in name), "the end")
+    banners = (dumps[later].banner for later in range(index, len(dumps)))
+    return next((banner.name for banner in banners if not banner.is_adaptor), "the end")
 
 
 def _last_started(dumps: Sequence[Dump], index: int) -> str | None:
@@ -72,7 +70,7 @@ def _nesting(dumps: Sequence[Dump]) -> list[tuple[str, ...]]:
         elif any(dumps[start].banner.name == dump.banner.name for start in started):
             while dumps[start := started.pop()].banner.name != dump.banner.name:
                 pass
-            if _ADAPTOR not in dump.banner.name:
+            if not dump.banner.is_adaptor:
                 for inner in range(start + 1, index):
                     around[inner] = (dump.banner.name, *around[inner])
     return around

@@ -56,7 +56,7 @@ def pass_steps(
     """All steps are worked out and undone first, since each says how many there are."""
     drafts = _drafts(module, transition, RuleIndex(rules))
     if made_by.failed and not drafts:
-        drafts = [_Draft(Editor(module), ["nothing changed"], Reach.NOTHING)]
+        drafts = [_Draft(Editor(module), ["no change was dumped"], Reach.NOTHING)]
     changes = [draft.editor.finish() for draft in drafts]
     for change in reversed(changes):
         undo(change.edits)

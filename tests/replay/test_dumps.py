@@ -9,6 +9,7 @@ import pytest
 from irstep.ir.errors import IrstepError, Source
 from irstep.ir.syntax.reader import parse
 from irstep.rewrites.replay.opening import find_replays
+from irstep.tui.document import open_document
 from tests.cli.running import cli, function, write
 from tests.replay.harness import canonical, names, play, replays_of, timeline_of
 from tests.support import ROOT, SHARED, irstep, needs_shared, oracle_python
@@ -61,6 +62,7 @@ def test_every_mode_of_mlir_opt_ends_in_its_output(name):
 @needs_shared
 def test_the_converter_from_the_folder_above():
     (replay,) = replays_of(DUMPS / "tflite-converter")
+    assert (replay.failed, replay.cut_off) == ((), None)
     timeline = timeline_of(replay)
     first = module_in("tflite-converter", "*/*before_all.mlir")
     assert canonical(timeline.module.op) == canonical(first.op)
@@ -89,7 +91,7 @@ def test_the_bridge_with_its_failed_pass():
     steps = play(timeline, module_in("tf-bridge/clustering", "*.0072.*"))
     assert titles(timeline)[-1] == "TPURewritePass (failed)"
     assert "the pass failed" in steps[-1].cause.formula
-    assert replay.notes == ("TPURewritePass failed",)
+    assert (replay.notes, replay.failed) == (("TPURewritePass failed",), ("TPURewritePass",))
 
 
 @needs_shared
@@ -131,7 +133,29 @@ def test_a_log_may_be_cut_anywhere():
 def test_a_cut_is_noted():
     replay = of_log(LOG + dump("After B", program("subi"))[:-12])
     assert "cut off in the dump after B" in replay.notes[0]
+    assert (replay.cut_off, replay.failed) == ("the log is cut off in the dump after B", ())
     play(timeline_of(replay), parse(program("muli")))
+
+
+@pytest.mark.parametrize("has_reproducer", [True, False])
+@pytest.mark.parametrize("later", [[], ["00000003.g.Fuse_before", "00000003.g.Fuse_after"]])
+def test_a_converter_folder_with_a_pass_that_never_ends(tmp_path, has_reproducer, later):
+    (tmp_path / "00000001.f.Fold_before.mlir").write_text(program("addi"))
+    stems = ["00000001.f.Fold_after", "00000002.f.Fuse_before", *later]
+    stems.append("00000002.f.mlir_detail_OpToOpPassAdaptor_before")
+    if has_reproducer:
+        stems.append("tfl_mlir_crash_repro")
+    for stem in stems:
+        (tmp_path / f"{stem}.mlir").write_text(program("muli"))
+    (part,) = open_document(str(tmp_path)).parts
+    (replay,) = replays_of(tmp_path)
+    steps = play(timeline_of(replay), parse(program("muli")))
+    if has_reproducer:
+        assert (part.failed, part.cut_off) == (("Fuse",), None)
+        assert [step.cause.rule for step in steps] == ["Fold", "Fuse"]
+        assert "the pass failed" in steps[1].cause.formula
+    else:
+        assert (part.failed, part.cut_off) == ((), "the dumps are cut off within Fuse")
 
 
 @pytest.mark.parametrize(
@@ -148,6 +172,16 @@ def test_a_cut_is_noted():
 def test_logs_as_they_come(text):
     (step,) = play(timeline_of(of_log(text)), parse(program("muli")))
     assert step.cause.rule == "A"
+
+
+@pytest.mark.parametrize("options", ["", "{top-down=true  note=(it Failed) }"])
+@pytest.mark.parametrize("scope", ["", " ('func.func' operation: @f)"])
+def test_banners_with_the_argument_after_a_colon(options, scope):
+    text = LOG + dump("After ns::B Failed", program("subi"))
+    replay = of_log(text.replace(" (flag)", f": flag{options}{scope}"))
+    timeline = timeline_of(replay)
+    timeline.run()
+    assert (titles(timeline), replay.failed) == (["A", "ns::B (failed)"], ("ns::B",))
 
 
 def test_a_change_between_passes_is_not_put_on_one():
