@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .attributes import ListAttr
 from .core import Op
 from .errors import InputError, IrstepError, Source
 from .types import FunctionType
+
+_EXPORTED = "tf_saved_model.exported_names"
+_INITIALIZERS = ("__tf_saved_model_session_initializer", "__saved_model_init_op")
 
 
 @dataclass(eq=False)
@@ -42,25 +46,39 @@ class Module:
                 found.append(op)
         return found
 
-    def function(self, name: str | None = None) -> Op:
-        """The function `name`; by default `@main`, or else the only public one."""
+    @property
+    def entry_points(self) -> list[Op]:
+        """The functions that a user may mean without naming one: `@main`, or else a saved model's
+        default signature, or else the public ones. An initializer counts only if all are."""
         functions = self.functions
-        wanted = "main" if name is None else name.removeprefix("@")
-        found = [op for op in functions if op.symbol == wanted]
+        if main := [op for op in functions if op.symbol == "main"]:
+            return main[:1]
+        initializers = {
+            name
+            for scope in dict.fromkeys(op.parent for op in functions)
+            for op in (scope.children() if scope else ())
+            if op.name == "tf_saved_model.session_initializer"
+            for name in _listed(op, "initializers")
+        }
+        rest = [op for op in functions if op.symbol not in initializers and not _initializes(op)]
+        served = [op for op in rest if "serving_default" in (op.symbol, *_listed(op, _EXPORTED))]
+        public = [op for op in rest if op.attr("sym_visibility", "public") == "public"]
+        return served or public or rest or functions
+
+    def function(self, name: str | None = None) -> Op:
+        """The function `name`; by default the entry point, if there is just one."""
+        wanted = name and name.removeprefix("@")
+        functions = self.functions
+        found = self.entry_points if name is None else [f for f in functions if f.symbol == wanted]
+        if name is None and len(found) > 1:
+            raise IrstepError(f"choose a function with --func: {_names([*found, *functions])}")
         if found:
             return found[0]
         if name and any(op.name == "func.func" and op.symbol == wanted for op in self.walk()):
             raise IrstepError(f"@{wanted} is only declared: it has no body in this module")
         if not functions:
             raise IrstepError("the module has no function")
-        names = ", ".join(f"@{op.symbol}" for op in functions[:12])
-        names += f" and {len(functions) - 12} more" if len(functions) > 12 else ""
-        if name is not None:
-            raise IrstepError(f"there is no function @{wanted}; the module has {names}")
-        public = [op for op in functions if op.attr("sym_visibility", "public") == "public"]
-        if len(public or functions) > 1:
-            raise IrstepError(f"choose a function with --func: {names}")
-        return (public or functions)[0]
+        raise IrstepError(f"there is no function @{wanted}; the module has {_names(functions)}")
 
     def line_of(self, op: Op) -> int | None:
         """The line at which `op` was read; None for an op made later."""
@@ -73,6 +91,26 @@ class Module:
         if self.source is None or op is None or op.offset is None:
             return IrstepError(message)
         return InputError(message, self.source, op.offset)
+
+
+def _names(functions: list[Op]) -> str:
+    names = [f"@{op.symbol}" for op in dict.fromkeys(functions)]
+    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+
+
+def _listed(op: Op, attribute: str) -> list[str]:
+    """The strings or symbols in a list attribute."""
+    found = op.attributes.get(attribute)
+    return [str(item.plain) for item in found.items] if isinstance(found, ListAttr) else []
+
+
+def _initializes(function: Op) -> bool:
+    """The converter's passes drop these marks one by one, until only the name is left."""
+    return (
+        "tf_saved_model.initializer_type" in function.attributes
+        or any(name.startswith(_INITIALIZERS) for name in _listed(function, _EXPORTED))
+        or function.symbol == "NoOp"
+    )
 
 
 def function_type(function: Op) -> FunctionType:

@@ -118,7 +118,8 @@ class Graph:
         if step is not None and step.function is not None:
             self.function = step.function
         if not is_live(self.function):
-            self.function = next(iter(self.timeline.module.functions), self.timeline.module.op)
+            module = self.timeline.module
+            self.function = next(iter(module.entry_points), module.op)
         self.redraw()
 
     def show(self, mode: Mode, selected: Item | None, function: Op | None = None) -> None:

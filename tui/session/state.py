@@ -102,7 +102,7 @@ class Session:
             plan = run.request.plan
             function = module.function(None if plan.before_grad else plan.function)
         except IrstepError:
-            function = next(iter(module.functions), module.op)
+            function = next(iter(module.entry_points), module.op)
         checker = run.checker(Settings(pause=self.verdicts.may_run.wait))
         self.run, self.checker = run, checker
         self.graph = Graph(run.timeline, function, self.layouts.layout, look)
