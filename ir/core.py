@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 Attributes: TypeAlias = Mapping[str, Attribute]
 
 NO_ATTRIBUTES: Attributes = MappingProxyType({})
+WHOLE_PROPERTIES = "(properties)"
+"""The name under which an op keeps properties that are not a dictionary."""
+DISCARDABLE = " (discardable)"
+"""What ends the name of a plain attribute, where the op has a property of that name too."""
 _NO_NAMES: frozenset[str] = frozenset()
 _ORDER_GAP = 1 << 20
 _ids = itertools.count()

@@ -27,7 +27,7 @@ def is_removable(op: Op) -> bool:
     known = definitions()
     for inner in op.walk():
         definition = known.get(inner.name)
-        if definition is None or definition.effect is Effect.WRITES:
+        if definition is None or inner.opaque or definition.effect is Effect.WRITES:
             return False
         if definition.effect is Effect.TERMINATES and inner is op:
             return False

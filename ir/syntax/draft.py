@@ -42,6 +42,11 @@ class Draft:
     presumed: bool = False
     """Set when the result types hold only until a use states them."""
 
+    inside: bool = False
+    """Set while ops within this one are read, whose errors are their own."""
+    finished: list[Region] = field(default_factory=list)
+    """The regions that have been read, whether or not the form has kept them yet."""
+
     def clear(self) -> None:
         """Forget what a form has read, so that another can try."""
         self.operands, self.operand_types, self.result_types = [], [], []

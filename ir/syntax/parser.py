@@ -10,16 +10,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..core import Attributes, Block, Op, Region, Spelling, Value
-from ..errors import Source
+from ..core import DISCARDABLE, Attributes, Block, Op, Region, Spelling, Value
+from ..errors import InputError, Source
 from ..location import Location
 from ..traits import ISOLATED
 from ..types import Type
 from .draft import Draft, Parameter
 from .extent import MAX_NESTING
 from .forms import form_for
+from .forms.form import Form
 from .forms.functions import drop_empty_decorations
 from .forms.opaque import OpaqueForm, within_opaque_op
+from .misfits import is_other_syntax
 from .names import Names
 from .scanner import USE, VALUE_NAME, WORD, Scanner
 
@@ -30,6 +32,8 @@ _NEXT_STATEMENT = re.compile(
     rf"{VALUE_NAME}(?::\d+)?(?:, {VALUE_NAME}(?::\d+)?)* = |\}}|\"[\w.]+\"\(|return\b|\w+\.\w",
     re.ASCII,
 )
+_MORE = re.compile(r"->|[,:(\[<]|(?!loc\b)[A-Za-z_]\w*+(?!\.)", re.ASCII)
+"""What cannot start a statement, unless it is an op's bare name."""
 _LONGEST_TEMPLATE = 4096
 
 
@@ -59,6 +63,7 @@ class Parser(Scanner):
         # A bare name, such as `return`, means another op within an opaque op.
         self._templates_by_opacity = {False: self._templates, True: {}}
         self._locations: dict[str, Location] = {}
+        self._misfits: dict[int, InputError] = {}
 
     def statement(self, block: Block) -> None:
         """Read one op into `block`."""
@@ -191,6 +196,7 @@ class Parser(Scanner):
             raise self.expected("an op in the generic form")
         if len(self.open_ops) > MAX_NESTING:
             raise self.extents.too_deep(self.position)
+        self.open_ops[-1].inside = True
         return self._parse_statement(block, "wrapped")[1]
 
     def check_counts(self, draft: Draft) -> None:
@@ -235,7 +241,8 @@ class Parser(Scanner):
         draft.properties.update(self.properties())
         if self.at("("):
             draft.regions = self.bracketed("(", self.region, ")")
-        draft.attributes.update(self.dictionary())
+        for name, value in self.dictionary().items():
+            draft.attributes[name + DISCARDABLE if name in draft.properties else name] = value
         if not self.accept(":"):
             raise self.expected("':' and the op's type")
         signature = self.function_type()
@@ -254,9 +261,34 @@ class Parser(Scanner):
                 found = None
             elif found is None:
                 raise self.extents.expected("an op", word.start())
-        draft.name, form = found or (word.group(), OpaqueForm())
-        draft.spelling = form
-        form.read(self, draft)
+        if found and word.start() not in self._misfits:
+            draft.name, draft.spelling = found
+            if self._fits(found[1], draft, word):
+                return
+        draft.name = word.group()
+        OpaqueForm(misfit=self._misfits.get(word.start())).read(self, draft)
+
+    def _fits(self, form: Form, draft: Draft, word: re.Match[str]) -> bool:
+        """Read the op by `form`. If it has another syntax, take back what was read."""
+        try:
+            form.read(self, draft)
+            if self.peek(_MORE) and "\n" not in self.text[self.last_end : self.position]:
+                more = self.peek(WORD)
+                if more is None or not (within_opaque_op(self) or form_for(more.group())):
+                    raise self.expected(f"the end of {draft.name}")
+        except InputError as error:
+            self.advance(word.end())
+            if draft.inside or not is_other_syntax(self, draft.name, word.group(), error):
+                raise
+            self._misfits[word.start()] = error
+        else:
+            return True
+        for op in (op for region in draft.finished for block in region.blocks for op in block):
+            for inner in op.walk():
+                inner.unlink()
+        draft.clear()
+        draft.regions, draft.successors = [], []
+        return False
 
     def successor(self) -> Block:
         found = self.take(_LABEL)
@@ -277,6 +309,7 @@ class Parser(Scanner):
         if len(self.open_ops) > MAX_NESTING:
             raise self.extents.too_deep(opener)
         self.expect("{")
+        owner.inside = True
         outer_labels, self._labels = self._labels, {}
         is_opaque, outer_templates = isinstance(owner.spelling, OpaqueForm), self._templates
         self._templates = self._templates_by_opacity[is_opaque]
@@ -300,7 +333,9 @@ class Parser(Scanner):
         self.expect("}")
         self.check_labels()
         self._labels, self._templates = outer_labels, outer_templates
-        return Region(blocks)
+        owner.inside = False
+        owner.finished.append(Region(blocks))
+        return owner.finished[-1]
 
     def check_labels(self) -> None:
         for label, (block, offset) in self._labels.items():

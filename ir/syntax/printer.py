@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..attributes import Attribute, UnitAttr, bare_or_quoted, quote
-from ..core import Attributes, Block, Op, Value
+from ..core import DISCARDABLE, WHOLE_PROPERTIES, Attributes, Block, Op, Value
 from ..dense import ElementsAttr
 from ..location import Location
 from ..module import Module
@@ -91,6 +91,8 @@ class Printer:
 
     def properties(self, op: Op) -> str:
         inherent = {name: value for name, value in op.attributes.items() if name in op.properties}
+        if inherent.keys() == {WHOLE_PROPERTIES}:
+            return f" <{self.attribute(inherent[WHOLE_PROPERTIES])}>"
         return f" <{self.dictionary(inherent)}>" if inherent else ""
 
     def attribute(self, attribute: Attribute) -> str:
@@ -109,6 +111,9 @@ class Printer:
     def attributes(self, op: Op, shown: Collection[str] = (), lead: str = " ") -> str:
         """`lead` and a dictionary of the attributes not in `shown`; nothing if there are none."""
         rest = {name: value for name, value in op.attributes.items() if name not in shown}
+        for name in shown if rest else ():
+            if name + DISCARDABLE in rest:
+                rest[name] = rest.pop(name + DISCARDABLE)
         return lead + self.dictionary(rest) if rest else ""
 
     def location(self, location: Location | None) -> str:

@@ -16,6 +16,7 @@ from .extent import MAX_NESTING, CutOffError, open_brackets
 from .forms import form_for
 from .loading import source_of
 from .parser import Parser
+from .pretty import with_plain_locations
 
 _SEPARATOR = re.compile(r"[ \t]*// -----[ \t]*")
 _ALIAS = re.compile(r"([#!][\w$.-]+)\s*=", re.ASCII)
@@ -72,12 +73,18 @@ def _separated(text: str) -> Iterator[tuple[int, int]]:
 
 def read_module(source: Source, start: int, end: int) -> Module:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_LEVEL))
+    if mended := with_plain_locations(source, start, end):
+        source, start, end = mended, 0, len(mended.text)
     parser = Parser(source, start, end)
     with collector_paused():
         try:
             module = _read_top_level(parser)
         except InputError as error:
             raise _with_what_is_open(error, parser, start) from None
+    if mended:
+        # These locations hold aliases, which MLIR takes only once they are defined.
+        module.header += [text for text in module.footer if text.startswith("#")]
+        module.footer = [text for text in module.footer if not text.startswith("#")]
     in_order = not parser.names.saw_forward_use
     for problem in check_structure(module.walk(), defined_first=in_order):
         raise InputError(problem.message, source, problem.op.offset or start)

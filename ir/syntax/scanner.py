@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from ..attributes import Attribute, DictAttr, SymbolAttr, unquote
-from ..core import NO_ATTRIBUTES, Attributes
+from ..core import NO_ATTRIBUTES, WHOLE_PROPERTIES, Attributes
 from ..errors import InputError, Source
 from ..location import Location
 from ..types import I64, FunctionType, Type
@@ -34,6 +35,15 @@ class Use(NamedTuple):
     offset: int
 
 
+class UnexpectedError(InputError):
+    """The next token is not the one that is `wanted`, nor any of the `keywords` tried there."""
+
+    def __init__(self, error: InputError, wanted: str, keywords: list[str]) -> None:
+        super().__init__(error.message, error.source, error.offset, error.length)
+        self.wanted = wanted
+        self.keywords = keywords
+
+
 class Scanner:
     """`position` always rests on a token: space and comments are skipped after each read."""
 
@@ -44,6 +54,7 @@ class Scanner:
         self.terms = Terms(self.extents, start)
         self.location_aliases: dict[str, str] = {}
         self.end = end
+        self._tried: deque[tuple[int, str]] = deque(maxlen=16)
         self.last_end = self.position = start
         self.advance(start)
 
@@ -80,10 +91,12 @@ class Scanner:
 
     def at_keyword(self, token: str) -> bool:
         """Whether `token` is next, and is not just the start of a longer word."""
-        if not self.at(token):
-            return False
-        word = self.peek(WORD)
-        return word is None or word.end() <= self.position + len(token)
+        if self.at(token):
+            word = self.peek(WORD)
+            if word is None or word.end() <= self.position + len(token):
+                return True
+        self._tried.append((self.position, token))
+        return False
 
     def at_operand(self) -> bool:
         """Whether a value is next that does not open the next statement."""
@@ -106,7 +119,9 @@ class Scanner:
             raise self.expected(f"'{token}'")
 
     def expected(self, what: str) -> InputError:
-        return self.extents.expected(what, self.position)
+        error = self.extents.expected(what, self.position)
+        tried = [token for position, token in self._tried if position == self.position]
+        return error if self.at_end else UnexpectedError(error, what, tried)
 
     def error(self, message: str, offset: int, length: int = 1) -> InputError:
         return InputError(message, self.source, offset, length)
@@ -214,14 +229,12 @@ class Scanner:
         return attribute.entries
 
     def properties(self) -> Attributes:
-        """The `<{…}>` that is next, or nothing."""
+        """The `<{…}>` that is next, or nothing. Any other attribute is the one entry."""
         if not self.accept("<"):
             return NO_ATTRIBUTES
-        if not self.at("{"):
-            raise self.expected("'{' and the op's properties")
-        entries = self.dictionary()
+        given = self.attribute()
         self.expect(">")
-        return entries
+        return given.entries if isinstance(given, DictAttr) else {WHOLE_PROPERTIES: given}
 
     def location(self) -> Location | None:
         """The `loc(…)` that is next, if any."""

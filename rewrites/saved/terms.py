@@ -166,8 +166,8 @@ def _part_json(part: str | Break | Hole | Nested) -> object:
     match part:
         case Break(indent):
             return ["break", indent]
-        case Hole(sign):
-            return [sign]
+        case Hole(sign, tied):
+            return [sign] if tied is None else [sign, tied]
         case Nested(header):
             return ["region", header]
     return part
@@ -179,6 +179,8 @@ def _read_part(data: object) -> str | Break | Hole | Nested:
             return Break(min(count(indent), _WIDEST_INDENT))
         case ["%" | "^" as sign]:
             return Hole(sign)
+        case ["%", tied]:
+            return Hole("%", count(tied))
         case ["region", bool(header)]:
             return Nested(header)
     return text(data)

@@ -7,8 +7,9 @@ from argparse import Namespace
 from collections import Counter
 
 from ...ir.errors import IrstepError
+from ...ir.syntax.forms.opaque import OpaqueForm
 from ..document import has_function, open_document
-from .output import say, say_json, say_table
+from .output import note, say, say_json, say_table
 
 
 def main(arguments: Namespace) -> int:
@@ -30,15 +31,22 @@ def main(arguments: Namespace) -> int:
             continue
         ops = list((module.function(arguments.func) if arguments.func else module.op).walk())
         counts, opaque = Counter(op.name for op in ops), Counter(op.name for op in ops if op.opaque)
+        for op in ops:
+            if isinstance(op.spelling, OpaqueForm) and (misfit := op.spelling.misfit):
+                place = f"{misfit.source.name}:{misfit.line}:{misfit.column}"
+                note(f"{place}: {op.name} does not fit its form and is opaque: {misfit.message}")
         functions = [op.symbol for op in module.functions]
         record |= {"ops": dict(sorted(counts.items())), "opaque": opaque.total()}
         records.append(record | {"functions": functions, "error": None})
         if not arguments.json:
             where = f"part {number}, {part.label}" if len(document.parts) > 1 else document.name
-            plural = "s" * (len(functions) != 1)
+            plural = "" if len(functions) == 1 else "s"
             kept = f", {opaque.total():,} opaque" if opaque else ""
             say(f"{where}: {len(ops):,} ops in {len(functions)} function{plural}{kept}")
-            rows = [(n, name + " (opaque)" * (name in opaque)) for name, n in counts.most_common()]
+            rows = [
+                (n, f"{name} (opaque)" if name in opaque else name)
+                for name, n in counts.most_common()
+            ]
             say_table(("count", "op"), rows, indent="  ")
     if not records:
         raise IrstepError(f"no part of {document.name} has a function {arguments.func}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ...attributes import StringAttr
@@ -31,13 +31,22 @@ _GENERIC_OP = re.compile(r'"[^"\n]+"\s*\(')
 _TOP_LEVEL = re.compile(r"[#!][\w$.-]+\s*=|\{-#", re.ASCII)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _UNFINISHED = frozenset({",", ":", "->", "="})
+_TYPED_LAST = frozenset(
+    {"constant", "onnx.Constant", "torch.vtensor.literal", "memref.get_global"}
+    | {"memref.alloc", "memref.alloca"}
+)
+"""Ops that are known to end in the type of their result. Others may end in an operand's."""
+_TERMINATOR = re.compile(r"[\w.]+\.(?:terminator|yield|return)\b")
+_AFTER_RESULTS = re.compile(r"\{|=\s*\(|attributes\b")
 
 
 @dataclass(frozen=True)
 class Hole:
-    """The place of the op's next operand, `%`, or successor, `^`."""
+    """The place of the op's next operand, `%`, or successor, `^`. With `tied`, it names again
+    the operand of that number, as IREE does for a result that takes its storage."""
 
     sign: str
+    tied: int | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,10 @@ _Part = str | Break | Hole | Nested
 
 @dataclass(frozen=True)
 class OpaqueForm(Form):
+    """`misfit` is why the form that irstep has for the op's name did not read it."""
+
     parts: tuple[_Part, ...] = ()
+    misfit: InputError | None = field(default=None, compare=False)
 
     @property
     def opaque(self) -> bool:
@@ -59,9 +71,8 @@ class OpaqueForm(Form):
     def read(self, parser: Parser, draft: Draft) -> None:
         draft.spelling, draft.repeatable = self, False
         parts = _Skimmer(parser, draft).skim()
-        draft.spelling = OpaqueForm(parts)
-        texts = (p if isinstance(p, str) else p.sign if isinstance(p, Hole) else " " for p in parts)
-        draft.attributes[TEXT] = StringAttr(" ".join("".join(texts).split()))
+        draft.spelling = OpaqueForm(parts, self.misfit)
+        draft.attributes[TEXT] = StringAttr(" ".join("".join(map(_compared, parts)).split()))
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
         fillers: dict[str, list[str]] = {
@@ -75,9 +86,24 @@ class OpaqueForm(Form):
         for part in self.parts:
             if isinstance(part, Nested):
                 pieces.append(Body(next(regions), part.header))
+            elif not isinstance(part, Hole):
+                pieces.append(part)
+            elif part.tied is None:
+                pieces.append(fillers[part.sign].pop())
+            elif part.tied < len(op.operands):
+                pieces.append(op.operands[part.tied].name)
             else:
-                pieces.append(fillers[part.sign].pop() if isinstance(part, Hole) else part)
+                return None
         return pieces
+
+
+def _compared(part: _Part) -> str:
+    """What `part` adds to the text by which ops are compared."""
+    if isinstance(part, Hole):
+        return part.sign if part.tied is None else f"%<{part.tied}>"
+    if isinstance(part, str):
+        return "" if part.startswith(" loc(") else part
+    return " "
 
 
 def within_opaque_op(parser: Parser) -> bool:
@@ -105,15 +131,23 @@ class _Skimmer:
         self._previous = ""
         self._declares_symbol = False
         self._results_at: int | None = None
+        self._in_results = False
+        """Whether the `->` of the op's signature has been passed."""
+        self._has_colon = False
+        self._in_clause = False
+        """Whether a keyword after a region has begun the head of another, with its own types."""
 
     def skim(self) -> tuple[_Part, ...]:
         parser, draft = self._parser, self._draft
         while not self._ended():
+            if self._at_inner_location():
+                self._parts.append(f" {parser.location()}")
+                continue
             self._space()
             self._token()
         parts = tuple(self._settled())
         draft.operand_types = [None] * len(draft.operands)
-        stated = self._stated_results()
+        stated = self._stated_results(parser.last_end)
         unknown: list[Type] = [UNKNOWN] * draft.result_count
         draft.result_types = stated if len(stated) == draft.result_count else unknown
         draft.presumed = True
@@ -154,8 +188,20 @@ class _Skimmer:
         if self._previous in _UNFINISHED:
             return False
         if parser.at("loc("):
-            return True
+            return not self._at_inner_location()
         return self._on_new_line() and self._at_statement()
+
+    def _at_inner_location(self) -> bool:
+        """Whether the location of a region's argument is next, and not that of the op."""
+        parser = self._parser
+        if not parser.at("loc(") or self._previous in (*_UNFINISHED, *_CLOSERS):
+            return False
+        with parser.looking_ahead():
+            parser.location()
+            return bool(self._open) or parser.at(("=", ":", ",")) or self._at_body()
+
+    def _at_body(self) -> bool:
+        return self._parser.at("{") and not self._parser.at("{-#") and not self._on_new_line()
 
     def _at_statement(self) -> bool:
         parser = self._parser
@@ -211,16 +257,32 @@ class _Skimmer:
         elif token in _CLOSERS.values():
             if not self._open or _CLOSERS[parser.text[self._open.pop()]] != token:
                 raise parser.error(f"this '{token}' closes nothing", start)
-        elif token in ("->", "to", "into") and not self._open:
+        elif not self._open:
+            self._note_outside_brackets(token)
+
+    def _note_outside_brackets(self, token: str) -> None:
+        parser, name = self._parser, self._draft.name
+        if token == ":":
+            self._has_colon, self._in_clause = True, False
+        elif token.isidentifier() and token not in ("to", "into") and not self._previous:
+            self._in_clause |= any(isinstance(part, Nested) for part in self._parts[-3:])
+        if self._in_clause:
+            return
+        self._in_results |= token == "->" and self._has_colon and self._draft.result_count > 0
+        if (
+            token in ("->", "to", "into")
+            or (token == ":" and name in _TYPED_LAST)
+            or (token == "in" and parser.at("!stream.resource"))
+        ):
             self._results_at = parser.position
-        elif token.startswith("@") and self._draft.name.endswith("func") and not self._open:
-            self._declares_symbol = not self._draft.name.endswith("_func")
+        elif token.startswith("@") and name.endswith("func"):
+            self._declares_symbol = not name.endswith("_func")
 
     def _name(self, use: Use) -> None:
         parser = self._parser
         binds = self._previous == "as" or (parser.at("=") and not parser.at("=="))
         if parser.names.knows(use.name) and not binds and not self._declares_symbol:
-            self._parts.append(use)
+            self._parts.append(self._tie(use) or use)
             return
         with parser.looking_ahead():
             try:
@@ -229,15 +291,33 @@ class _Skimmer:
                 type_ = None
         self._parts.append(_Name(use, type_))
 
+    def _tie(self, use: Use) -> Hole | None:
+        """An operand that stands where a result's type would is not used a second time."""
+        outside = not self._open or self._open == [self._results_at]
+        if not (self._in_results and outside and self._previous in ("->", "(", ",")):
+            return None
+        if any(isinstance(part, _Name) for part in self._parts):
+            return None
+        names = [part.name for part in self._parts if isinstance(part, Use)]
+        return Hole("%", names.index(use.name)) if use.name in names else None
+
     def _at_region(self) -> bool:
         """Whether the `{` that is next holds ops, and not attributes or a list."""
         parser = self._parser
         with parser.looking_ahead():
             parser.expect("{")
+            has_arguments = any(isinstance(part, _Name) for part in self._parts)
+            is_dictionary = self._previous == "attributes" or bool(self._open)
+            may_be_body = (has_arguments or self._on_new_line()) and not is_dictionary
             if entry := parser.peek(_ENTRY):
-                alone = entry.group(1) == "}" and self._on_new_line() and not parser.at('"')
-                return alone and self._previous != "attributes" and not self._open
+                is_op = self._on_new_line() or _TERMINATOR.match(entry.group()) is not None
+                return entry.group(1) == "}" and is_op and may_be_body and not parser.at('"')
             if self._previous == "=":
+                return False
+            if parser.at("}"):
+                return may_be_body
+            # The short form of a body, as in `linalg.map { arith.addf {…} } ins(…)`.
+            if self._draft.name in ("linalg.map", "linalg.reduce") and len(self._parts) <= 2:
                 return False
             starts = (RESULTS, _GENERIC_OP, WORD)
             return parser.at("^") or any(parser.peek(pattern) for pattern in starts)
@@ -258,9 +338,11 @@ class _Skimmer:
         region = parser.region(None if has_header else list(parameters.values()))
         self._draft.regions.append(region)
         self._parts.append(Nested(has_header))
+        self._in_clause = False
 
-    def _stated_results(self) -> list[Type]:
-        """The types after the last `->`, `to` or `into`, if types are what stands there."""
+    def _stated_results(self, end: int) -> list[Type]:
+        """The types after the last `->`, `to` or `into`, if no more than a body or attributes
+        follow them. Anything else may say that they are not the results'."""
         parser = self._parser
         if self._results_at is None:
             return []
@@ -268,7 +350,23 @@ class _Skimmer:
             parser.advance(self._results_at)
             try:
                 if parser.at("("):
-                    return parser.bracketed("(", parser.type, ")")
-                return parser.separated(parser.type)
+                    types = parser.bracketed("(", self._result_type, ")")
+                else:
+                    types = parser.separated(self._result_type)
             except InputError:
                 return []
+            return types if parser.last_end == end or parser.peek(_AFTER_RESULTS) else []
+
+    def _result_type(self) -> Type:
+        """A type, or IREE's `%tied` or `%tied as type`; then its dynamic sizes, `{%n}`."""
+        parser = self._parser
+        tied = parser.use() if parser.at("%") else None
+        if tied is None or parser.accept("as"):
+            type_ = parser.type()
+        elif self._in_results and parser.names.knows(tied.name):
+            type_ = parser.names.resolve(tied.name, None, tied.offset).type
+        else:
+            type_ = UNKNOWN
+        if parser.at("{%"):
+            parser.bracketed("{", parser.use, "}")
+        return type_
