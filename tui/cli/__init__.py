@@ -10,8 +10,10 @@ import sys
 from collections.abc import Sequence
 
 from ...ir.errors import IrstepError
+from ..crash import explained
 from .arguments import parse_arguments
 from .output import results_only
+from .targets import check_targets
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if sys.stdout is None:
             raise IrstepError("stdout is closed")
+        check_targets(arguments)
         command = importlib.import_module(f"{__name__}.{arguments.command}")
         with contextlib.nullcontext() if arguments.command in ("app", "demo") else results_only():
             status: int = command.main(arguments)
@@ -39,6 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         place = f"{error.filename}: " if error.filename else ""
         sys.stderr.write(f"{IrstepError(f'{place}{error.strerror or error}').report()}\n")
         _settle_stdout()
+        return 2
+    except Exception as error:  # noqa: BLE001 - Python's own status, 1, would read as a finding
+        sys.stderr.write(f"{explained(error).report()}\n")
         return 2
     return status
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...ir.analysis.cost import MODELS
 from ...ir.core import Op
 from ...ir.errors import IrstepError
+from ...ir.files import suffix_of
 from ...rewrites.step import Reason
 from ..draw.export import FORMATS, export, export_steps
 from ..draw.items import Look
@@ -20,7 +21,7 @@ from .output import counted, note
 
 def main(arguments: Namespace) -> int:
     path, view = Path(arguments.output), View(arguments.view)
-    if arguments.step != "all" and path.suffix.lower() not in FORMATS:
+    if arguments.step != "all" and suffix_of(path) not in FORMATS:
         raise IrstepError(f"cannot export to {path}: the name must end in {', '.join(FORMATS)}")
     if arguments.heat not in (None, *MODELS):
         raise IrstepError(f"--heat takes one of {', '.join(MODELS)}")

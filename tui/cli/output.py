@@ -56,7 +56,7 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: s
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def write_text(path: str | None, text: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ...ir.errors import IrstepError
-from ...ir.files import write_atomically
+from ...ir.files import is_compressed, suffix_of, write_atomically
 from .compose import Composition, LayOut
 from .folder import INDEX, step_file, write_folder
 from .layout import layout
@@ -45,7 +45,7 @@ FORMATS: dict[str, Callable[[Picture, LayOut], str | bytes]] = {
 
 def export(picture: Picture, path: Path, *, lay_out: LayOut = layout) -> None:
     """Write one picture as `.svg`, `.png`, `.dot` or `.html`."""
-    render = FORMATS.get(path.suffix.lower())
+    render = FORMATS.get(suffix_of(path))
     if render is None:
         raise IrstepError(f"cannot export to {path}: the name must end in {', '.join(FORMATS)}")
     write_atomically(path, render(picture, lay_out))
@@ -56,9 +56,9 @@ def export_steps(
 ) -> None:
     """Write one `.html` page, or a folder of SVGs, numbered from 1, with that page as its index."""
     compositions = _compositions(pictures, lay_out)
-    if path.suffix.lower() == ".html":
+    if suffix_of(path) == ".html":
         write_atomically(path, to_page([slide(one) for one in compositions], title))
-    elif path.suffix.lower() in FORMATS:
+    elif suffix_of(path) in FORMATS or is_compressed(path):
         raise IrstepError(f"cannot export several steps to {path}: name a folder or an .html file")
     else:
         write_folder(path, _files(compositions, title))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import secrets
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 from ...ir.errors import IrstepError
+from ...ir.files import temporary_in
 from .svg import SIGNATURE
 
 INDEX = "index.html"
@@ -25,19 +24,20 @@ def write_folder(path: Path, files: Iterable[tuple[str, str]]) -> None:
         existed = path.is_dir()
         if not existed and (path.exists() or path.is_symlink()):
             raise IrstepError(f"cannot write {path}: it is not a folder")
-        staging = (path if existed else path.parent) / f".irstep-{secrets.token_hex(4)}.tmp"
-        staging.mkdir()
-        try:
-            for name, text in files:
+        # Drawn first, since signals wait for as long as the temporary folder is there.
+        texts = dict(files)
+        with temporary_in(path if existed else path.parent) as (staging, signals):
+            staging.mkdir()
+            for name, text in texts.items():
                 if (path / name).exists() and not _is_export(path / name):
                     raise IrstepError(f"{path / name} is in the way, and irstep did not write it")
                 (staging / name).write_bytes(text.encode())
+            if signals:
+                return
             if existed:
                 _swap_in(staging, path)
             else:
                 staging.rename(path)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:
         raise IrstepError(f"cannot write {path}: {error.strerror or error}") from error
 
