@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..collector import collector_paused
 from ..core import Block, Op, Value
-from ..types import HandleType
 from .fingerprint import changed_attributes
-from .matching import Matching, ends_block, is_constant, match_ops
+from .matching import Matching, is_constant, match_ops
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,49 +135,23 @@ def _is_worth_telling(change: Changed, matching: Matching) -> bool:
 
 
 def _reordered_effects(ops: Sequence[Op], matching: Matching) -> set[Op]:
-    """The ops that come after other writes than they did, to something that they touch."""
-    users: dict[tuple[Block, Value | None], list[Op]] = defaultdict(list)
+    """The ops that come after other writes than they did, to something that they may touch."""
+    staying: dict[Block, list[Op]] = defaultdict(list)
     for op in ops:
         partner = matching.ops.get(op)
-        if partner and op.block and matching.blocks.get(op.block) is partner.block:
-            for state in dict.fromkeys(_states(op)):
-                users[op.block, state].append(op)
-    found: set[Op] = set()
-    for old in users.values():
-        new = sorted(old, key=lambda op: matching.ops[op].place)
+        home = op.block and matching.blocks.get(op.block)
+        if partner and op.block and home and home is partner.block:
+            staying[op.block].append(op)
+    orders = []
+    for block, old in staying.items():
+        partners = {matching.ops[op]: op for op in old}
+        new = [partners[op] for op in matching.blocks[block] if op in partners]
         if new != old:
-            ours, theirs = _writes_before(old), _writes_before(new)
-            found.update(op for op in ours if ours[op] != theirs[op])
-    return found
-
-
-def _states(op: Op) -> Iterator[Value | None]:
-    """The variables and buffers that `op` takes; None for the world outside, if an op that takes
-    neither gives no result."""
-    if ends_block(op) or "sym_name" in op.attributes:
-        return
-    found = False
-    for value in op.operands:
-        element = value.type.element
-        is_variable = isinstance(element, HandleType) and element.name == "tf_type.resource"
-        if is_variable or str(value.type).startswith("memref<"):
-            found = True
-            yield value
-    if not found and not op.results and op.operands:
-        yield None
-
-
-def _writes_before(ops: Sequence[Op]) -> Mapping[Op, int]:
-    """For each op with an effect, a hash of the set of writes before it."""
+            orders.append((old, new))
+    if not orders:
+        return set()
     # Imported late: the definitions need NumPy, and few diffs come this far.
-    from ..dialects import definitions
-    from ..dialects.definition import Effect
+    from .effect_order import EffectOrder
 
-    found, writes = {}, 0
-    for op in ops:
-        definition = definitions().get(op.name)
-        if definition is None or definition.effect is not Effect.PURE:
-            found[op] = writes
-            if definition.effect is Effect.WRITES if definition else not op.results:
-                writes += hash((op.id,))
-    return found
+    effects = EffectOrder()
+    return {op for old, new in orders for op in effects.passed(old, new)}

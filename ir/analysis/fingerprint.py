@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..attributes import Attribute
+from ..attributes import Attribute, DictAttr, ListAttr
 from ..core import Attributes, Block, Op, Region, Value
 from ..dense import DenseAttr, ResourceAttr
 from ..traits import ISOLATED
@@ -27,7 +27,13 @@ def is_scope(op: Op) -> bool:
 
 def same_attribute(a: Attribute | None, b: Attribute | None) -> bool:
     if isinstance(a, ResourceAttr) and isinstance(b, ResourceAttr):
-        return a.type == b.type and _content(a) == _content(b)
+        # A dump of one function names a blob and leaves it out.
+        is_same = a.name == b.name if a.elided or b.elided else _content(a) == _content(b)
+        return is_same and a.type == b.type
+    if isinstance(a, ListAttr) and isinstance(b, ListAttr):
+        return len(a.items) == len(b.items) and all(map(same_attribute, a.items, b.items))
+    if isinstance(a, DictAttr) and isinstance(b, DictAttr):
+        return not changed_attributes(a.entries, b.entries)
     return a is b or a == b
 
 
@@ -63,6 +69,7 @@ class Fingerprints:
         self.label: dict[Op, int] = {}
         self.origin: dict[Op, int] = {}
         self.of_value: dict[Value, int] = {}
+        self._open: set[int] = set()
         # The reader shares dictionaries and types between ops, so each is hashed once.
         self._hashes: dict[int, int] = {}
 
@@ -74,6 +81,10 @@ class Fingerprints:
 
     def _take_regions(self, owner: Op, seed: int, ops: list[Op]) -> int:
         of_value, held = self.of_value, 0
+        # A loop within a loop that has the same bounds has other variables.
+        while seed in self._open:
+            seed = hash((seed,))
+        self._open.add(seed)
         for number, block in enumerate(_blocks(owner)):
             for argument in block.arguments:
                 of_value.setdefault(argument, hash((seed, number, argument.index)))
@@ -87,6 +98,7 @@ class Fingerprints:
                     of_value[result] = origin + result.index
                 held += origin
                 ops.append(op)
+        self._open.remove(seed)
         return held
 
     def _label(self, op: Op) -> int:

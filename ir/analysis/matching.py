@@ -6,7 +6,7 @@ spread to users and producers, on ever weaker evidence. Each sweep visits only t
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
@@ -194,18 +194,28 @@ class _Search:
             _grouped(ops, lambda op: (kind(op), op.operands)) for ops in (self.old, self.new)
         )
         for op in self.old:
-            if op in self.paired or (op.regions and self._from_children(op)) or not op.operands:
+            if op in self.paired or self._by_votes(op, self._owners_of_arguments(op)):
                 continue
             others = theirs.get((kind(op), tuple([values.get(v) for v in op.operands])), ())
-            if len(others) == 1 == len(ours[kind(op), op.operands]):
+            if op.operands and len(others) == 1 == len(ours[kind(op), op.operands]):
                 self._try(op, others[0])
-            elif loosely and not others:
+            elif not self._by_votes(op, self._parents_of_children(op)) and loosely and not others:
                 self._from_one_operand(op)
 
-    def _from_children(self, op: Op) -> bool:
+    def _by_votes(self, op: Op, votes: Iterable[Op | None]) -> bool:
+        ranked = Counter(votes).most_common() if op.regions else ()
+        return any(other is not None and self._try(op, other) for other, _ in ranked)
+
+    def _owners_of_arguments(self, op: Op) -> Iterator[Op | None]:
+        """A loop is known by the users of its variables, which keep them wherever they move."""
+        for block in (block for region in op.regions for block in region.blocks):
+            for user, index in (use for argument in block.arguments for use in argument.uses):
+                taken = self.paired[user].operands[index : index + 1] if user in self.paired else ()
+                yield from (v.block.parent for v in taken if v.block and v.op is None)
+
+    def _parents_of_children(self, op: Op) -> Iterator[Op | None]:
         partners = (self.paired.get(child) for child in op.children() if child.operands)
-        parent = next((partner.parent for partner in partners if partner), None)
-        return parent is not None and self._try(op, parent)
+        yield from (partner.parent for partner in partners if partner)
 
     def _from_one_operand(self, op: Op) -> None:
         for value in op.operands:

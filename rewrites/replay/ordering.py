@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...ir.core import Block, Op, captured_values
 from ...ir.editor import Editor
@@ -11,29 +11,37 @@ from ...ir.edits import Place
 from ...ir.traits import has_graph_regions
 
 
-def hoist_producers(editor: Editor, users: Iterable[Op], most_moves: int) -> list[Op]:
+def late_producers(op: Op) -> Iterator[tuple[Op, Op]]:
+    """Each producer of what `op` takes that does not come before it, with `op` or the op around
+    it that is in the producer's block."""
+    for value in captured_values(op):
+        user: Op | None = op
+        while user is not None and user.block is not value.block:
+            user = user.parent
+        if value.op and user and user.block and user.is_before(value.op):
+            yield value.op, user
+
+
+def graph_blocks(root: Op) -> set[Block | None]:
+    """The blocks that have a use before its definition. Others are kept in order, also where an
+    unknown op would allow more."""
+    free = (op for op in root.walk() if op.parent and has_graph_regions(op.parent))
+    return {producer.block for op in free for producer, _ in late_producers(op)}
+
+
+def hoist_producers(
+    editor: Editor, users: Iterable[Op], graphs: set[Block | None], most_moves: int
+) -> list[Op]:
     """Move each op that comes after one of its users to just before it; give those moved.
     `most_moves` ends the attempt where ops use each other."""
     stack, moved = list(users), list[Op]()
     while stack and len(moved) < most_moves:
-        op = stack.pop()
-        for value in captured_values(op):
-            producer, block = value.op, value.block
-            if producer is None or block is None or not _is_ordered(block):
-                continue
-            user: Op | None = op
-            while user is not None and user.block is not block:
-                user = user.parent
-            if user is not None and user.is_before(producer):
+        for producer, user in late_producers(stack.pop()):
+            if producer.block not in graphs:
                 editor.move(producer, Place.before_op(user))
                 moved.append(producer)
                 stack.append(producer)
     return moved
-
-
-def _is_ordered(block: Block) -> bool:
-    owner = block.parent
-    return owner is not None and not has_graph_regions(owner)
 
 
 def arrange(editor: Editor, block: Block, wanted: Sequence[Op]) -> None:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from ...ir.analysis.diff import Changed, Diff
 from ...ir.analysis.matching import ends_block, is_constant
-from ...ir.core import Block, Op, Region, Value, captured_values, defined_values
+from ...ir.core import Block, Op, Region, Value, captured_values
 from ...ir.editor import Editor
 from ...ir.edits import Place
 from .adoption import Adopter
-from .ordering import hoist_producers
+from .ordering import graph_blocks, hoist_producers, late_producers
 from .pieces import Kind, Piece, twin_operands
 
 
@@ -29,8 +28,10 @@ class Patch:
         self._numbers = {op: number for number, op in enumerate(new.walk())}
         self._new_ops = list(self._numbers)
         self._placed: dict[Block, list[int]] = {}
-        self._names: dict[Op | None, Counter[str]] = {}
         self._touched: list[Op] = []
+        self._new_graphs = graph_blocks(new)
+        self._graphs = graph_blocks(self.ops[new])
+        self._graphs |= {live for block, live in self.blocks.items() if block in self._new_graphs}
 
     def apply(self, editor: Editor, piece: Piece) -> list[Op]:
         """Make the piece's edits; give the live ops that they may have made invalid."""
@@ -47,7 +48,12 @@ class Patch:
         else:
             self._rewrite(editor, piece)
         live = [op for op in dict.fromkeys(self._touched) if op.block is not None]
-        return live + hoist_producers(editor, live, 2 * len(self._numbers))
+        hoisted = hoist_producers(editor, live, self._graphs, 2 * len(self._numbers))
+        return live + [inner for op in dict.fromkeys(hoisted) for inner in op.walk()]
+
+    def is_early(self, op: Op) -> bool:
+        """Whether the live `op` still comes before an op whose result it takes."""
+        return any(producer.block not in self._graphs for producer, _ in late_producers(op))
 
     def disorder(self) -> Iterator[tuple[Block, list[Op]]]:
         """Once all pieces are applied: each live block that is out of order, with the right one."""
@@ -140,6 +146,8 @@ class Patch:
 
     def _make_block(self, block: Block) -> Block:
         made = self.blocks[block] = Block([argument.type for argument in block.arguments])
+        if block in self._new_graphs:
+            self._graphs.add(made)
         for argument, copy in zip(block.arguments, made.arguments, strict=True):
             self.values[argument] = copy
             copy.location = self._adopter.location(argument.location)
@@ -173,23 +181,8 @@ class Patch:
             editor.insert(live, place)
         else:
             self._touched += [user for result in live.results for user in result.users]
-            self._move(editor, live, place)
-
-    def _move(self, editor: Editor, op: Op, place: Place) -> None:
-        """Two regions side by side may use one name, which must not meet itself."""
-        scope = op.function
-        if scope not in self._names:
-            values = defined_values(scope or editor.module.op)
-            self._names[scope] = Counter(value.name.partition("#")[0] for value in _heads(values))
-        editor.move(op, place)
-        counts = self._names[scope]
-        shared = [v for v in defined_values(op) if counts[v.name.partition("#")[0]] > 1]
-        owners = dict.fromkeys(value.op for value in shared if value.op is not None)
-        arguments = [v for v in shared if v.op is None and not _is_spelled_out(v)]
-        if owners or arguments:
-            editor.rename(
-                op, [*(result for owner in owners for result in owner.results), *arguments]
-            )
+            self._touched += live.walk()
+            editor.move(live, place)
 
     def _reshape(self, editor: Editor, change: Changed) -> Iterator[Block]:
         """Give an op its new blocks and arguments; yield the blocks that are to go."""
@@ -237,13 +230,3 @@ class Patch:
         self._adopter.keep_blobs(new)
         for name in change.attributes:
             editor.set_attribute(live, name, new.attributes.get(name))
-
-
-def _heads(values: Iterator[Value]) -> Iterator[Value]:
-    """One value for each name that is defined: `%3#1` is defined with `%3#0`."""
-    return (value for value in values if value.name.partition("#")[2] in ("", "0"))
-
-
-def _is_spelled_out(argument: Value) -> bool:
-    owner = argument.block.parent if argument.block else None
-    return owner is not None and owner.opaque

@@ -113,10 +113,8 @@ class _Splitter:
 
     def _holder(self, op: Op) -> Op | None:
         """The nearest op around `op` that comes, goes or changes its shape."""
-        parent = op.parent if self.holders else None
-        while parent is not None and parent not in self.holders:
-            parent = parent.parent
-        return parent and self.holders[parent]
+        around = ancestors(op) if self.holders else ()
+        return next((self.holders[outer] for outer in around if outer in self.holders), None)
 
     def _edited(self, changes: list[Changed]) -> dict[Op, Changed]:
         """The changes that are more than an operand's being replaced by its equal."""
@@ -200,9 +198,14 @@ class _Splitter:
         homes = self._connected()
         needs: nx.DiGraph[Piece] = nx.DiGraph()
         needs.add_nodes_from(homes.values())
+        placed = {*self.added, *(change.new for change in self.edited.values() if change.moved)}
         for op in self.new:
             makers = (homes[value.op] for value in op.operands if value.op in homes)
             needs.add_edges_from((maker, homes[op]) for maker in makers)
+            # What is around an op gets to its place first, or the op could land within itself.
+            around = next((outer for outer in ancestors(op) if outer in placed), None)
+            if around is not None and op in placed:
+                needs.add_edge(homes[around], homes[op])
         # Pieces that need each other's results become one.
         merged = nx.condensation(needs)
         first = {piece: index for index, piece in enumerate(needs)}
@@ -221,6 +224,14 @@ class _Splitter:
             if old not in self.matching.values and old.op is not None:
                 final[old.op].replaced.append((old, new))
         return list(pieces.values())
+
+
+def ancestors(op: Op) -> Iterator[Op]:
+    """The ops around `op`, the nearest first."""
+    outer = op.parent
+    while outer is not None:
+        yield outer
+        outer = outer.parent
 
 
 def twin_operands(change: Changed) -> list[int]:

@@ -19,6 +19,7 @@ from ..driver import RuleIndex, is_attached
 from ..step import Cause, PassEnds, Reach, Share, Step
 from .adoption import Adopter
 from .explain import Explanation, describe, explain
+from .naming import Namesakes
 from .ordering import arrange
 from .passes import Pass
 from .patch import Patch
@@ -82,6 +83,7 @@ def _drafts(module: Module, transition: Transition, index: RuleIndex) -> list[_D
     patch = Patch(diff, transition.new, Adopter(module, transition.origin))
     drafts: list[_Draft] = []
     doubtful: list[Op] = []
+    namesakes = Namesakes()
     for piece in split(diff) if diff or diff.differing else ():
         if doubtful:
             draft = drafts[-1]
@@ -91,11 +93,12 @@ def _drafts(module: Module, transition: Transition, index: RuleIndex) -> list[_D
             draft.explanation = explain(module, piece, index)
             drafts.append(draft)
         touched = [*doubtful, *_apply(draft, piece, patch)]
-        problems = check_structure(op for op in dict.fromkeys(touched) if is_attached(op, module))
-        doubtful = [problem.op for problem in problems]
+        live = [op for op in dict.fromkeys(touched) if is_attached(op, module)]
+        doubtful = [*namesakes.part(draft.editor, live), *filter(patch.is_early, live)]
+        doubtful += [problem.op for problem in check_structure(live)]
         if piece.kind is Kind.CONSTANTS and not draft.editor.finish().edits:
             drafts.pop()
-    _put_in_order(module, patch, drafts, must_join=bool(doubtful))
+    _put_in_order(module, patch, namesakes, drafts, must_join=bool(doubtful))
     return drafts
 
 
@@ -150,7 +153,9 @@ def _effect(op: Op) -> Effect:
     return definition.effect if definition else Effect.WRITES
 
 
-def _put_in_order(module: Module, patch: Patch, drafts: list[_Draft], must_join: bool) -> None:
+def _put_in_order(
+    module: Module, patch: Patch, namesakes: Namesakes, drafts: list[_Draft], must_join: bool
+) -> None:
     """Order that no result depends on goes with the last step; that of effects is a step."""
     blocks = list(patch.disorder())
     telling = [block for block, wanted in blocks if _writes_seen(block) != _writes_seen(wanted)]
@@ -165,6 +170,7 @@ def _put_in_order(module: Module, patch: Patch, drafts: list[_Draft], must_join:
     for block, wanted in blocks:
         arrange(draft.editor, block, wanted)
     patch.order_blocks(draft.editor)
+    namesakes.part(draft.editor, (op for _, wanted in blocks for op in wanted))
     if not draft.editor.finish().edits:
         drafts.pop()
 
@@ -174,9 +180,10 @@ def _writes_seen(ops: Block | Sequence[Op]) -> dict[Op, Op | None]:
     seen: dict[Op, Op | None] = {}
     last = None
     for op in ops:
-        if op.symbol is None and (effect := _effect(op)) in (Effect.READS, Effect.WRITES):
+        effects = set(map(_effect, op.walk())) if op.symbol is None else set()
+        if effects & {Effect.READS, Effect.WRITES}:
             seen[op] = last
-            last = op if effect is Effect.WRITES else last
+            last = op if Effect.WRITES in effects else last
     return seen
 
 

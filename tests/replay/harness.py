@@ -13,8 +13,13 @@ from irstep.rewrites.step import Reason
 from irstep.rewrites.timeline import Timeline
 
 
-def canonical(root):
-    """All of an op but its names and locations, in order. It shares no code with the diff."""
+def canonical(root, *, stated_only=False):
+    """All of an op but its names and locations, in order. It shares no code with the diff.
+    `stated_only` leaves out the types that only the users of an opaque op tell."""
+
+    def types(op, values):
+        return [None if stated_only and op.opaque else str(value.type) for value in values]
+
     numbers = {value: index for index, value in enumerate(defined_values(root))}
     blocks = [block for op in root.walk() for region in op.regions for block in region.blocks]
     numbers |= {block: index for index, block in enumerate(blocks)}
@@ -22,10 +27,10 @@ def canonical(root):
         (
             op.name,
             [numbers[used] for used in (*op.operands, *op.successors)],
-            [str(result.type) for result in op.results],
+            types(op, op.results),
             dict(op.attributes),
             [
-                [([str(a.type) for a in b.arguments], len(list(b))) for b in region.blocks]
+                [(types(op, b.arguments), len(list(b))) for b in region.blocks]
                 for region in op.regions
             ],
         )
@@ -51,7 +56,8 @@ def assert_valid(module):
     for value in defined_values(module.op):
         assert all(user in inside and value in user.operands for user in value.users)
     # Reading the text back also shows that no name is defined twice or hidden by another.
-    assert canonical(parse(to_text(module)).op) == canonical(module.op)
+    again = parse(to_text(module))
+    assert canonical(again.op, stated_only=True) == canonical(module.op, stated_only=True)
 
 
 def play(timeline, last):

@@ -73,11 +73,51 @@ def test_one_edit(new, expected):
     assert summary(BASE, new) == expected
 
 
-def test_the_order_of_effects_counts_only_on_one_variable():
-    assert summary(MEMORY, moved(MEMORY, "(%w, %x)", "return")) == []
-    assert summary(MEMORY, moved(MEMORY, "(%v, %x)", "return")) == [
-        "tf.ReadVariableOp: order of effects"
-    ]
+def test_two_arguments_may_be_one_variable():
+    read = "tf.ReadVariableOp: order of effects"
+    assert summary(MEMORY, moved(MEMORY, "(%v, %x)", "return")) == [read]
+    assert read in summary(MEMORY, moved(MEMORY, "(%w, %x)", "return"))
+
+
+LOAD = "%r = memref.load %m[] : memref<f32>"
+STORE = "memref.store %x, %{}[] : memref<f32>"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "counts"),
+    [
+        (LOAD, STORE.format("n"), True),
+        (LOAD, "scf.if %c {\n" + STORE.format("m") + "\n}", True),
+        (LOAD, "func.call @declared() : () -> ()", True),
+        (LOAD, "%s = func.call @writes(%x) : (f32) -> f32", True),
+        (LOAD, '%s = "t.swap"(%m) : (memref<f32>) -> f32', True),
+        ('"t.print"(%x) : (f32) -> ()', '"t.barrier"() : () -> ()', True),
+        (LOAD, "%s = memref.load %n[] : memref<f32>", False),
+        (STORE.format("m"), "%s = func.call @pure(%x) : (f32) -> f32", False),
+        (LOAD.replace("%m", "%a"), STORE.format("a"), True),
+        (STORE.format("a"), STORE.format("b"), False),
+    ],
+)
+def test_the_order_of_effects(first, second, counts):
+    def program(*ops):
+        return f"""func.func @f(%m: memref<f32>, %n: memref<f32>, %x: f32, %c: i1) {{
+          %a = memref.alloc() : memref<f32>
+          %b = memref.alloca() : memref<f32>
+          {ops[0]}
+          {ops[1]}
+          return
+        }}
+        func.func private @declared()
+        func.func @pure(%x: f32) -> f32 {{ return %x : f32 }}
+        func.func @writes(%x: f32) -> f32 {{
+          func.call @declared() : () -> ()
+          return %x : f32
+        }}"""
+
+    found = summary(program(first, second), program(second, first))
+    assert {line.partition(": ")[2] for line in found} == (
+        {"order of effects"} if counts else set()
+    )
 
 
 def test_constants_compare_by_value():
