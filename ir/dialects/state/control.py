@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Op
+from ...core import Op, Region
 from ...elements import Array
 from ...types import I1, Type, tensor
 from ..access import str_attr
@@ -103,9 +103,21 @@ def while_functions(call: Call, *values: Datum) -> Sequence[Datum]:
     return _loop(call, test, body, values)
 
 
-@stateful("tf.WhileRegion", "tfl.while", infer=loop_types, defaults=_STATEFUL)
+@stateful("tf.WhileRegion", infer=loop_types, defaults=_STATEFUL)
 def while_regions(call: Call, *values: Datum) -> Sequence[Datum]:
     test, body = (partial(call.run, region) for region in call.op.regions)
+    return _loop(call, test, body, values)
+
+
+@stateful("tfl.while", infer=loop_types, defaults=_STATEFUL)
+def lite_while(call: Call, *values: Datum) -> Sequence[Datum]:
+    """Outlining adds each captured value as an operand and a result, but not as an argument of
+    the regions, which go on capturing it."""
+
+    def run(region: Region, carried: Sequence[Datum]) -> list[Datum]:
+        return call.run(region, carried[: len(region.blocks[0].arguments)])
+
+    test, body = (partial(run, region) for region in call.op.regions)
     return _loop(call, test, body, values)
 
 
