@@ -68,6 +68,41 @@ LITE_VARIABLE = """%v = "tfl.var_handle"() {container = "", shared_name = "v"} :
   %out = "tfl.read_variable"(%w) : (!r) -> !i"""
 
 
+OUTLINED = """%out, %same = "tfl.while"(%x, %y) ({
+    ^bb0(%a: !i):
+      %0 = "func.call"(%a) {callee = @small} : (!i) -> !b
+      "tfl.yield"(%0) : (!b) -> ()
+    }, {
+    ^bb0(%a: !i):
+      %0 = "tf.AddV2"(%a, %y) : (!i, !i) -> !i
+      "tfl.yield"(%0, %y) : (!i, !i) -> ()
+    }) : (!i, !i) -> (!i, !i)"""
+ASSERT_ROW = """%row = "tf.Const"() {value = dense<true> : tensor<1xi1>} : () -> tensor<1xi1>
+  "tf.Assert"(%row, %y) : (tensor<1xi1>, !i) -> ()
+"""
+INITIALIZED = """
+!i = tensor<i32>
+!r = tensor<!tf_type.resource<tensor<i32>>>
+SESSION
+func.func private @start() {
+  %seven = "tf.Const"() {value = dense<7> : !i} : () -> !i
+  %a = "tf.VarHandleOp"() {container = "", shared_name = "a"} : () -> !r
+  %b = "tf.VarHandleOp"() {container = "", shared_name = "b"} : () -> !r
+  "tf.AssignVariableOp"(%a, %seven) : (!r, !i) -> ()
+  "tf.AssignVariableOp"(%b, %seven) : (!r, !i) -> ()
+  return
+}
+func.func @main() -> (!i, !i) {
+  ONCE
+  %a = "tf.VarHandleOp"() {container = "", shared_name = "a"} : () -> !r
+  %b = "tf.VarHandleOp"() {container = "", shared_name = "b"} : () -> !r
+  %0 = "tf.ReadVariableOp"(%a) : (!r) -> !i
+  %1 = "tf.ReadVariableOp"(%b) : (!r) -> !i
+  return %0, %1 : !i, !i
+}
+"""
+
+
 def choice(op, end):
     return f"""%out = "{op}"(%y) ({{ {DOUBLE}
       "{end}"(%d) : (!i) -> () }}, {{ "{end}"(%x) : (!i) -> () }}) : (!i) -> !i"""
@@ -116,6 +151,7 @@ def run(body, x, y, **settings):
             )
             for op in ("tf_device.launch", "tf_device.cluster")
         ),
+        (OUTLINED, 5, 23),
         (GRAPH, 1, 2),
         (LIST, 1, 3),
         (LIST, 0, 0),
@@ -140,13 +176,29 @@ def test_program(body, y, expected):
         ),
         (LIST, DomainError, r"index 2 is not in \[0, 2\)"),
         ('"tf.Assert"(%x, %y) : (!i, !i) -> ()\n' + WHILE, DomainError, r"failed: \[2\]"),
+        (ASSERT_ROW + WHILE, DomainError, "no scalar"),
         ('%out = "func.call"(%x, %y) {callee = @main} : (!i, !i) -> !i', LimitError, "nest"),
     ],
-    ids=["endless", "unset", "handle", "index", "assert", "recursion"],
+    ids=["endless", "unset", "handle", "index", "assert", "assert-row", "recursion"],
 )
 def test_failure(body, error, message):
     with pytest.raises(error, match=message):
         run(body, 0, 2, loop_budget=50)
+
+
+@pytest.mark.parametrize(
+    ("session", "once"),
+    [
+        ('"tf_saved_model.session_initializer"() {initializers = [@start]} : () -> ()', ""),
+        ("", '"tfl.call_once"() {session_init_function = "start"} : () -> ()'),
+    ],
+    ids=["session", "call_once"],
+)
+def test_an_initializer_fills_the_variables_that_have_no_value(session, once):
+    function = parse(INITIALIZED.replace("SESSION", session).replace("ONCE", once)).function()
+    interpreter = Interpreter(variables={"b": as_array(2)})
+    assert interpreter.run(function, []) == [7, 2]
+    assert set(interpreter.variables) == {"a", "b"}
 
 
 def model(name):

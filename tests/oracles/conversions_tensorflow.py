@@ -40,7 +40,12 @@ def gru():
     return series, layers.Dense(2)(layers.GRU(4)(series))
 
 
-MODELS = {build.__name__: build for build in (cnn, transformer, lstm, gru)}
+def stateful_lstm():
+    series = keras.Input((5, 3), batch_size=2)
+    return series, layers.LSTM(4, stateful=True)(series)
+
+
+MODELS = {build.__name__: build for build in (cnn, transformer, lstm, gru, stateful_lstm)}
 
 
 def convert(name, folder):
@@ -54,10 +59,10 @@ def convert(name, folder):
     x = random.normal(0, 2, model.input_shape).astype(np.float32)
     (folder / "dump").mkdir(parents=True)
     np.savez(folder / "in.npz", arg0=x)
-    np.savez(folder / "out.npz", result0=model(x).numpy())
     converter = tf.lite.TFLiteConverter.from_keras_model(model)
     converter.ir_dump_dir = str(folder / "dump")
     (folder / "model.tflite").write_bytes(converter.convert())
+    np.savez(folder / "out.npz", result0=model(x).numpy())
 
 
 if __name__ == "__main__":

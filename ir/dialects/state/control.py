@@ -15,7 +15,7 @@ from ..array.operands import one_int, zero
 from ..constants import yield_operands
 from ..definition import Effect, InvalidOpError, define
 from ..runtime import Call, Datum, DomainError, EvalError, Handle
-from ..shapes import no_results, stated_types
+from ..shapes import no_results, shape_text, stated_types
 from .variables import stateful
 
 Body = Callable[[Sequence[Datum]], list[Datum]]
@@ -33,7 +33,7 @@ def _truth(condition: Datum) -> bool:
 def _lite_truth(condition: Datum) -> bool:
     """TFLite reads the one element of a condition, whatever its rank."""
     if isinstance(condition, Handle) or condition.size != 1:
-        raise EvalError("a condition needs to be a tensor with one element")
+        raise DomainError("a condition needs to be a tensor with one element")
     return bool(condition.item())
 
 
@@ -131,22 +131,15 @@ define(
 )(yield_operands)
 
 
-@stateful("tfl.call_once")
-def call_once(call: Call) -> None:
-    function = str_attr(call.op, "session_init_function")
-    has_run = call.variable(f"@{function}")
-    if has_run.value is None:
-        has_run.value = np.array(True)
-        call.call(function, ())
-
-
 @stateful("tf.NoOp", effect=Effect.PURE)
 def no_op(call: Call) -> None:
     return None
 
 
 @stateful("tf.Assert")
-def assert_true(call: Call, condition: Datum, *data: Datum) -> None:
-    if not _lite_truth(condition):
+def assert_true(call: Call, condition: Array, *data: Datum) -> None:
+    if condition.ndim:
+        raise DomainError(f"the condition of tf.Assert is {shape_text(condition.shape)}, no scalar")
+    if not condition:
         shown = (str(item.flat[:3].tolist()) for item in data if not isinstance(item, Handle))
         raise DomainError(f"tf.Assert failed: {' '.join(shown)}")

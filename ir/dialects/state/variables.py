@@ -11,6 +11,7 @@ import numpy as np
 from ...attributes import Plain
 from ...core import Op, Value
 from ...elements import Array
+from ...module import find_symbol
 from ...types import I1, I32, HandleType, Type, tensor
 from ..access import bool_attr, str_attr
 from ..array.declare import counted, stated_element
@@ -18,6 +19,7 @@ from ..definition import Effect, FlopRule, InvalidOpError, K, TypeRule, define
 from ..runtime import Call, Datum, EvalError, Handle, Results, UnsupportedError, Variable
 from ..shapes import no_results, shape_text, stated_types
 
+_HANDLES = ("tf.VarHandleOp", "tfl.var_handle")
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The `shared_name` that asks TensorFlow for a new variable on every run of the op."""
 
@@ -88,14 +90,53 @@ def _shares_name_across_containers(op: Op) -> bool:
     )
 
 
-@stateful("tf.VarHandleOp", "tfl.var_handle", infer=stated_types, effect=Effect.READS)
-def var_handle(call: Call) -> Variable:
-    name, container = str_attr(call.op, "shared_name", ""), str_attr(call.op, "container", "")
+def _variable_of(call: Call, handle: Op) -> Variable:
+    name, container = str_attr(handle, "shared_name", ""), str_attr(handle, "container", "")
     if name == _ANONYMOUS:
         return Variable("anonymous", None)
-    if container and _shares_name_across_containers(call.op):
+    if container and _shares_name_across_containers(handle):
         name = f"{container}/{name}"
-    return call.variable(name or f"unnamed{call.op.id}")
+    return call.variable(name or f"unnamed{handle.id}")
+
+
+def _named_in(call: Call, symbol: str) -> list[Variable]:
+    function = find_symbol(call.op, symbol)
+    ops = () if function is None else function.walk()
+    return [_variable_of(call, op) for op in ops if op.name in _HANDLES]
+
+
+def _initialize(call: Call, symbol: str) -> None:
+    """Run an initializer. A variable that has a value keeps it, as on a model's later runs."""
+    kept = {held: held.value for held in _named_in(call, symbol) if held.value is not None}
+    call.call(symbol, ())
+    for variable, value in kept.items():
+        variable.value = value
+
+
+def _session_initializers(op: Op) -> list[str]:
+    """Those of the saved model that `op` is in; none if it is in one of them."""
+    lists = (
+        other.attr("initializers")
+        for other in op.top.children()
+        if other.name == "tf_saved_model.session_initializer"
+    )
+    symbols = [str(symbol) for listed in lists if isinstance(listed, tuple) for symbol in listed]
+    return [] if op.function is None or op.function.symbol in symbols else symbols
+
+
+@stateful(*_HANDLES, infer=stated_types, effect=Effect.READS)
+def var_handle(call: Call) -> Variable:
+    variable = _variable_of(call, call.op)
+    if variable.value is None:
+        for symbol in _session_initializers(call.op):
+            if variable in _named_in(call, symbol):
+                _initialize(call, symbol)
+    return variable
+
+
+@stateful("tfl.call_once")
+def call_once(call: Call) -> None:
+    _initialize(call, str_attr(call.op, "session_init_function"))
 
 
 @stateful("tf.MlirLocalVarOp", infer=stated_types, effect=Effect.READS)
