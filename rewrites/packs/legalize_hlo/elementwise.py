@@ -196,8 +196,8 @@ def round_to_even(op: Op, x: Value) -> Value:
 
 @lowers("ApproximateEqual", where=[holds_floats])
 def approximate_equal(op: Op, x: Value, y: Value) -> Value:
-    """|x − y| < tolerance"""
-    return compare("LT", mhlo.abs(mhlo.subtract(x, y)), float_attr(op, "tolerance", 1e-5))
+    """|x − y| ≤ tolerance"""
+    return compare("LE", mhlo.abs(mhlo.subtract(x, y)), float_attr(op, "tolerance", 1e-5))
 
 
 @lowers("RightShift")
