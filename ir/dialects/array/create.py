@@ -9,7 +9,7 @@ import numpy as np
 from ...core import Op
 from ...dense import ElementsAttr
 from ...elements import Array, dtype_of, is_integer
-from ...types import I64, Type, shapes_compatible, tensor
+from ...types import I64, Shape, Type, shapes_compatible, tensor
 from ..access import bool_attr, constant_of, int_attr, type_attr
 from ..definition import InvalidOpError
 from ..runtime import Call, DomainError, UnsupportedError
@@ -46,15 +46,20 @@ def empty(call: Call, shape: Array) -> Array:
     return np.broadcast_to(zero(call.dtype()), sizes(shape))
 
 
+def _require_broadcast(given: Shape | None, wanted: Shape | None) -> None:
+    if not shapes_compatible(broadcast_shapes(given, wanted), wanted):
+        raise InvalidOpError(f"{shape_text(given)} does not broadcast to {shape_text(wanted)}")
+
+
 def broadcast_to_type(op: Op) -> Type:
     x, wanted = op.operands[0].type, known_shape(op.operands[1])
-    if not shapes_compatible(broadcast_shapes(x.shape, wanted), wanted):
-        raise InvalidOpError(f"{shape_text(x.shape)} does not broadcast to {shape_text(wanted)}")
+    _require_broadcast(x.shape, wanted)
     return tensor(wanted, x.element)
 
 
 @array_op("tf.BroadcastTo", "tfl.broadcast_to", infer=broadcast_to_type, copies=True)
 def broadcast_to(call: Call, x: Array, shape: Array) -> Array:
+    _require_broadcast(x.shape, sizes(shape))
     call.reserve(sizes(shape), x.dtype)
     return np.broadcast_to(x, sizes(shape))
 

@@ -98,6 +98,8 @@ def dense_type(op: Op) -> Type:
 @array_op("tf.SparseToDense", "tfl.sparse_to_dense", infer=dense_type, copies=True)
 def sparse_to_dense(call: Call, indices: Array, shape: Array, values: Array, rest: Array) -> Array:
     rows = indices if indices.ndim == 2 else indices.reshape(-1, 1)
+    if values.size not in (1, len(rows)) or rest.size != 1:
+        raise InvalidOpError(f"{call.op.name} needs one value or {len(rows)}, and one default")
     call.reserve(sizes(shape), values.dtype)
     background = np.broadcast_to(rest.reshape(()), sizes(shape))
     result = scatter_into(None, call, background, rows, np.broadcast_to(values, len(rows)))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...core import Op
-from ...elements import Array
+from ...elements import Array, dtype_of, float_limits, is_float
 from ..access import bool_attr, float_attr, str_attr
 from ..definition import InvalidOpError, hlo
 from ..runtime import UnsupportedError
@@ -20,9 +20,15 @@ SELU_SCALE = 1.0507009873554804934
 SELU_SCALE_ALPHA = 1.7580993408473768599
 
 
-@unary("tf.Relu", "tfl.relu")
+@unary("tf.Relu")
 def relu(x: Array) -> Array:
     return np.maximum(x, 0)
+
+
+@unary("tfl.relu")
+def lite_relu(x: Array) -> Array:
+    """-0 keeps its sign."""
+    return np.clip(x, 0, np.inf) if x.dtype.kind == "f" else relu(x)
 
 
 @unary("tf.Relu6", "tfl.relu6", flops=2)
@@ -40,7 +46,7 @@ def relu_0_to_1(x: Array) -> Array:
     return np.clip(x, 0, 1)
 
 
-_FUSED = {"RELU": relu, "RELU6": relu6, "RELU_N1_TO_1": relu_n1_to_1}
+_FUSED = {"RELU": lite_relu, "RELU6": relu6, "RELU_N1_TO_1": relu_n1_to_1}
 
 
 def fused(op: Op, values: Array) -> Array:
@@ -55,12 +61,32 @@ def fused(op: Op, values: Array) -> Array:
     return _FUSED[name](working(np.asarray(values)))
 
 
+def finite(op: Op, values: Array) -> Array:
+    """`values` within the finite range of the op's declared result, also in a wide run."""
+    declared = dtype_of(op.result.type)
+    if not is_float(declared):
+        return values
+    most = float(float_limits(declared).max)
+    beyond = abs(values) > most
+    if not beyond.any():
+        return values
+    # Rounding to the declared type first lets NumPy report the overflow that the clamp hides.
+    rounded = working(np.where(beyond, values, 0).astype(declared))
+    return np.where(beyond, np.clip(rounded, -most, most), values)
+
+
+def clamped(op: Op, values: Array) -> Array:
+    """`fused`, as TFLite's arithmetic applies it: an open end of the activation's range is the
+    largest finite value, so these ops never give inf."""
+    return finite(op, fused(op, values))
+
+
 def fusing(name: str, formula: Callable[[Array, Array], Array]) -> None:
     """Declare a binary tfl op that ends in a fused activation."""
 
     @pointwise(name, infer=elementwise_type(2), defaults={"fused_activation_function": "NONE"})
     def activated(op: Op, x: Array, y: Array) -> Array:
-        return fused(op, formula(x, y))
+        return clamped(op, formula(x, y))
 
 
 @pointwise("tf.LeakyRelu", "tfl.leaky_relu", infer=elementwise_type(1), flops=2)

@@ -12,7 +12,7 @@ from ...types import Type
 from ..definition import InvalidOpError, define, hlo
 from ..runtime import Call, Datum, DomainError
 from ..state.lists import add_lists
-from .activation import fusing
+from .activation import finite, fusing
 from .complex import from_parts
 from .elementwise import (
     binary,
@@ -99,9 +99,9 @@ def checked_floor_divide(x: Array, y: Array) -> Array:
 
 @binary("tf.FloorMod", "tfl.floor_mod")
 def floor_remainder(x: Array, y: Array) -> Array:
-    """Has the sign of y."""
-    _check_divisor(y)
-    return np.mod(x, y)
+    """Has the sign of y, but a zero has that of x."""
+    rest = remainder(x, y)
+    return np.where((rest != 0) & ((rest < 0) != (y < 0)), rest + y, rest)
 
 
 fusing("tfl.add", add)
@@ -130,7 +130,8 @@ def add_all(call: Call, *terms: Array) -> Datum:
     if not all(isinstance(term, np.ndarray) for term in terms):
         return add_lists(terms)
     equal_shape(call.op, [term.shape for term in terms])
-    return reduce(add, prepared(call, terms))
+    total = reduce(add, prepared(call, terms))
+    return finite(call.op, total) if call.op.dialect == "tfl" else total
 
 
 @binary("tf.DivNoNan", flops=2)
@@ -169,10 +170,21 @@ def absolute(x: Array) -> Array:
     return abs(x)
 
 
-@unary("tf.Sign", "tfl.sign", *hlo("sign"))
+@unary(*hlo("sign"))
 def sign(x: Array) -> Array:
     """A zero keeps its sign."""
     return np.where(x == 0, x, np.sign(x))
+
+
+@unary("tf.Sign")
+def sign_or_zero(x: Array) -> Array:
+    return np.where(x == 0, 0, np.sign(x))
+
+
+@unary("tfl.sign")
+def lite_sign(x: Array) -> Array:
+    """NaN gives 0."""
+    return np.where((x == 0) | np.isnan(x), 0, np.sign(x))
 
 
 @binary("math.copysign")
@@ -197,6 +209,9 @@ def reciprocal_grad(y: Array, dy: Array) -> Array:
 
 @binary("tf.Pow", "tfl.pow", "math.powf")
 def power(x: Array, y: Array) -> Array:
+    if x.dtype.kind == "f" and (y == 0.5).any():
+        # NumPy may take a square root, which differs from C's pow at -inf and -0.
+        x = np.where((y == 0.5) & (np.isinf(x) | (x == 0)), abs(x), x)
     if x.dtype.kind not in "iu":
         return np.power(double(x), double(y))
     if (y < 0).any():
@@ -212,14 +227,25 @@ def total_power(x: Array, y: Array) -> Array:
     return np.where((y < 0) & (abs(x) != 1), 0, power(x, np.where(y < 0, y & 1, y)))
 
 
-@binary("tf.Maximum", "tfl.maximum")
+@binary("tf.Maximum")
 def maximum(x: Array, y: Array) -> Array:
     return np.maximum(x, y)
 
 
-@binary("tf.Minimum", "tfl.minimum")
+@binary("tf.Minimum")
 def minimum(x: Array, y: Array) -> Array:
     return np.minimum(x, y)
+
+
+@binary("tfl.maximum")
+def lite_maximum(x: Array, y: Array) -> Array:
+    """Here and in tfl.minimum, a NaN on either side gives y."""
+    return np.where(x > y, x, y)
+
+
+@binary("tfl.minimum")
+def lite_minimum(x: Array, y: Array) -> Array:
+    return np.where(x < y, x, y)
 
 
 @binary(*hlo_binary("maximum"), "arith.maximumf")

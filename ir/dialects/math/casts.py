@@ -49,7 +49,9 @@ def cast(call: Call, operand: Array) -> Array:
         raise UnsupportedError("a cast between strings and numbers is unsupported")
     if bool_attr(call.op, "Truncate", False) and x.dtype.kind in "fc":
         x = _truncated(x, dtype)
-    return converted(x, dtype)
+    # TFLite clamps to these types, but leaves NaN undefined.
+    clamps = call.op.dialect == "tfl" and dtype.name in ("int32", "int16", "uint8")
+    return converted(x, dtype, saturate=clamps and not np.isnan(x).any())
 
 
 def _truncated(x: Array, dtype: DType) -> Array:

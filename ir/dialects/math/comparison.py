@@ -60,7 +60,7 @@ def compare(op: Op, x: Array, y: Array) -> Array:
 @pointwise("tf.ApproximateEqual", infer=elementwise_type(2, boolean), flops=3)
 def approximately_equal(op: Op, x: Array, y: Array) -> Array:
     distance = abs(x - y)
-    return distance < np.array(float_attr(op, "tolerance", 1e-5)).astype(distance.dtype)
+    return distance <= np.array(float_attr(op, "tolerance", 1e-5)).astype(distance.dtype)
 
 
 unary("tf.IsFinite", *hlo("is_finite"), "math.isfinite", gives=boolean)(np.isfinite)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -87,7 +88,7 @@ def reduction(
     return register
 
 
-@reduction("tf.Sum", "tfl.sum")
+@reduction("tf.Sum")
 def total(x: Array, axes: Axes) -> Array:
     # NumPy adds pairwise only along the last axis; along others a float32 sum would drift.
     if x.dtype.kind == "f":
@@ -95,10 +96,22 @@ def total(x: Array, axes: Axes) -> Array:
     return np.asarray(np.sum(x, axes))
 
 
-@reduction("tf.Mean", "tfl.mean", flops=input_size)
-def mean(x: Array, axes: Axes) -> Array:
+@reduction("tfl.sum")
+def lite_total(x: Array, axes: Axes) -> Array:
+    """TFLite starts from the first element, so negative zeros add up to -0."""
     sums = total(x, axes)
+    if x.dtype.kind != "f" or sums.all() or not x.size:
+        return sums
+    return np.where(np.signbit(x).all(axes), -abs(sums), sums)
+
+
+def mean(add_up: Reducer, x: Array, axes: Axes) -> Array:
+    sums = add_up(x, axes)
     return divide(sums, np.array(math.prod(x.shape[axis] for axis in axes), sums.dtype))
+
+
+reduction("tf.Mean", flops=input_size)(partial(mean, total))
+reduction("tfl.mean", flops=input_size)(partial(mean, lite_total))
 
 
 @reduction("tf.Prod", "tfl.reduce_prod")
@@ -106,14 +119,36 @@ def product(x: Array, axes: Axes) -> Array:
     return np.asarray(np.prod(x, axes))
 
 
-@reduction("tf.Max", "tfl.reduce_max", "tf.Any", "tfl.reduce_any")
+@reduction("tf.Max", "tf.Any", "tfl.reduce_any")
 def largest(x: Array, axes: Axes) -> Array:
     return np.asarray(np.max(x, axes, initial=limits(x.dtype)[0]))
 
 
-@reduction("tf.Min", "tfl.reduce_min", "tf.All", "tfl.reduce_all")
+@reduction("tf.Min", "tf.All", "tfl.reduce_all")
 def smallest(x: Array, axes: Axes) -> Array:
     return np.asarray(np.min(x, axes, initial=limits(x.dtype)[1]))
+
+
+def _since_last_nan(x: Array, axes: Axes, neutral: float) -> Array:
+    """TFLite's running extreme becomes NaN at a NaN, and starts anew at the next element."""
+    if x.dtype.kind != "f" or not np.isnan(x).any():
+        return x
+    axes, last = tuple(sorted(axes)), tuple(range(-len(axes), 0))
+    moved = np.moveaxis(x, axes, last)
+    rows = moved.reshape(*moved.shape[: x.ndim - len(axes)], -1)
+    forgotten = np.logical_or.accumulate(np.isnan(rows)[..., ::-1], -1)[..., ::-1]
+    forgotten[..., -1] = False
+    return np.moveaxis(np.where(forgotten, neutral, rows).reshape(moved.shape), last, axes)
+
+
+@reduction("tfl.reduce_max")
+def lite_largest(x: Array, axes: Axes) -> Array:
+    return largest(_since_last_nan(x, axes, -np.inf), axes)
+
+
+@reduction("tfl.reduce_min")
+def lite_smallest(x: Array, axes: Axes) -> Array:
+    return smallest(_since_last_nan(x, axes, np.inf), axes)
 
 
 @reduction("tf.EuclideanNorm", flops=input_size)
@@ -136,12 +171,15 @@ def _single_axis(axis: Array, rank: int) -> int:
 def _define_position(search: Callable[[Array, int], Array], worst: float, *names: str) -> None:
     @define(*names, infer=position_type, flops=reduction_flops)
     def position(call: Call, x: Array, axis: Array) -> Array:
-        """The first of equal elements wins, and a NaN does not."""
+        """The first of equal elements wins, and a NaN does not, unless in tfl it comes first."""
         refuse_quantized(call.op)
         along, x = _single_axis(axis, x.ndim), working(x)
         if x.shape[along] == 0:
             raise DomainError(f"{call.op.name} searches an empty axis")
-        return search(np.where(np.isnan(x), worst, x) if x.dtype.kind == "f" else x, along)
+        if x.dtype.kind != "f":
+            return search(x, along)
+        found = search(np.where(np.isnan(x), worst, x), along)
+        return np.where(np.isnan(x.take(0, along)), 0, found) if call.op.dialect == "tfl" else found
 
 
 _define_position(np.argmax, -np.inf, "tf.ArgMax", "tfl.arg_max")
@@ -159,10 +197,12 @@ def _define_scan(step: np.ufunc, *names: str) -> None:
         refuse_quantized(call.op)
         along = _single_axis(axis, x.ndim)
         order = slice(None, None, -1 if bool_attr(call.op, "reverse", False) else 1)
-        partial = step.accumulate(np.moveaxis(working(x), along, 0)[order])
+        running = step.accumulate(np.moveaxis(working(x), along, 0)[order])
+        if step is np.add:
+            running += 0  # The sums start from +0.
         if bool_attr(call.op, "exclusive", False):
-            partial = np.concatenate([np.full_like(partial[:1], step.identity), partial[:-1]])
-        return np.moveaxis(partial[order], 0, along)
+            running = np.concatenate([np.full_like(running[:1], step.identity), running[:-1]])
+        return np.moveaxis(running[order], 0, along)
 
 
 _define_scan(np.add, "tf.Cumsum", "tfl.cumsum")

@@ -85,6 +85,13 @@ def clamp(op: Op, low: Array, x: Array, high: Array) -> Array:
     return ieee_minimum(ieee_maximum(x, low), high)
 
 
-@ternary("tf.ClipByValue", "math.clampf", flops=2)
+@ternary("tf.ClipByValue", flops=2)
+def clip_by_value(x: Array, low: Array, high: Array) -> Array:
+    """A bound that is NaN has no effect."""
+    capped = np.where(high < x, high, x)
+    return np.where(capped < low, low, capped)
+
+
+@ternary("math.clampf", flops=2)
 def clip(x: Array, low: Array, high: Array) -> Array:
     return np.maximum(np.minimum(x, high), low)

@@ -13,7 +13,7 @@ from ...elements import Array
 from ...types import I32, Shape, Type, tensor
 from ..access import bool_attr, str_attr
 from ..definition import InvalidOpError, define
-from ..math.activation import fused
+from ..math.activation import clamped
 from ..runtime import Call, Datum, Handle, UnsupportedError
 from .correlation import Convolution, convolution_flops, convolved_shape
 from .operands import agreed, of_rank, shape_held_by, sizes_in, unless_quantized, working_floats
@@ -27,7 +27,10 @@ def _finished(call: Call, y: Array, bias: Datum | None) -> Array:
         if bias.size not in (1, y.shape[-1]):
             raise InvalidOpError(f"the bias has {bias.size} elements for {y.shape[-1]} channels")
         y = y + working_floats(call, bias).reshape(-1)
-    return fused(call.op, y)
+    if call.op.name == "tfl.conv_3d":
+        # Its clamp takes NaN to the upper end.
+        y = np.fmin(y, np.inf)
+    return clamped(call.op, y)
 
 
 @dataclass(frozen=True)
@@ -129,8 +132,10 @@ def _connected_flops(op: Op) -> int | None:
     defaults={**NO_ACTIVATION, "weights_format": "DEFAULT", "keep_num_dims": False},
 )
 def fully_connected(call: Call, x: Array, filter_: Array, bias: Datum | None = None) -> Array:
-    if str_attr(call.op, "weights_format", "DEFAULT") != "DEFAULT":
-        raise UnsupportedError("tfl.fully_connected with shuffled weights is unsupported")
+    if str_attr(call.op, "weights_format", "DEFAULT") != "DEFAULT" or len(call.op.results) > 1:
+        raise UnsupportedError(
+            "tfl.fully_connected with shuffled weights or a workspace is unsupported"
+        )
     shape = [dim or 0 for dim in _connected_shape(call.op, x.shape, filter_.shape) or ()]
     call.reserve(shape, x.dtype)
     rows = working_floats(call, x).reshape(math.prod(shape[:-1]), filter_.shape[1])

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...core import Op
-from ...elements import Array, is_float
+from ...elements import Array, dtype_of, float_limits, is_float
 from ...types import Type, tensor
 from ..access import constant_ints, int_attr
 from ..definition import FlopRule, define
-from ..math.activation import fused
+from ..math.activation import clamped
 from ..runtime import Call, UnsupportedError
 from .lite_layers import NO_ACTIVATION
 from .operands import of_rank, shape_held_by, sizes_in, unless_quantized, working, working_floats
@@ -89,7 +89,7 @@ def _tap_axes(window: Window) -> tuple[int, ...]:
 
 
 def _maxima(window: Window, x: Array) -> Array:
-    """NaN and infinities carry through, though the CPU kernels may drop or clamp them."""
+    """NaN and infinities carry through."""
     lowest = -math.inf if is_float(x.dtype) else np.iinfo(x.dtype).min
     return np.asarray(window.patches(x, lowest).max(_tap_axes(window)))
 
@@ -101,7 +101,11 @@ def _counts(window: Window, like: Array) -> Array:
 
 @define("tf.MaxPool", "tf.MaxPoolV2", "tf.MaxPool3D", infer=_pooled_type, flops=_per_tap())
 def max_pool(call: Call, x: Array, *given: Array) -> Array:
-    return _maxima(_window(call, x.shape, given), working(call, x))
+    """In 2D the CPU kernels start from the least finite value, and pass over NaN."""
+    window, x = _window(call, x.shape, given), working(call, x)
+    if is_float(x.dtype) and x.ndim == 4:
+        x = np.fmax(x, float(float_limits(dtype_of(call.op.result.type)).min))
+    return _maxima(window, x)
 
 
 @define("tf.AvgPool", "tf.AvgPool3D", infer=_pooled_type, flops=_per_tap())
@@ -115,12 +119,12 @@ _lite_type = unless_quantized(_pooled_type)
 
 @define("tfl.max_pool_2d", infer=_lite_type, flops=_per_tap(), defaults=NO_ACTIVATION)
 def lite_max_pool(call: Call, x: Array) -> Array:
-    return fused(call.op, max_pool(call, x))
+    return clamped(call.op, max_pool(call, x))
 
 
 @define("tfl.average_pool_2d", infer=_lite_type, flops=_per_tap(), defaults=NO_ACTIVATION)
 def lite_average_pool(call: Call, x: Array) -> Array:
-    return fused(call.op, average_pool(call, x))
+    return clamped(call.op, average_pool(call, x))
 
 
 def _average_gradient_type(op: Op) -> Type:
