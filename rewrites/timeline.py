@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from ..ir.analysis.cost import Cost, Ledger
+from ..ir.analysis.cost import Cost, CostChange, Ledger
 from ..ir.collector import collector_paused
 from ..ir.core import Op
 from ..ir.edits import Edit, redo, undo
@@ -61,6 +61,10 @@ class Timeline:
         if not self.branch.totals:
             self._cost_all_steps()
         return self.branch.totals[number]
+
+    def cost_change(self, number: int) -> CostChange:
+        """What step `number` does to the module's cost."""
+        return CostChange(self.total(max(number - 1, 0)), self.total(number))
 
     def op_costs(self) -> dict[Op, Cost]:
         """The cost of each op, in the present state."""

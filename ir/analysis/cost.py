@@ -16,15 +16,15 @@ from .call_graph import CallGraph, Name, name_of
 from .cost_models import MODELS as MODELS
 from .cost_models import UNITS as UNITS
 from .cost_models import Cost as Cost
+from .cost_models import CostChange as CostChange
 from .cost_models import leading_model as leading_model
 from .cost_models import summed
+from .footprint import Size
 from .liveness import Liveness
 from .op_cost import (
     CLUSTER,
-    GLOBAL_TENSOR,
     STORED,
     VARIABLES,
-    Footprint,
     Meter,
     has_scalar_body,
     is_stored,
@@ -41,8 +41,8 @@ class _Function:
 
     op: Op
     name: Name
-    largest: int
-    arguments: Footprint
+    largest: Size
+    arguments: Size
     own: Cost = _NOTHING
     call: Cost = _NOTHING
 
@@ -132,7 +132,8 @@ class Ledger:
             # Which calls are recursive is a fact about the whole call graph.
             self._start()
             return
-        self._live.follow({op: None for op in touched if op.name != GLOBAL_TENSOR}, released)
+        followed = {op: None for op in touched if op in self._homes or op not in self.costs}
+        self._live.follow(followed, released)
         stale.ops.update((op, None) for op in touched if op.regions or op in self._graph.calls)
         self._settle(stale)
         self._add_up()
@@ -147,6 +148,9 @@ class Ledger:
         self._roots: dict[Name, Cost] = {}
         self._variables: dict[Op, tuple[object, int]] = {}
         self._handles: Counter[tuple[object, int]] = Counter()
+        self._unsure_peaks: dict[Op, Op] = {}
+        """Each op whose peak is assumed, and the op around it, whose peak then is too."""
+        self._unsure_within: Counter[Op] = Counter()
         self._sum = self._run = _NOTHING
         holders: dict[Name, dict[Op, None]] = {}
         for op in self._module.functions:
@@ -157,7 +161,7 @@ class Ledger:
             for op in module.children():
                 if op.name == "builtin.module":
                     modules.append(op)
-                elif op.name == GLOBAL_TENSOR:
+                else:
                     self._enter(op, _Stale())
         for name in dict.fromkeys([*self._graph.callees_first(), *holders]):
             self._settle(_Stale(holders.get(name, {}), {name: None}), upwards=False)
@@ -175,6 +179,8 @@ class Ledger:
                 holders[op] = None
             elif op.name in VARIABLES:
                 self._add_handle(op)
+            if costs[op].assumed_peak:
+                self._note_peak(op, _Stale())
         for holder in filter(attrgetter("regions"), ops):
             if not has_scalar_body(holder):
                 holders[holder] = None
@@ -240,8 +246,8 @@ class Ledger:
         while scope is not None and scope not in self._functions:
             scope = scope.parent
         if scope is None:
-            if op.name == GLOBAL_TENSOR and self._is_top_level(op):
-                self._book(op, self._meter.variable(op), stale)
+            if self._is_top_level(op) and (outside := self._meter.outside(op)):
+                self._book(op, outside, stale)
             return
         function = self._homes[op] = self._functions[scope]
         cost, refers = self._measure(op, function)
@@ -265,9 +271,21 @@ class Ledger:
         self.costs[op] = cost
         self._sum = self._sum.plus(difference)
         if op in self._homes:
+            self._note_peak(op, stale)
             function = self._homes[op]
             function.own = function.own.plus(difference)
             stale.names[function.name] = None
+
+    def _note_peak(self, op: Op, stale: _Stale) -> None:
+        if (around := self._unsure_peaks.pop(op, None)) is not None:
+            self._unsure_within[around] -= 1
+            if not self._unsure_within[around]:
+                del self._unsure_within[around]
+                stale.ops[around] = None
+        if self.costs[op].assumed_peak and (around := op.parent) is not None:
+            self._unsure_peaks[op] = around
+            self._unsure_within[around] += 1
+            stale.ops[around] = None
 
     def _measure(self, op: Op, function: _Function) -> tuple[Cost, bool]:
         cost, refers = self._meter.measure(op, function.largest)
@@ -280,6 +298,8 @@ class Ledger:
         function = self._homes[op]
         cost = self._measure(op, function)[0]
         peaks = [cost.peak, 0 if has_scalar_body(op) else self._peak_inside(op)]
+        if op in self._unsure_within and not has_scalar_body(op):
+            cost = cost._replace(assumed=1, assumed_peak=1)
         for name in self._graph.calls[op][1] if op in self._graph.calls else ():
             seen = name in self._named and not self._graph.is_recursive(function.name, name)
             call = self._named[name].call if seen else _OUT_OF_SIGHT
@@ -295,7 +315,7 @@ class Ledger:
     def _held(self, op: Op, result: Value) -> int:
         if is_stored(op) or op.name in VARIABLES:
             return 0
-        return self._meter.footprint(result.type).bytes
+        return self._meter.footprint(result.type).amount
 
     def _settle(self, stale: _Stale, upwards: bool = True) -> None:
         """Carry changes from blocks to the ops around them, and from functions to their calls."""

@@ -10,13 +10,14 @@ from ..core import Op
 
 UNITS = {"tfrt": "", "flops": "", "bytes": "B", "peak": "B", "weights": "B", "ops": ""}
 MODELS = tuple(UNITS)
+ASSUMED, ASSUMED_CHANGE = "≥", "~"
 
 
 class Cost(NamedTuple):
     """The figures of an op or of a module; docs/costs.md defines them.
 
     `assumed` counts the ops with a figure that rests on an assumption, and the fields after it
-    count them by model. TFRT's figure and the op count never do.
+    count them by model.
     """
 
     tfrt: int = 0
@@ -30,6 +31,8 @@ class Cost(NamedTuple):
     assumed_bytes: int = 0
     assumed_peak: int = 0
     assumed_weights: int = 0
+    assumed_tfrt: int = 0
+    assumed_ops: int = 0
 
     def plus(self, other: Cost, times: int = 1) -> Cost:
         if times in (1, -1):
@@ -40,7 +43,32 @@ class Cost(NamedTuple):
         return self[MODELS.index(model)]
 
     def is_assumed(self, model: str) -> bool:
-        return bool(getattr(self, f"assumed_{model}", 0))
+        return bool(getattr(self, f"assumed_{model}"))
+
+    def mark(self, model: str) -> str:
+        """What stands before the figure of `model` wherever it is shown."""
+        return ASSUMED if self.is_assumed(model) else ""
+
+
+class CostChange(NamedTuple):
+    """From one total to another. A change is assumed if either is, and may be off both ways."""
+
+    old: Cost
+    new: Cost
+
+    def of(self, model: str) -> int:
+        return self.new.of(model) - self.old.of(model)
+
+    def is_assumed(self, model: str) -> bool:
+        return self.old.is_assumed(model) or self.new.is_assumed(model)
+
+    def mark(self, model: str) -> str:
+        return ASSUMED_CHANGE if self.is_assumed(model) else ""
+
+    def words(self) -> list[str]:
+        """Each model's change, unless it is known to be none."""
+        shown = [model for model in MODELS if self.of(model) or self.is_assumed(model)]
+        return [f"{model} {self.mark(model)}{self.of(model):+,}" for model in shown]
 
 
 def summed(costs: Iterable[Cost]) -> Cost:

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ..core import Attributes, Op, Value
-from ..dense import ValuesUnknownError
 from ..dialects import definitions
 from ..dialects.access import CONSTANTS
 from ..dialects.definition import Effect, OpDef, hlo
-from ..elements import dtype_of
 from ..errors import IrstepError
-from ..types import STRING, HandleType, TensorType, TupleType, Type, tensor
+from ..syntax.names import UNKNOWN
+from ..types import STRING, HandleType, TensorType, Type, tensor
 from .call_graph import symbols_of
 from .cost_models import Cost
+from .footprint import Size, elements, footprint, together
 
 CLUSTER = "_XlaCluster"
 GLOBAL_TENSOR = "tf_saved_model.global_tensor"
 VARIABLES = frozenset({"tf.VarHandleOp", "tfl.var_handle"})
-STORED = CONSTANTS | {"tfl.pseudo_qconst", "tfl.pseudo_sparse_const", "tfl.pseudo_sparse_qconst"}
+STORED = (
+    CONSTANTS
+    | {"tfl.pseudo_qconst", "tfl.pseudo_sparse_const", "tfl.pseudo_sparse_qconst"}
+    | {"tosa.const", "onnx.Constant", "torch.vtensor.literal", "constant"}
+)
 
 _OUTPUT_SIZED = frozenset(
     {"tf.GatherV2", "tf.SparseSegmentSum", "tf.SparseSegmentMean", "tf.SparseSegmentSqrtN"}
@@ -35,37 +38,39 @@ _RUN_ONCE = frozenset(
 )
 """Any other op that holds or names code is a loop or a branch, for all that can be told."""
 _FOREIGN = frozenset({*hlo("custom_call"), "tfl.custom"})
+_DECLARATIONS = frozenset(
+    {"builtin.module", "func.func", "sdy.mesh", "onnx.EntryPoint"}
+    | {"tf_saved_model.session_initializer", "tf_saved_model.asset"}
+)
+"""What may stand outside a function, and is known to cost nothing by itself."""
+_UNCOUNTED = Cost(0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1)
 
 
-class Footprint(NamedTuple):
-    """The bytes of a value; a dimension that is not known counts as 1."""
-
-    bytes: int
-    assumed: bool
-
-
-def _tfrt_size(type_: Type, unranked: int) -> int:
+def _tfrt_size(type_: Type, unranked: int) -> Size:
     shape = type_.shape
-    return unranked if shape is None else math.prod([dim or 1 for dim in shape])
+    amount = unranked if shape is None else math.prod([dim or 1 for dim in shape])
+    return Size(amount, type_.size is None or type_ == UNKNOWN)
 
 
-def largest_argument(function: Op) -> int:
+def largest_argument(function: Op) -> Size:
     types = [argument.type for argument in function.body.arguments]
-    return max((_tfrt_size(t, 1) for t in types if isinstance(t, TensorType)), default=1)
+    sizes = [_tfrt_size(type_, 1) for type_ in types if isinstance(type_, TensorType)]
+    return Size(max(sizes, default=Size(1, False)).amount, together(sizes).assumed)
 
 
-def tfrt_cost(op: Op, largest: int) -> int:
+def tfrt_cost(op: Op, largest: Size) -> Size:
     """The static cost by which TFRT schedules ops, given the function's largest argument."""
     if op.dialect != "tf":
         return largest
     if op.name in _OUTPUT_SIZED and op.results:
-        return _tfrt_size(op.result.type, largest)
+        return _tfrt_size(op.result.type, largest.amount)
     if op.name == "tf.LookupTableFindV2" and op.results and len(op.operands) > 1:
         scale = _STRING_KEY_SCALE if op.operands[1].type.element == STRING else 1
-        return _LOOKUP_SCALE * scale * _tfrt_size(op.result.type, largest)
+        amount, assumed = _tfrt_size(op.result.type, largest.amount)
+        return Size(_LOOKUP_SCALE * scale * amount, assumed)
     if op.name in _CHEAP:
-        return 1
-    return 1 + sum([_tfrt_size(operand.type, largest) for operand in op.operands])
+        return Size(1, False)
+    return together([Size(1, False), *(_tfrt_size(v.type, largest.amount) for v in op.operands)])
 
 
 def has_scalar_body(op: Op) -> bool:
@@ -87,10 +92,6 @@ def _least(type_: Type) -> Type:
     return tensor([1 if dim is None else dim for dim in type_.dims], type_.of)
 
 
-def _least_size(type_: Type) -> int:
-    return math.prod([1 if dim is None else dim for dim in type_.shape or ()])
-
-
 def _with_least_shapes(op: Op) -> Op:
     """A stand-in for `op` in which each `?` is 1."""
     operands = [v if v.type.size else Value(_least(v.type), op, v.index) for v in op.operands]
@@ -105,11 +106,13 @@ def _flops(op: Op, definition: OpDef) -> tuple[int, bool]:
     if not callable(rule):
         if not rule or not op.results:
             return 0, False
-        type_ = op.result.type
-        return round(rule * _least_size(type_)), type_.size is None
+        count, assumed = elements(op.result.type)
+        return round(rule * count), assumed
     try:
         exact = rule(op)
-        return (rule(_with_least_shapes(op)) or 0, True) if exact is None else (exact, False)
+        if exact is None:
+            return rule(_with_least_shapes(op)) or 0, True
+        return exact, any(value.type == UNKNOWN for value in op.operands + op.results)
     except (IrstepError, IndexError, ValueError, TypeError, ZeroDivisionError):
         # The op is malformed, which is for the verifier to report.
         return 0, True
@@ -140,19 +143,19 @@ class Meter:
         self._definitions = definitions()
         # Keyed by identity, since hashing a type costs more than measuring it. The entries hold
         # the objects, so that no identity is used again.
-        self._footprints: dict[int, tuple[Type, Footprint]] = {}
+        self._footprints: dict[int, tuple[Type, Size]] = {}
         self._known: dict[tuple[object, ...], tuple[tuple[Cost, bool], Attributes]] = {}
 
-    def footprint(self, type_: Type) -> Footprint:
+    def footprint(self, type_: Type) -> Size:
         known = self._footprints.get(id(type_))
         if known is None:
-            known = self._footprints[id(type_)] = type_, self._footprint(type_)
+            known = self._footprints[id(type_)] = type_, footprint(type_)
         return known[1]
 
-    def weigh(self, values: Sequence[Value]) -> Footprint:
-        return _together([self.footprint(value.type) for value in values])
+    def weigh(self, values: Sequence[Value]) -> Size:
+        return together([self.footprint(value.type) for value in values])
 
-    def measure(self, op: Op, largest: int) -> tuple[Cost, bool]:
+    def measure(self, op: Op, largest: Size) -> tuple[Cost, bool]:
         """The cost of `op`, and whether it names a symbol, which may be a function to add."""
         key: list[object] = [op.name, id(op.attributes), largest, len(op.results)]
         for value in op.operands + op.results:
@@ -168,12 +171,23 @@ class Meter:
             self._known[tuple(key)] = measured, op.attributes
         return measured
 
+    def outside(self, op: Op) -> Cost | None:
+        """The cost of an op that is in no function; None if it has none. Code there, such as
+        another dialect's function, is not counted, and a global may hold weights."""
+        if op.name in _DECLARATIONS:
+            return None
+        if op.name == GLOBAL_TENSOR:
+            return self.variable(op)
+        if op.regions or op.operands or op.results:
+            return _UNCOUNTED
+        return Cost(assumed=1, assumed_weights=1)
+
     def variable(self, op: Op) -> Cost:
         """The weights behind a variable's handle or a saved model's global tensor."""
         declared = op.result.type.element if op.results else op.attr("type")
         held = declared.subtypes if isinstance(declared, HandleType) else (declared,)
         sizes = [self.footprint(type_) for type_ in held if isinstance(type_, Type)]
-        size, assumed = _together(sizes) if sizes else (0, True)
+        size, assumed = together(sizes) if sizes else (0, True)
         return Cost(weights=size, assumed=assumed, assumed_weights=assumed)
 
     def _follows_from_signature(self, op: Op) -> bool:
@@ -184,40 +198,30 @@ class Meter:
         # A FLOP rule may read sizes or axes from a constant operand.
         return all(value.type.is_float for value in op.operands)
 
-    def _measure(self, op: Op, largest: int) -> Cost:
-        tfrt = tfrt_cost(op, largest)
+    def _measure(self, op: Op, largest: Size) -> Cost:
+        cost, (tfrt, unsure) = self._without_tfrt(op), tfrt_cost(op, largest)
+        return cost._replace(tfrt=tfrt, ops=1, assumed=cost.assumed or unsure, assumed_tfrt=unsure)
+
+    def _without_tfrt(self, op: Op) -> Cost:
         definition = None if op.opaque else self._definitions.get(op.name)
         if op.name in STORED:
             size, unsure = self.weigh(op.results)
-            return Cost(tfrt, weights=size, ops=1, assumed=unsure, assumed_weights=unsure)
+            return Cost(weights=size, assumed=unsure, assumed_weights=unsure)
         if op.name in VARIABLES:
-            return self.variable(op)._replace(tfrt=tfrt, ops=1)
+            return self.variable(op)
         if definition is not None and definition.effect is Effect.TERMINATES:
-            return Cost(tfrt, ops=1)
+            return Cost()
+        known = definition is not None and op.name not in _FOREIGN
         made, made_unsure = (0, False) if is_stored(op) else self.weigh(_outputs(op))
         if (op.regions or symbols_of(op)) and not has_scalar_body(op) and op.name not in _FOREIGN:
             flops = moved = 0
             flops_unsure = moved_unsure = op.name not in _RUN_ONCE
         else:
-            known = definition is not None and op.name not in _FOREIGN
             flops, flops_unsure = _flops(op, definition) if definition and known else (0, True)
             moved, moved_unsure = self.weigh(_crossing(op))
-        if op.successors:
+        # An unknown op may read a part of a buffer, need scratch memory, or hold weights.
+        is_unknown = not known and op.name not in _RUN_ONCE
+        if op.successors or is_unknown:
             flops_unsure = moved_unsure = made_unsure = True
-        doubts = flops_unsure, moved_unsure, made_unsure
-        return Cost(tfrt, flops, moved, made, 0, 1, any(doubts), *doubts)
-
-    def _footprint(self, type_: Type) -> Footprint:
-        if isinstance(type_, TupleType):
-            return _together([self.footprint(member) for member in type_.members])
-        try:
-            width = dtype_of(type_).itemsize
-        except ValuesUnknownError:
-            # A handle or a token takes no room, but a list or a buffer of unknown size does.
-            return Footprint(0, str(type_.element).startswith(("!tf_type.variant", "memref")))
-        assumed = type_.size is None or type_.element == STRING
-        return Footprint(width * _least_size(type_), assumed)
-
-
-def _together(parts: Sequence[Footprint]) -> Footprint:
-    return Footprint(sum([part[0] for part in parts]), any(part[1] for part in parts))
+        doubts = flops_unsure, moved_unsure, made_unsure, is_unknown
+        return Cost(0, flops, moved, made, 0, 0, any(doubts), *doubts)

@@ -83,7 +83,7 @@ def test_calls_are_followed():
 @pytest.mark.parametrize(
     ("line", "flops", "models"),
     [
-        ("%y = Mystery %x", 10, ["flops"]),
+        ("%y = Mystery %x", 10, ["flops", "bytes", "peak", "weights"]),
         ("%y = While %x {cond = @f, body = @f}", 20, ["flops", "bytes"]),
         ("%y = PartitionedCall %x {f = @absent}", 10, ["flops", "bytes", "peak"]),
         ("%y = PartitionedCall %x {f = @main}", 10, ["flops", "bytes", "peak"]),
@@ -98,7 +98,45 @@ def test_a_dynamic_dimension_counts_as_one():
     weights = '%w = "tf.Const"() {value = dense<1.0> : tensor<8x8xf32>} : () -> tensor<8x8xf32>'
     product = '%y = "tf.MatMul"(%x, %w) : (tensor<?x8xf32>, tensor<8x8xf32>) -> tensor<?x8xf32>'
     cost = total(function(weights, product, type_="tensor<?x8xf32>"))
-    assert (cost.flops, assumed(cost)) == (128, ["flops", "bytes", "peak"])
+    assert (cost.flops, assumed(cost)) == (128, ["tfrt", "flops", "bytes", "peak"])
+
+
+@pytest.mark.parametrize(
+    ("line", "model", "figure", "is_exact"),
+    [
+        (f'%a = "tosa.const"() {{values = dense<1.0> : {T}}} : () -> {T}', "weights", 40, True),
+        ("%a = onnx.Constant dense<1> : tensor<3xi64>", "weights", 24, True),
+        ("%a = torch.vtensor.literal(dense<1.0>) : !torch.vtensor<[2,3],f16>", "weights", 12, True),
+        ("%a = my.constant dense<1> : tensor<3xi64>", "weights", 0, False),
+        ("%a = memref.alloc() : memref<100x10xf32>", "peak", 4040, False),
+        ("%a = arith.constant dense<1.0> : vector<4x2xf32>", "weights", 32, True),
+        ("%a = arith.constant dense<1.0> : vector<[4]xf32>", "weights", 0, False),
+        (f'%a = "tf.Cast"(%x) : ({T}) -> tensor<10x!my.number>', "bytes", 120, False),
+        (f'%a = "tf.Neg"(%x) : ({T}) -> !my.tensor', "flops", 11, False),
+    ],
+)
+def test_a_size_is_known_from_its_type_or_marked(line, model, figure, is_exact):
+    cost = total(function("%y = Neg %x", line))
+    expected = figure + 40 if model == "peak" else figure
+    assert (cost.of(model), not cost.is_assumed(model)) == (expected, is_exact)
+
+
+@pytest.mark.parametrize(
+    ("text", "models"),
+    [
+        ("util.func @f(%x: f32) {\n%y = arith.negf %x : f32\nutil.return\n}", list(MODELS)),
+        (f"%c = stablehlo.constant dense<1.0> : {T}", list(MODELS)),
+        ("memref.global constant @w : memref<2xf32> = dense<1.0>", ["weights"]),
+        ("func.func private @declared()", []),
+    ],
+)
+def test_what_is_outside_every_function_is_marked(text, models):
+    assert assumed(total(text)) == models
+
+
+def test_the_peak_of_a_region_is_marked_with_what_is_in_it():
+    module = parse(function("scf.execute_region {", "my.op %x", "scf.yield", "}", "%y = Neg %x"))
+    assert Ledger(module).costs[module.function().body.first].is_assumed("peak")
 
 
 def test_the_body_of_a_reduction_is_counted_once():

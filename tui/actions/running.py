@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from ...ir.analysis.cost import MODELS
+from ...ir.analysis.cost import CostChange
 from ...ir.core import Op
 from ...ir.errors import IrstepError
 from ...rewrites.branch import Branch
@@ -268,7 +268,7 @@ def _compare(session: Session, other: tuple[Branch, int], title: str) -> None:
     timeline = session.timeline
     new = timeline.total(timeline.position)
     old = other[0].totals[other[1]]
-    costs = [f"{m} {new.of(m) - old.of(m):+,}" for m in MODELS if new.of(m) != old.of(m)]
+    costs = CostChange(old, new).words()
     rows = diff_between(timeline, other, (timeline.branch, timeline.position))
     session.findings.comparison = title, costs or ["the same cost"], rows
     session.screen.show("diff")

@@ -36,7 +36,7 @@ def main(arguments: Namespace) -> int:
     else:
         say_table(("line", "value", "op", *MODELS), [*rows, ("", "", "total", *_cells(total))])
         if total.assumed:
-            say("≥ is assumed: a dynamic size counts as 1, an unknown op as 0, a loop once")
+            say("≥ is assumed: a dynamic size counts as 1, an unknown op or type as 0, a loop once")
     return 2 if parts.failed else 0
 
 
@@ -46,4 +46,4 @@ def _json(cost: Cost) -> dict[str, object]:
 
 
 def _cells(cost: Cost) -> list[str]:
-    return [f"{'≥' * cost.is_assumed(model)}{cost.of(model):,}" for model in MODELS]
+    return [f"{cost.mark(model)}{cost.of(model):,}" for model in MODELS]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ...ir.analysis.cost import CostChange
 from ...ir.attributes import Attribute, SymbolAttr
 from ...ir.core import Op, Value
 from ...ir.dense import ElementsAttr, ValuesUnknownError
@@ -85,6 +86,10 @@ def detail_and_lines(op: Op, zoom: int) -> tuple[str, tuple[str, ...]]:
         lines += [f"{name} = {attribute_text(a)}" for name, a in shown[:_MOST_ATTRIBUTES]]
         lines += [f"and {len(shown) - _MOST_ATTRIBUTES} more"] * (len(shown) > _MOST_ATTRIBUTES)
     return "", tuple(map(fit, lines))
+
+
+def change_figure(change: CostChange, model: str) -> str:
+    return change.mark(model) + figure(change.of(model), signed=True)
 
 
 def figure(number: int, signed: bool = False) -> str:

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ...ir.analysis.cost import MODELS
 from ...ir.core import Op
 from ...rewrites.check.verdict import Outcome
 from ...rewrites.step_diff import step_diff, unified
 from ...rewrites.timeline import Timeline
 from .items import Look
-from .labels import figure
 from .picture import Picture
 from .scene import View
 from .scenes import Heat
@@ -30,13 +28,12 @@ def heat_for(timeline: Timeline, model: str | None) -> Heat | None:
     if model is None:
         return None
     costs = timeline.op_costs()
-    return Heat(model, costs, max((cost.of(model) for cost in costs.values()), default=0))
+    top = max((cost.of(model) for cost in costs.values()), default=0)
+    return Heat(model, costs, top, timeline.total(timeline.position).mark(model))
 
 
 def cost_changes(timeline: Timeline, number: int) -> list[str]:
-    old, new = timeline.total(number - 1), timeline.total(number)
-    changes = ((model, new.of(model) - old.of(model)) for model in MODELS)
-    return [f"{model} {change:+,}" for model, change in changes if change] or ["no change in cost"]
+    return timeline.cost_change(number).words() or ["no change in cost"]
 
 
 def sheet_picture(
@@ -47,7 +44,7 @@ def sheet_picture(
     view: View = View.BOTH,
 ) -> Picture:
     heat = sheet.scenery.heat
-    legend = (heat.model, "0", figure(heat.top)) if heat else None
+    legend = (heat.model, "0", heat.top_label) if heat else None
     scenes = tuple(sheet.scene(band) for band in range(len(sheet.bands)))
     return Picture(scenes, title, subtitle, notes, view, legend)
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from ...ir.analysis.cost import Cost
+from ...ir.analysis.cost_models import ASSUMED, Cost
 from ...ir.core import Block, Op, Value
 from ...ir.syntax.printer import Printer
 from ...rewrites.gradients.placeholder import PLACEHOLDER
 from .items import Edge, Folding, Item, Scope, blocks_around, is_control, key_of, wrapped_op
-from .labels import detail_and_lines, fit, op_title, shape_label, short_name, value_label
+from .labels import detail_and_lines, figure, fit, op_title, shape_label, short_name, value_label
 from .scene import Feed, Group, Input, Kind, Mark, Node, Output, Scene
 
 _MOST_INPUTS = 10
@@ -27,6 +27,15 @@ class Heat:
     model: str
     costs: Mapping[Op, Cost]
     top: int
+    mark: str = ""
+    """Set if any op's figure is assumed, since that one may be the true top."""
+
+    @property
+    def top_label(self) -> str:
+        return self.mark + figure(self.top)
+
+    def is_assumed(self, ops: Sequence[Op]) -> bool:
+        return any(self.costs[op].is_assumed(self.model) for op in ops if op in self.costs)
 
     def of(self, ops: Sequence[Op]) -> float:
         total = sum(self.costs[op].of(self.model) for op in ops if op in self.costs)
@@ -148,9 +157,10 @@ class Scenery:
             return Node(key, fit(item.name), detail, kind=Kind.ARGUMENT)
         ops = item.members if isinstance(item, Scope) else list(item.walk())
         heat = self.heat.of(ops) if self.heat else None
+        mark = f"{ASSUMED} " if self.heat and self.heat.is_assumed(ops) else ""
         if isinstance(item, Scope):
             title, detail = (
-                fit(item.name.rpartition("/")[2]),
+                fit(mark + item.name.rpartition("/")[2]),
                 f"{len(ops)} op{'s' * (len(ops) > 1)}",
             )
             return Node(key, title, detail, kind=Kind.SCOPE, heat=heat, tooltip=fit(item.name, 200))
@@ -167,7 +177,7 @@ class Scenery:
         )
         tooltip = fit(_PRINTER.summary(item), 400) if self.tooltips else ""
         detail, lines = detail_and_lines(item, zoom)
-        return Node(key, fit(title), detail, lines, kind=kind, heat=heat, tooltip=tooltip)
+        return Node(key, fit(mark + title), detail, lines, kind=kind, heat=heat, tooltip=tooltip)
 
     def _groups(self, item: Item) -> tuple[Group, ...]:
         """Innermost first."""

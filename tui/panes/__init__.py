@@ -34,7 +34,7 @@ PANES = {
         "Why", why.content, "Why rules do not fire, nearest miss first. Enter marks the match."
     ),
     "cost": Pane(
-        "Cost", cost.content, "This step's change and the module's total. ≥ is an assumed figure."
+        "Cost", cost.content, "This step's change and the module's total. ≥ and ~ mean assumed."
     ),
     "check": Pane("Check", check.content, "Whether this step changed the numbers, with a witness."),
     "diff": Pane("Diff", diff.content, "The ops that this step removed, added and changed."),

@@ -19,14 +19,19 @@ def _samples(timeline: Timeline, model: str, width: int) -> list[tuple[int, int]
     return [(number, timeline.total(number).of(model)) for number in numbers]
 
 
+def _mark(timeline: Timeline, model: str, samples: list[tuple[int, int]]) -> str:
+    return max(timeline.total(number).mark(model) for number, _ in samples)
+
+
 def _levels(values: list[int], steps: int) -> list[int]:
     low, high = min(values), max(values)
     return [1 + round((value - low) * (steps - 1) / (high - low or 1)) for value in values]
 
 
 def sparkline(timeline: Timeline, model: str, width: int) -> str:
-    values = [value for _, value in _samples(timeline, model, width)]
-    return "".join(HEAT_SIGNS[level - 1] for level in _levels(values, len(HEAT_SIGNS)))
+    mark = _mark(timeline, model, _samples(timeline, model, width))
+    values = [value for _, value in _samples(timeline, model, width - len(mark))]
+    return mark + "".join(HEAT_SIGNS[level - 1] for level in _levels(values, len(HEAT_SIGNS)))
 
 
 def content(session: Session, width: int, height: int) -> Content:
@@ -37,10 +42,10 @@ def content(session: Session, width: int, height: int) -> Content:
     values, tall = [value for _, value in samples], max(1, height - 1)
     levels, wide = _levels(values, 8 * tall), max(1, min(3, (width - _AXIS) // len(samples)))
     here = min(range(len(samples)), key=lambda index: abs(samples[index][0] - timeline.position))
-    rows = []
+    rows, mark = [], _mark(timeline, model, samples)
     for line in reversed(range(tall)):
         label = (
-            figure({0: min(values), tall - 1: max(values)}[line]) + UNITS[model]
+            mark + figure({0: min(values), tall - 1: max(values)}[line]) + UNITS[model]
             if line in (0, tall - 1)
             else ""
         )

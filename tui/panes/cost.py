@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from ...ir.analysis.cost import MODELS, UNITS
-from ...ir.analysis.cost_models import summed
-from ...ir.core import Value
-from ...ir.dense import ValuesUnknownError
-from ...ir.elements import dtype_of
+from ...ir.analysis.cost_models import ASSUMED, CostChange, summed
+from ...ir.analysis.footprint import footprint, together
 from ..actions.looking import gradient_passes
-from ..draw.labels import figure
+from ..draw.labels import change_figure, figure
 from ..session.rows import Content, Row, row, wrapped
 from ..session.state import Session
 from .chart import sparkline
@@ -19,18 +17,17 @@ def content(session: Session, width: int, height: int) -> Content:
     if not timeline.branch.totals:
         return Content([row(("counting…", "dim")), *[row()] * len(MODELS)])
     here = timeline.position
-    old, new = timeline.total(max(here - 1, 0)), timeline.total(here)
+    step, new = timeline.cost_change(here), timeline.total(here)
     column = min(12, (width - 8) // 2)
     rows = [row((f"{'':8}{'this step' * bool(here):>{column}}{'total':>{column}}", "dim"))]
     for model in sorted(MODELS, key=lambda model: model != lead):
-        change, unit = new.of(model) - old.of(model), UNITS[model]
-        exact = f"{change:+,}{unit}".replace("-", "−")
-        text = (
-            (exact if len(exact) < column else figure(change, True) + unit)
-            if change
-            else "0" * bool(here)
-        )
-        total = "≥" * new.is_assumed(model) + figure(new.of(model)) + unit
+        change, unit = step.of(model), UNITS[model]
+        text = step.mark(model) + (f"{change:+,}{unit}".replace("-", "−") if change else "0")
+        if not here:
+            text = ""
+        elif len(text) >= column:
+            text = change_figure(step, model) + unit
+        total = new.mark(model) + figure(new.of(model)) + unit
         ink = "strong" if model == lead else "text"
         if model != "tfrt" or lead == "tfrt":
             trend = "more" if change > 0 else "less" if change else "dim"
@@ -56,12 +53,15 @@ def _gradient_rows(session: Session, width: int) -> list[Row]:
     forward, backward = (
         summed(costs[op] for op in ops if op in costs) for ops in (passes.forward, passes.backward)
     )
-    ratio = f" ({backward.flops / forward.flops:.1f}×)" if forward.flops else ""
-    flops = f"{figure(forward.flops)} fwd, {figure(backward.flops)} bwd{ratio}"
-    kept = sorted(passes.kept, key=_bytes, reverse=True)
+    mark = CostChange(forward, backward).mark("flops")
+    ratio = f" ({mark}{backward.flops / forward.flops:.1f}×)" if forward.flops else ""
+    there, back = (cost.mark("flops") + figure(cost.flops) for cost in (forward, backward))
+    flops = f"{there} fwd, {back} bwd{ratio}"
+    kept = sorted(passes.kept, key=lambda value: footprint(value.type).amount, reverse=True)
+    size, assumed = together(footprint(value.type) for value in kept)
     names = " ".join(value.name for value in kept[:8]) + " …" * (len(kept) > 8)
     keeps = (
-        f"{len(kept)} value{'s' * (len(kept) > 1)}, {figure(sum(map(_bytes, kept)))}B: "
+        f"{len(kept)} value{'s' * (len(kept) > 1)}, {ASSUMED if assumed else ''}{figure(size)}B: "
         if kept
         else "nothing yet"
     )
@@ -69,10 +69,3 @@ def _gradient_rows(session: Session, width: int) -> list[Row]:
         *wrapped(width, ("flops ", "dim"), flops, hang=2),
         *wrapped(width, ("keeps ", "dim"), keeps, (names, "value"), hang=2),
     ]
-
-
-def _bytes(value: Value) -> int:
-    try:
-        return (value.type.size or 0) * dtype_of(value.type).itemsize
-    except ValuesUnknownError:
-        return 0

@@ -53,8 +53,8 @@ def _op_rows(session: Session, op: Op, width: int) -> Iterator[Row]:
     for place in (op.location.name, op.location.position) if op.location else ():
         yield from wrapped(width, (str(place), "dim"), hang=2) if place else ()
     if cost := timeline.op_costs().get(op):
-        shown = [m for m in MODELS if cost.of(m) and m != "ops"]
-        figures = (f"{m} {'≥' * cost.is_assumed(m)}{figure(cost.of(m))}{UNITS[m]}" for m in shown)
+        shown = [m for m in MODELS if (cost.of(m) or cost.is_assumed(m)) and m != "ops"]
+        figures = (f"{m} {cost.mark(m)}{figure(cost.of(m))}{UNITS[m]}" for m in shown)
         yield from wrapped(width, (", ".join(figures), "number"))
     if (held := constant_attr(op)) is not None:
         yield from _constant(session, held, width, 0)

@@ -13,7 +13,7 @@ from typing import overload
 from ...rewrites.step import Reason, Step
 from ..actions.running import matching_packs, run_rules
 from ..actions.stepping import filter_steps
-from ..draw.labels import figure
+from ..draw.labels import change_figure
 from ..session.rows import Content, Row, padded, row, wrapped
 from ..session.state import Session
 
@@ -81,10 +81,10 @@ def content(session: Session, width: int, height: int) -> Content:
 def _step_row(session: Session, number: int, width: int) -> Row:
     timeline = session.timeline
     step, model = timeline.steps[number - 1], session.run.present_model
-    change = timeline.total(number).of(model) - timeline.total(number - 1).of(model)
+    change = timeline.cost_change(number)
     outcome = session.verdicts.of(step)
     verdict = (outcome.verdict.sign, outcome.verdict.value) if outcome else ("·", "dim")
-    digits, cost = len(str(len(timeline.steps))), figure(change, signed=True)
+    digits, cost = len(str(len(timeline.steps))), change_figure(change, model)
     is_current = number == timeline.position
     stops = any(
         point.kind == "rule" and point.text == step.cause.rule for point in session.breakpoints
@@ -98,7 +98,7 @@ def _step_row(session: Session, number: int, width: int) -> Row:
             padded(step.cause.rule, min(width - digits - 6, 48) - len(cost)),
             "dim" if number > timeline.position else ink,
         ),
-        (f" {cost} ", "more" if change > 0 else "less" if change else "dim"),
+        (f" {cost} ", "more" if change.of(model) > 0 else "less" if change.of(model) else "dim"),
         verdict,
         command=partial(Session.travel, number=number),
     )

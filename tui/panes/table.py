@@ -6,6 +6,7 @@ import heapq
 from functools import partial
 
 from ...ir.analysis.cost import MODELS, UNITS
+from ...ir.analysis.cost_models import ASSUMED_CHANGE
 from ..actions.looking import next_sort
 from ..actions.moving import jump_to
 from ..draw.labels import figure, op_title, shape_label
@@ -23,11 +24,15 @@ def content(session: Session, width: int, height: int) -> Content:
 
 def _table(session: Session, width: int) -> Content:
     timeline, model = session.timeline, session.screen.sort_by or session.run.present_model
-    costs, total = timeline.op_costs(), timeline.total(timeline.position).of(model)
-    top = heapq.nlargest(_LISTED, costs, key=lambda op: (costs[op].of(model), -op.id))
+    costs, total = timeline.op_costs(), timeline.total(timeline.position)
+    top = heapq.nlargest(
+        _LISTED, costs, key=lambda op: (costs[op].of(model), costs[op].is_assumed(model), -op.id)
+    )
     models = [each for each in MODELS if each != "ops"]
     named = max(16, min(44, width - 9 * len(models) - 7))
-    heads = [(f"{'▾' * (m == model) + m:>9}", "title" if m == model else "dim") for m in models]
+    heads = [
+        (f"{'▾' + m if m == model else m:>9}", "title" if m == model else "dim") for m in models
+    ]
     rows = [row((padded("op", named), "dim"), *heads, ("  share", "dim"), command=next_sort)]
     for op in top:
         cost = costs[op]
@@ -38,12 +43,13 @@ def _table(session: Session, width: int) -> Content:
         )
         cells = [
             (
-                f"{'≥' * cost.is_assumed(m) + figure(cost.of(m)) + UNITS[m]:>9}",
+                f"{cost.mark(m) + figure(cost.of(m)) + UNITS[m]:>9}",
                 "strong" if m == model else "text",
             )
             for m in models
         ]
-        share = f"{cost.of(model) / total:>7.1%}" if total else ""
+        mark = ASSUMED_CHANGE if total.is_assumed(model) else ""
+        share = f"{mark}{cost.of(model) / total.of(model):.1%}".rjust(7) if total.of(model) else ""
         where = f"  {op.location.name or ''}" if op.location else ""
         rows.append(
             row(

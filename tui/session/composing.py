@@ -6,7 +6,7 @@ from ..draw.captions import HEAT_SIGNS
 from ..draw.geometry import Rect
 from ..draw.glyphs import cell_width, cut
 from ..draw.items import key_of
-from ..draw.labels import ZOOMS, figure
+from ..draw.labels import ZOOMS, change_figure
 from ..draw.scene import View
 from ..panes import PANES
 from .arrangement import arrange, pane_in, tabs_for
@@ -115,7 +115,7 @@ def _graph(session: Session, rect: Rect) -> Panel:
         title.append(Text(around if graph.mode is Mode.FOCUS else " whole", "dim"))
     heat = graph.heat()
     notes = [
-        f"{heat.model} 0 {HEAT_SIGNS} {figure(heat.top)}" if heat else "",
+        f"{heat.model} 0 {HEAT_SIGNS} {heat.top_label}" if heat else "",
         ZOOMS[graph.look.zoom] * (graph.look.zoom != 1),
         viewport.position(),
     ]
@@ -174,9 +174,9 @@ def _step_figures(session: Session) -> list[tuple[str, str]]:
     timeline, model = session.timeline, session.run.present_model
     if timeline.current is None or Slot.COST in tabs_for(session.screen):
         return []
-    old, new = (timeline.total(timeline.position - back).of(model) for back in (1, 0))
+    change = timeline.cost_change(timeline.position)
     outcome = session.verdicts.of(timeline.current)
-    cost = (f"{model} {figure(new - old, signed=True)}", "more" if new > old else "less")
+    cost = (f"{model} {change_figure(change, model)}", "more" if change.of(model) > 0 else "less")
     return [cost, *([(outcome.verdict.value, outcome.verdict.value)] if outcome else [])]
 
 

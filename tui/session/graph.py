@@ -166,7 +166,10 @@ class Graph:
         """Its scale is fixed when it is turned on, so that a colour means the same at each step."""
         if self._heat is None or self._heat.model != self.look.heat:
             self._heat = heat_for(self.timeline, self.look.heat)
-        return self._heat and Heat(self._heat.model, self.timeline.op_costs(), self._heat.top)
+        if self._heat is None:
+            return None
+        mark = self._heat.mark or self.timeline.total(self.timeline.position).mark(self._heat.model)
+        return Heat(self._heat.model, self.timeline.op_costs(), self._heat.top, mark)
 
     def _sheet(self) -> Sheet:
         timeline, heat = self.timeline, self.heat()
