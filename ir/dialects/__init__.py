@@ -13,6 +13,9 @@ from functools import cache
 from ..core import Op
 from .definition import REGISTRY, Effect, OpDef
 
+_NEVER_ERASED = frozenset({"tf.Empty", "tfl.var_handle", "tfl.read_variable"})
+"""They write nothing, but their dialects do not say so, and so the real passes keep them."""
+
 
 @cache
 def definitions() -> Mapping[str, OpDef]:
@@ -29,6 +32,6 @@ def is_removable(op: Op) -> bool:
         definition = known.get(inner.name)
         if definition is None or inner.opaque or definition.effect is Effect.WRITES:
             return False
-        if definition.effect is Effect.TERMINATES and inner is op:
+        if inner.name in _NEVER_ERASED or (definition.effect is Effect.TERMINATES and inner is op):
             return False
     return True

@@ -19,7 +19,7 @@ VariableName = tuple[str, str]
 
 _HANDLES = frozenset({"tf.VarHandleOp", "tfl.var_handle", "tf.VariableV2", "tf.Variable"})
 _ANONYMOUS = ("", "cd2c89b7-88b7-44c8-ad83-06c2a9158347")
-_HARMLESS = ("tf.Assert", "tf.CheckNumerics", "tf.Stateless", PLACEHOLDER)
+_HARMLESS = ("tf.Assert", "tf.CheckNumerics", "tf.Empty", "tf.Stateless", PLACEHOLDER)
 """How the names of ops start that are not known to be pure, and yet can run twice."""
 
 

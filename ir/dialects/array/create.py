@@ -11,7 +11,7 @@ from ...dense import ElementsAttr
 from ...elements import Array, dtype_of, is_integer
 from ...types import I64, Shape, Type, shapes_compatible, tensor
 from ..access import bool_attr, constant_of, int_attr, type_attr
-from ..definition import InvalidOpError
+from ..definition import Effect, InvalidOpError
 from ..runtime import Call, DomainError, UnsupportedError
 from ..shapes import broadcast_shapes, normalize_axis, same_type, shape_text, stated_types
 from .declare import array_op
@@ -39,7 +39,8 @@ def fill(call: Call, shape: Array, value: Array) -> Array:
     return np.broadcast_to(value.reshape(()), sizes(shape))
 
 
-@array_op("tf.Empty", infer=stated_types)
+# Each gives a buffer of its own, which the Inplace ops may write.
+@array_op("tf.Empty", infer=stated_types, effect=Effect.READS)
 def empty(call: Call, shape: Array) -> Array:
     if not bool_attr(call.op, "init", False):
         raise UnsupportedError("tf.Empty without init is unsupported: its values are undefined")
