@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
+from .analysis.footprint import as_tensor
 from .attributes import (
     Attribute,
     BoolAttr,
@@ -19,11 +20,12 @@ from .attributes import (
 from .core import NO_ATTRIBUTES, Op, Region, Value
 from .dense import DenseAttr, ValuesUnknownError
 from .dialects import definitions
+from .dialects.access import CONSTANTS
 from .dialects.definition import InvalidOpError, OpDef
 from .dialects.runtime import UnsupportedError
 from .elements import Array, dtype_of, element_of
 from .syntax.forms import form_for
-from .types import F32, I1, I32, Type, tensor
+from .types import F32, I1, I32, NONE, STRING, ComplexType, ScalarType, TensorType, Type, tensor
 
 Literal: TypeAlias = "bool | int | float | complex | Array | np.generic | Sequence[Literal]"
 Operand: TypeAlias = "Value | Literal"
@@ -48,6 +50,13 @@ _ARITHMETIC = {
         "mhlo": _HLO_SIGNS,
     }.items()
 }
+_ARITHMETIC_OF = {"chlo": "stablehlo", "math": "arith"}
+_ARITH_INTEGER = {"+": "arith.addi", "-": "arith.subi", "*": "arith.muli", "neg": "arith.subi"}
+_ARITH_FLOAT = {
+    sign: f"arith.{name}f"
+    for sign, name in {"+": "add", "-": "sub", "*": "mul", "/": "div", "neg": "neg"}.items()
+}
+_TENSOR_DIALECTS = ("tf.", "tfl.", "stablehlo.", "mhlo.", "chlo.")
 _CUSTOM_BY_DEFAULT = frozenset({"func.func", "func.return", "func.call", "arith.constant"})
 _REMEMBERED = 4096
 _ELEMENTWISE_TYPES: dict[tuple[object, ...], tuple[list[Type], list[Type] | None]] = {}
@@ -116,12 +125,17 @@ def build(
     given = list(operands)
     values = [operand for operand in given if isinstance(operand, Value)]
     if len(values) < len(given):
-        typed, dialect = [value.type for value in values], name.partition(".")[0]
-        element = typed[-1].element if typed and definition and definition.elementwise else None
+        other = values[-1].type if values and definition and definition.elementwise else None
+        if "select" in name.lower() and len(values) == 1 and values[0] is given[0]:
+            other = None
         values = [
-            item if isinstance(item, Value) else _constant_beside(item, element, typed, dialect)
+            item if isinstance(item, Value) else _constant_beside(item, name, other)
             for item in given
         ]
+    if types is None and name.startswith(_TENSOR_DIALECTS):
+        for value in values:
+            if isinstance(value.type, ScalarType) and value.type != NONE:
+                raise InvalidOpError(f"{name} takes tensors, not {value.type}")
     merged = {**(definition.defaults if definition else {}), **(attributes or {})}
     entries = {key: to_attribute(value) for key, value in merged.items()}
     form = form_for(name) if name in _CUSTOM_BY_DEFAULT else None
@@ -134,18 +148,42 @@ def build(
     return op
 
 
-def _constant_beside(
-    values: Literal, element: Type | None, others: Sequence[Type], dialect: str
-) -> Value:
-    if isinstance(values, np.ndarray | np.generic):
-        element = None
+def _constant_beside(values: Literal, name: str, other: Type | None) -> Value:
+    """A constant to be an operand of the op `name`, with the element type of `other` if given."""
+    dialect, array = name.partition(".")[0], np.asarray(values)
+    is_typed = isinstance(values, np.ndarray | np.generic)
+    if other is None or (is_typed and not _is_of_kind(array, other)):
+        if not is_typed and dialect not in (*_CONSTANT_OPS, "tfl", "shape"):
+            raise InvalidOpError(f"{name} does not tell the type of {values}; build its constant")
+        return constant(values, dialect=dialect)
+    element = other.element
+    if not isinstance(element, ScalarType | ComplexType) and element != STRING:
+        raise InvalidOpError(f"{values} cannot be made a constant of type {other}")
     attribute = dense(values, element)
-    shape = others[-1].static_shape if element is not None else None
+    if element.is_integer and not _is_held(array, attribute.array(), element):
+        raise InvalidOpError(f"the constant {values} cannot be held by {element}")
+    if isinstance(other, ScalarType) and array.ndim == 0 and dialect in ("arith", "math"):
+        number = attribute.array().item()
+        scalar = FloatAttr(float(number), other) if other.is_float else IntAttr(int(number), other)
+        return build("arith.constant", (), {"value": scalar}, [other]).result
     # These dialects do not broadcast, so a scalar becomes a splat.
-    if dialect in ("stablehlo", "mhlo") and shape and attribute.type.rank == 0:
-        type_ = tensor(shape, attribute.type.element)
-        attribute = DenseAttr(type_, np.broadcast_to(attribute.array(), shape))
+    shape = other.static_shape
+    if dialect in ("stablehlo", "mhlo", "arith", "math") and shape and array.ndim == 0:
+        attribute = DenseAttr(tensor(shape, element), np.broadcast_to(attribute.array(), shape))
     return constant(attribute, dialect=dialect)
+
+
+def _is_of_kind(array: Array, type_: Type) -> bool:
+    """NumPy data takes an operand's width, but stays a mask, an index or a float."""
+    if type_.is_float:
+        return array.dtype.kind == "f"
+    return type_.is_integer and type_.element != I1 and array.dtype.kind in "iu"
+
+
+def _is_held(given: Array, stored: Array, element: Type) -> bool:
+    """As in MLIR, an integer type takes its bits read either way: -1 and 255 both fit 8 bits."""
+    bits = 1 if element == I1 else 8 * stored.itemsize
+    return not given.size or -(1 << bits - 1) <= int(given.min()) <= int(given.max()) < 1 << bits
 
 
 def inferred_types(op: Op) -> list[Type] | None:
@@ -178,11 +216,51 @@ def _inferred(definition: OpDef, op: Op) -> list[Type] | None:
 
 
 def arithmetic(sign: str, *operands: Operand) -> Value:
-    """`a + b` and the like, in the dialect of the ops that make or use the operands; else tf."""
+    """`a + b` and the like, in the dialect of the operands; raises InvalidOpError if none is."""
     values = [operand for operand in operands if isinstance(operand, Value)]
-    makers = (value.op for value in values if value.op is not None)
-    found = next((op for op in makers if op.dialect in _ARITHMETIC), None)
-    users = (user for value in values for user in value.users)
-    found = found or next((op for op in users if op.dialect in _ARITHMETIC), None)
-    dialect = found.dialect if found else "tf"
-    return build(f"{dialect}.{_ARITHMETIC[dialect][sign]}", operands).result
+    type_ = values[0].type
+    dialect = _dialect_of(values) if isinstance(type_, TensorType) else "arith"
+    if dialect in _ARITHMETIC:
+        return build(f"{dialect}.{_ARITHMETIC[dialect][sign]}", operands).result
+    is_vector = str(type_).startswith("vector<") and all(value.type == type_ for value in values)
+    shaped, types = (as_tensor(type_), [type_]) if is_vector else (type_, None)
+    if dialect == "arith" and shaped.is_float:
+        return build(_ARITH_FLOAT[sign], operands, types=types).result
+    # An integer of arith has no sign, so it does not tell divsi from divui.
+    if dialect == "arith" and shaped.is_integer and str(shaped.element)[0] == "i" and sign != "/":
+        operands = (0, *operands) if sign == "neg" else operands
+        return build(_ARITH_INTEGER[sign], operands, types=types).result
+    where = f" in {dialect}" if dialect else ""
+    raise InvalidOpError(f"no one op is known for '{sign}' on {type_}{where}; name the op instead")
+
+
+def _dialect_of(values: Sequence[Value]) -> str | None:
+    """That of the ops that make or use `values`, or else of others in their function."""
+    foreign = None
+    for op in _neighbours(values):
+        # A gradient's placeholder names the op that it stands for, and tf ops sum its results.
+        name = str(op.attr("op")) if op.dialect == "grad" else op.name
+        dialect = name.partition(".")[0]
+        dialect = _ARITHMETIC_OF.get(dialect, dialect)
+        if dialect in _ARITHMETIC:
+            return dialect
+        if op.dialect == "grad":
+            return "tf"
+        if dialect == "arith":
+            is_beside = any(value in op.operands or value in op.results for value in values)
+            if is_beside and op.name not in CONSTANTS:
+                return dialect
+        elif dialect != "func":
+            foreign = foreign or dialect
+    return foreign
+
+
+def _neighbours(values: Sequence[Value]) -> Iterator[Op]:
+    """Nearest first. A constant comes late, as one dialect often takes another's."""
+    makers = [value.op for value in values if value.op is not None]
+    yield from (op for op in makers if op.name not in CONSTANTS)
+    yield from (user for value in values for user in value.users)
+    yield from makers
+    for value in values:
+        owner = value.block.parent if value.block else None
+        yield from (owner.function or owner).walk() if owner else ()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from ..dense import ValuesUnknownError
@@ -41,10 +40,10 @@ def together(parts: Iterable[Size]) -> Size:
     return Size(sum([size[0] for size in sizes]), any(size[1] for size in sizes))
 
 
-@lru_cache(maxsize=1024)
-def _as_tensor(type_: TextType) -> Type:
-    """The tensor that has the shape and elements of a buffer, a vector or a torch tensor."""
-    found = _SHAPED.match(type_.text)
+def as_tensor(type_: Type) -> Type:
+    """The tensor that has the shape and elements of a buffer, a vector or a torch tensor; any
+    other type itself."""
+    found = _SHAPED.match(type_.text) if isinstance(type_, TextType) else None
     if found is None:
         return type_
     dims = re.findall(r"\d+|\?", found["dims"] or found["torch_dims"] or "")
@@ -53,7 +52,7 @@ def _as_tensor(type_: TextType) -> Type:
 
 
 def elements(type_: Type) -> Size:
-    type_ = _as_tensor(type_) if isinstance(type_, TextType) else type_
+    type_ = as_tensor(type_)
     count = math.prod([1 if dim is None else dim for dim in type_.shape or ()])
     return Size(count, type_.size is None or isinstance(type_, TextType))
 
@@ -62,7 +61,7 @@ def footprint(type_: Type) -> Size:
     """The bytes of a value. Only handles, tokens and the like are known to take none."""
     if isinstance(type_, TupleType):
         return together(map(footprint, type_.members))
-    type_ = _as_tensor(type_) if isinstance(type_, TextType) else type_
+    type_ = as_tensor(type_)
     try:
         width = dtype_of(type_).itemsize
     except ValuesUnknownError:
