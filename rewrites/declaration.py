@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from types import FunctionType
 
@@ -14,7 +15,8 @@ from ..ir.dialects.access import constant_of
 from ..ir.editor import Editor
 from ..ir.elements import Array
 from ..ir.errors import IrstepError
-from .pattern import OpPattern, Var
+from .op_names import check_spelling
+from .pattern import OpPattern, Var, op_names
 
 DECLARED = "__irstep_declared__"
 """The global in which a file's rules and gradients collect, so that a loop can declare many."""
@@ -112,9 +114,14 @@ class Origin:
     line: int
     instantiated: Origin | None = None
 
+    @property
+    def is_built_in(self) -> bool:
+        path = Path(self.file)
+        return path.is_absolute() and path.resolve().is_relative_to(_PACKAGE / "rewrites")
+
     def __str__(self) -> str:
         path = Path(self.file)
-        if path.is_absolute() and path.resolve().is_relative_to(_PACKAGE / "rewrites"):
+        if self.is_built_in:
             path = path.resolve().relative_to(_PACKAGE / "rewrites")
         elif path.is_absolute() and path.resolve().is_relative_to(_PACKAGE / "examples"):
             path = path.resolve().relative_to(_PACKAGE)
@@ -134,6 +141,10 @@ class Rule:
     missing: tuple[str, ...] = ()
     """The helpers or result types that it lacks. A rule that lacks none is runnable."""
 
+    @cached_property
+    def is_built_in(self) -> bool:
+        return self.origin.is_built_in
+
 
 def rule(
     pattern: OpPattern,
@@ -143,17 +154,20 @@ def rule(
     name: str | None = None,
     formula: str | None = None,
     bound: float | None = None,
+    new_ops: Sequence[str] = (),
 ) -> Callable[[Builder], Rule]:
     """Declare the decorated function as the builder of a rule. Its docstring is the formula.
 
     Of the rules that match an op, the highest `benefit` fires; by default that is the number of
     ops in the pattern. A rule that is lossy on purpose gives a `bound` on its error, as a share of
-    the largest result.
+    the largest result. `new_ops` names ops of the pattern that only look like misspelt ones.
     """
     if not isinstance(pattern, OpPattern):
         raise TypeError("a rule needs a pattern with an op at its root, such as tf.Neg(x)")
     if not all(isinstance(item, Condition) for item in where):
         raise TypeError('`where` takes conditions: declare each with @condition("its name")')
+    for op_name in op_names(pattern):
+        check_spelling(op_name, new_ops)
 
     def declare(builder: Builder) -> Rule:
         made = Rule(

@@ -11,6 +11,7 @@ from .control import Control, Cursor, pushed
 from .cycles import CycleWatch
 from .declaration import Match, Rule
 from .gradients.placeholder import PLACEHOLDER
+from .malformed import flaw_near
 from .matcher import match
 from .rewriter import ERASE_DEAD, apply, cause_of, erase_dead, is_dead
 from .step import Fault, Reason, Stage, Step, Steps, Stop
@@ -133,7 +134,9 @@ def step_at(
             cause = cause_of(rule, Match(op))
             return Step(cause, Editor(module).finish(), op.function, (op,), fault=fault)
         if found is not None:
-            return apply(module, rule, found)
+            step = apply(module, rule, found)
+            if step.fault is None or not (rule.is_built_in and flaw_near(found.ops)):
+                return step
     return None
 
 

@@ -13,7 +13,10 @@ from ..ir.dialects import definitions
 from ..ir.dialects.access import CONSTANTS
 from ..ir.types import short_type
 from .declaration import Failure, Match, Rule, UnknownError
+from .malformed import flaw_near, unreadable
 from .pattern import Constant, Either, Extracted, OpPattern, Pattern, Tested, Var, Variadic
+
+_DIALECTS_WITH_CONSTANTS = frozenset(name.partition(".")[0] for name in CONSTANTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +37,12 @@ def match(
     walk = _Walk(found, trace)
     if not walk.op(rule.pattern, op, 0, "the op"):
         return None
-    for condition in rule.conditions:
+    if rule.is_built_in and (reason := next(filter(None, map(unreadable, found.ops)), None)):
+        walk.note(0, reason, False)
+        return None
+    # A condition would take an attribute that was not read for an absent one.
+    is_unread = bool(walk.undecided) and any(op.opaque for op in found.ops)
+    for condition in () if is_unread else rule.conditions:
         holds: bool | None
         try:
             outcome = condition.test(found)
@@ -42,6 +50,12 @@ def match(
             text = outcome.reason if isinstance(outcome, Failure) else condition.name
         except (UnknownError, ValuesUnknownError) as unknown:
             holds, text = None, f"{condition.name}: {unknown}"
+        except Exception:
+            if not rule.is_built_in or (reason := flaw_near(found.ops)) is None:
+                raise
+            holds, text = False, reason
+        if holds is False and (opaque := next((op for op in found.ops if op.opaque), None)):
+            text += f" ({_opaque(opaque)})"
         if trace is not None:
             trace.append(Finding(0, text, holds))
         if not holds:
@@ -70,6 +84,9 @@ class _Walk:
         if op not in self.found.ops:
             self.found.ops.append(op)
         for name, wanted in pattern.attributes.items():
+            if op.opaque and name not in op.attributes:
+                self.undecided += (Finding(depth + 1, f"{name} is unknown: {_opaque(op)}", None),)
+                continue
             if isinstance(wanted, Tested):
                 if not self.tested(wanted, _typed_attribute(op, name, wanted), depth + 1, name):
                     return False
@@ -189,6 +206,11 @@ class _Walk:
         if isinstance(pattern, Tested):
             return self.tested(pattern, value, depth, role)
         if isinstance(pattern, Constant):
+            if producer is not None and _may_be_constant(producer):
+                doubt = f"{role} needs a constant, and irstep cannot read {producer.name} as one"
+                if self.trace is not None:
+                    self.trace.append(Finding(depth, doubt, None))
+                return False
             if producer is None or producer.name not in CONSTANTS:
                 seen = producer.name if producer else "an argument"
                 return self.note(depth, f"{role} is {seen}, needs a constant", False)
@@ -216,6 +238,14 @@ class _Walk:
             return True
         first, second = (v.name if isinstance(v, Value) else v for v in (bound, value))
         return self.note(depth, f"{variable} is {first} in one place and {second} here", False)
+
+
+def _opaque(op: Op) -> str:
+    return f"{op.name} is opaque, so its attributes are not read; give it in the generic form"
+
+
+def _may_be_constant(op: Op) -> bool:
+    return not op.operands and (op.opaque or op.dialect not in _DIALECTS_WITH_CONSTANTS)
 
 
 def _widths(patterns: Sequence[Pattern], op: Op, count: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -134,6 +134,17 @@ def _size(pattern: Pattern) -> int:
     if isinstance(pattern, Either | Variadic):
         return sum(map(_size, pattern.members or ()))
     return pattern.size if isinstance(pattern, OpPattern) else 0
+
+
+def op_names(pattern: Pattern) -> Iterator[str]:
+    """The name of each op in `pattern`."""
+    if isinstance(pattern, OpPattern):
+        yield from pattern.names
+        for inner in pattern.operands or ():
+            yield from op_names(inner)
+    elif isinstance(pattern, Either | Variadic):
+        for inner in pattern.members or ():
+            yield from op_names(inner)
 
 
 def variables(names: str) -> tuple[Var, ...]:

@@ -12,6 +12,7 @@ from .gradients.callees import CALLERS
 from .gradients.gradient import Gradient, load_gradients
 from .gradients.lowering import rule_name
 from .gradients.stage import check_request, gradient_stage
+from .leftovers import naming_leftovers
 from .rule_sets import PIPELINES, RuleOptions, load_rules, suggestion
 from .step import Stage
 from .timeline import DEFAULT_MAX_STEPS, Timeline
@@ -57,10 +58,16 @@ class Plan:
 
     def stages(self, spec: str, names: set[str] | None = None) -> list[Stage]:
         """The stages of one `--rules`. `names` learns the names of its rules."""
+        function = None if self.grad else self.function
         if spec in PIPELINES:
-            return [stage for part in PIPELINES[spec] for stage in self.stages(part, names)]
+            *first, last = (stage for part in PIPELINES[spec] for stage in self.stages(part, names))
+            return [*first, naming_leftovers(last, spec, function)]
         rules = load_rules(spec, self.options)
         if names is not None:
             names.update(rule.name for rule in rules)
         enabled = [rule for rule in rules if rule.name not in self.disabled]
-        return [rule_stage(spec, enabled, None if self.grad else self.function)]
+        stage = rule_stage(spec, enabled, function)
+        for name in map(str.strip, spec.split(",")):
+            if name in PIPELINES:
+                stage = naming_leftovers(stage, name, function)
+        return [stage]

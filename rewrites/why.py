@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..ir.core import Op
 from .declaration import Match, Rule
 from .driver import RuleIndex
+from .malformed import flaw_near
 from .matcher import Finding, match
 from .rewriter import is_dead
 from .timeline import Timeline
@@ -47,6 +48,8 @@ def attempt(rule: Rule, op: Op) -> Attempt:
         trace.append(Finding(0, describe_failure(error, rule.origin), False))
         matched = False
     reason = "it matches" if matched else trace[-1].text
+    if matched and rule.is_built_in and (flaw := flaw_near(partial.ops)):
+        reason += f", but may be skipped, as {flaw}"
     return Attempt(rule, op, matched, reason, tuple(trace), tuple(partial.ops))
 
 

@@ -8,6 +8,7 @@ from ...ir.core import Op, Value
 from ...ir.dialects import definitions
 from ...ir.dialects.definition import hlo
 from ..declaration import Builder, Condition, Failure, Match, Origin, Rule, formula_of, origin_of
+from ..malformed import unreadable
 from ..pattern import Var, any_op
 from .callees import CALLERS
 from .calls import CallGradients
@@ -49,6 +50,8 @@ def obstacle(op: Op, gradient: Gradient | None) -> str | None:
             return f"the gradient would pass through a {value.type}"
     if gradient is None:
         return None
+    if gradient.origin.is_built_in and (reason := unreadable(parts.forward)):
+        return reason
     if gradient.takes is not None and max(parts.dys) >= gradient.takes:
         return f"its rule has no gradient for result {max(parts.dys)}"
     return gradient.unless(parts.forward) if gradient.unless else None

@@ -12,10 +12,11 @@ from ...ir.errors import IrstepError
 from ...ir.module import Module, find_symbol
 from ..control import Control, Cursor
 from ..driver import greedy
+from ..malformed import flaw
 from ..step import Binding, Cause, Reason, Stage, Step, Steps, Stop
 from .gradient import Gradient, load_gradients
 from .lowering import lowering_rules, obstacle
-from .placeholder import PLACEHOLDER
+from .placeholder import PLACEHOLDER, Placeholder
 from .selection import select
 from .skeleton import backward_function, check_differentiable
 
@@ -86,7 +87,9 @@ def _missing(functions: Sequence[Op], known: Mapping[str, Gradient]) -> Iterator
         for op in function.walk():
             if op.name == PLACEHOLDER:
                 name = str(op.attr("op"))
-                reason = obstacle(op, known.get(name)) or "its rule failed or is disabled"
+                parts = Placeholder.of(op) if name in known else None
+                reason = (parts and flaw(parts.forward)) or obstacle(op, known.get(name))
+                reason = reason or "its rule failed or is disabled"
                 value = op.operands[int(str(op.attr("inputs")))].name
                 place = op.location and (op.location.name or op.location.position)
                 where = f"{value} in @{function.symbol}" + (f", {place}" if place else "")

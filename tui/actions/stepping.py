@@ -36,6 +36,8 @@ def _say_ended(session: Session) -> None:
     stop = session.timeline.stop
     if not session.timeline.stages or stop is None:
         session.say("there are no rules to step through: r runs a pack, g builds a gradient")
+    elif stop.reason is Reason.FIXPOINT and stop.details:
+        session.say(f"the end: {stop.details[-1]}", "changed")
     elif stop.reason in (Reason.FIXPOINT, Reason.END):
         session.say(
             "the end: no rule matches any more" if stop.reason is Reason.FIXPOINT else "the end"

@@ -33,11 +33,14 @@ def _concatenated(parts: Sequence[Value], axis: int | None) -> Type:
     return tensor(replaced(rest, axis, length), element)
 
 
-@array_op(
-    "tf.ConcatV2",
-    infer=lambda op: _concatenated(op.operands[:-1], known_int(op.operands[-1])),
-    copies=True,
-)
+def concat_v2_type(op: Op) -> Type:
+    *parts, axis = op.operands
+    if not axis.type.is_integer:
+        raise InvalidOpError(f"the axis is {axis.type}, needs to be an integer")
+    return _concatenated(parts, known_int(axis))
+
+
+@array_op("tf.ConcatV2", infer=concat_v2_type, copies=True)
 def concat_v2(call: Call, first: Array, second: Array, *others: Array) -> Array:
     operands = [first, second, *others]
     return concat(call, operands[-1], *operands[:-1])

@@ -9,11 +9,11 @@ import numpy as np
 
 from ...core import Op
 from ...elements import Array
-from ...types import Dim, Shape, Type, tensor
+from ...types import Dim, Shape, Type, shapes_compatible, tensor
 from ..access import bool_attr, int_attr
 from ..definition import InvalidOpError
 from ..runtime import Call, DomainError, UnsupportedError
-from ..shapes import same_type, shape_text
+from ..shapes import broadcast_shapes, shape_text
 from .declare import array_op
 from .known import known_ints, known_shape
 from .operands import ints, sizes, zero
@@ -94,8 +94,11 @@ def axis_cuts(op: Op, shape: Shape, bounds: Sequence[Shape]) -> Iterator[AxisCut
 
 
 def strided_type(op: Op) -> Type:
-    x = op.operands[0].type
-    found = [known_ints(operand) for operand in op.operands[1:]]
+    return _sliced(op, op.operands[0].type)
+
+
+def _sliced(op: Op, x: Type) -> Type:
+    found = [known_ints(operand) for operand in op.operands[1:4]]
     length = next((len(bound) for bound in found if bound is not None), None)
     if x.shape is None or length is None:
         return tensor(None, x.element)
@@ -126,7 +129,19 @@ array_op(
 
 
 def strided_grad_type(op: Op) -> Type:
-    return tensor(known_shape(op.operands[0]), op.operands[4].type.element)
+    dy = op.operands[4].type
+    dx = tensor(known_shape(op.operands[0]), dy.element)
+    if not shapes_compatible(dy.shape, shape := _sliced(op, dx).shape):
+        raise InvalidOpError(f"dy is {shape_text(dy.shape)}, the slice {shape_text(shape)}")
+    return dx
+
+
+def strided_update_type(op: Op) -> Type:
+    x, values = op.operands[0].type, op.operands[4].type
+    shape = _sliced(op, x).shape
+    if not shapes_compatible(shape, broadcast_shapes(shape, values.shape)):
+        raise InvalidOpError(f"{shape_text(values.shape)} values do not fit {shape_text(shape)}")
+    return x
 
 
 @array_op("tf.StridedSliceGrad", infer=strided_grad_type)
@@ -142,7 +157,7 @@ def strided_slice_grad(
     return dx
 
 
-@array_op("tf.TensorStridedSliceUpdate", infer=same_type, copies=True)
+@array_op("tf.TensorStridedSliceUpdate", infer=strided_update_type, copies=True)
 def strided_update(
     call: Call, x: Array, begin: Array, end: Array, strides: Array, values: Array
 ) -> Array:
