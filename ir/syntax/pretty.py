@@ -18,7 +18,7 @@ _ALIAS = re.compile(r"#loc\d*\b")
 _FUSED = re.compile(rf'(<(?:{_STRING.pattern}|[^"\[])*>)?\[')
 _LANDMARK = re.compile(rf"{_STRING.pattern}|{VALUE_NAME}(?:: )?|//| (?=\S)")
 _SPACED_FILE = re.compile(
-    rf"^(?:#loc\d* = |\}} )((?!.* at )[\w/.~][^\n\"<>{{}}]* [^\n\"<>{{}}]*?){_POSITION}$", re.M
+    rf"^(?:#loc\d* = |\}} )((?!.* at )[\w/.~][^\n\"<>{{}}]* [^\n\"<>{{}}]*?){_POSITION}\s*$", re.M
 )
 
 
@@ -30,7 +30,7 @@ def with_plain_locations(source: Source, start: int, end: int) -> Source | None:
     if last < 0:
         return None
     line_end = text.find("\n", last, end)
-    closing = text[last : end if line_end < 0 else line_end]
+    closing = text[last : end if line_end < 0 else line_end].rstrip()
     if _Mender(()).line(closing) == closing:
         return None
     mender = _Mender(tuple(dict.fromkeys(_SPACED_FILE.findall(text, start, end))))
@@ -40,7 +40,7 @@ def with_plain_locations(source: Source, start: int, end: int) -> Source | None:
     for line in text[start:end].split("\n"):
         # A call site goes on in the next line.
         if lines and line.startswith(" at "):
-            lines[-1] += line
+            lines[-1] = lines[-1].rstrip() + line
         else:
             lines.append(line)
             numbers.append(source.position(offset)[0])

@@ -124,8 +124,9 @@ module {
 """
 
 
-def test_pretty_locations():
-    module = parse(PRETTY)
+@pytest.mark.parametrize("line_end", ["\n", "  \r\n"])
+def test_pretty_locations(line_end):
+    module = parse(PRETTY.replace("\n", line_end))
     ops = list(module.function().children())
     assert [op.location.text for op in ops] == [
         '"loop"(#loc4)',
@@ -140,6 +141,10 @@ def test_pretty_locations():
     assert module.line_of(ops[4]) == 10
     with pytest.raises(InputError, match=":10:12: error: %2 is not defined"):
         parse(PRETTY.replace("return %1", "return %2"))
+
+
+def test_trailing_spaces_are_no_location():
+    assert parse('my.name "a"\nmodule {\n}  \n').op.body.first.location is None
 
 
 UPSTREAM = f"""
