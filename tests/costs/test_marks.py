@@ -32,3 +32,12 @@ def test_the_app(text, is_marked, tmp_path):
             assert bool(re.search(mark, screen)) == is_marked, mark
 
     play(look, tmp_path / "in.mlir", "--rules", "strip-identity")
+
+
+@pytest.mark.parametrize(("text", "is_marked"), [(UNKNOWN, True), (KNOWN, False)])
+def test_a_run(text, is_marked, tmp_path):
+    (tmp_path / "in.mlir").write_text(text.replace("4x", "?x") if is_marked else text)
+    words = "run", tmp_path / "in.mlir", "--rules", "strip-identity"
+    step, _, _, by_rule, *_ = cli(*words).out.splitlines()
+    assert (step.count("~"), by_rule.count("~")) == ((1, 5) if is_marked else (0, 0))
+    assert ("flops" in cli(*words, "--json").json["steps"][0]["assumed"]) == is_marked

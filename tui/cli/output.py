@@ -45,7 +45,7 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: s
     cells = [[f"{c:,}" if isinstance(c, int) else str(c) for c in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     numeric = [
-        all(c[:1] in "0123456789+-≥" for c in column[1:]) for column in zip(*cells, strict=True)
+        all(c[:1] in "0123456789+-≥~" for c in column[1:]) for column in zip(*cells, strict=True)
     ]
     for row in cells:
         texts = zip(row, widths, numeric, strict=True)

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...ir.analysis.cost import MODELS, Cost
+from ...ir.analysis.cost_models import MODELS, CostChange, summed
 from ...ir.core import Op
 from ...ir.errors import IrstepError
 from ...ir.verifier import check_types
@@ -33,7 +33,7 @@ class Record:
     number: int
     stage: str
     step: Step
-    costs: tuple[Cost, Cost]
+    costs: CostChange
     outcome: Outcome | None
     breaks: tuple[str, ...]
     flaws: tuple[str, ...]
@@ -57,6 +57,7 @@ class Record:
             "removed": [op.name for op in step.change.removed],
             "changed": [op.name for op in step.change.modified],
             "cost": {model: [old.of(model), new.of(model)] for model in MODELS},
+            "assumed": [model for model in MODELS if self.costs.is_assumed(model)],
         }
         if step.fault is not None:
             data |= {"rolled_back": True, "error": step.fault.message, "flaws": self.flaws}
@@ -133,7 +134,7 @@ def _take_steps(run: Run, part: int, check: bool, quiet: bool) -> list[Record]:
         outcome = checker.check() if checker else None
         hits = tuple(str(point) for point in breakpoints if point.is_hit(timeline, model, outcome))
         stage = timeline.stages[timeline.branch.stage_of(number)].name
-        costs = timeline.total(number - 1), timeline.total(number)
+        costs = timeline.cost_change(number)
         records.append(Record(part, number, stage, step, costs, outcome, hits, _flaws(run, step)))
         if not quiet:
             _say_step(records[-1], run.present_model)
@@ -149,13 +150,13 @@ def _flaws(run: Run, step: Step) -> tuple[str, ...]:
 
 
 def _say_step(record: Record, model: str) -> None:
-    step, (old, new) = record.step, record.costs
+    step, costs = record.step, record.costs
     ops = f"+{len(step.change.added)} -{len(step.change.removed)}"
     words = [f"{record.number:>5}", f"{step.cause.rule:<28}", f"{ops:>7} ops"]
-    words += [f"{model} {new.of(model) - old.of(model):<+12,}"]
+    words += [f"{model} " + f"{costs.mark(model)}{costs.of(model):+,}".ljust(12)]
     if step.cause.bound is not None:
         error = f", {record.outcome.reason}" if record.outcome else ""
-        words += [f"weights {new.weights - old.weights:+,} B{error}"]
+        words += [f"weights {costs.mark('weights')}{costs.of('weights'):+,} B{error}"]
     words += [f"{record.outcome.verdict.value:<7}"] if record.outcome else []
     words += [f"@{record.function}"] * (record.function is not None)
     words += [step.cause.formula] * (step.share is not None)
@@ -163,20 +164,20 @@ def _say_step(record: Record, model: str) -> None:
     say("  ".join(words))
 
 
+def _cost_cells(changes: list[CostChange]) -> list[str]:
+    whole = CostChange(summed(one.old for one in changes), summed(one.new for one in changes))
+    return [whole.mark(m) + (f"{whole.of(m):+,}" if whole.of(m) else "0") for m in MODELS]
+
+
 def _say_summary(
     records: list[Record], stop: Stop, blocked: list[Attempt], findings: list[Record]
 ) -> None:
     if records:
         fired = Counter(record.step.cause.rule for record in records)
-        changes = {rule: [0] * len(MODELS) for rule in fired}
+        changes: dict[str, list[CostChange]] = {rule: [] for rule in fired}
         for record in records:
-            old, new = record.costs
-            for index, model in enumerate(MODELS):
-                changes[record.step.cause.rule][index] += new.of(model) - old.of(model)
-        rows = [
-            (rule, n, *(f"{c:+,}" if c else "0" for c in changes[rule]))
-            for rule, n in fired.most_common()
-        ]
+            changes[record.step.cause.rule].append(record.costs)
+        rows = [(rule, n, *_cost_cells(changes[rule])) for rule, n in fired.most_common()]
         say()
         say_table(("rule", "fired", *MODELS), rows)
         say()
