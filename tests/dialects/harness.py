@@ -226,10 +226,14 @@ def real_results(cases):
     return dict(zip(cases, answers, strict=True))
 
 
-def check_against_runtime(case, table):
-    """irstep agrees with the real runtime, which runs `table` once for each dialect."""
+def real_result(case, table):
+    """The real runtime runs `table` once for each dialect."""
     dialect = case.op.partition(".")[0] + "."
-    real = real_results(tuple(other for other in table if other.op.startswith(dialect)))[case]
+    return real_results(tuple(other for other in table if other.op.startswith(dialect)))[case]
+
+
+def check_against_runtime(case, table):
+    real = real_result(case, table)
     assert not isinstance(real, str), f"the real runtime refuses the case: {real}"
     results = run(case)
     assert len(results) == len(real)

@@ -7,7 +7,7 @@ import pytest
 
 from irstep.ir.dialects.runtime import DomainError
 from irstep.ir.types import I1, I32, I64, tensor
-from tests.dialects.harness import Case, assert_close, each_case, real_results, run
+from tests.dialects.harness import Case, assert_close, each_case, real_result, run
 
 INF, NAN, MOST = np.inf, np.nan, float(np.finfo(np.float32).max)
 VALUES = np.float32([INF, -INF, NAN, -0.0, 0, 1, -2, 0.5, 7])
@@ -139,11 +139,6 @@ FAILURES = [
 REAL = [case for case in (*SWEEP, *SAMPLES) if case.oracle]
 
 
-def real(case, table):
-    dialect = case.op.partition(".")[0] + "."
-    return real_results(tuple(other for other in table if other.op.startswith(dialect)))[case]
-
-
 def assert_alike(case, actual, wanted):
     assert_close(actual, wanted, 2e-5)
     if actual.dtype.kind == "f" and case.op not in ANY_ZERO.split():
@@ -166,7 +161,7 @@ def test_failure(case):
 @pytest.mark.oracle
 @each_case(REAL)
 def test_sweep(case):
-    results = real(case, REAL)
+    results = real_result(case, REAL)
     assert not isinstance(results, str), results
     assert_alike(case, run(case)[0], results[0])
 
@@ -174,4 +169,4 @@ def test_sweep(case):
 @pytest.mark.oracle
 @each_case(FAILURES)
 def test_the_runtime_fails_too(case):
-    assert str(real(case, FAILURES)).startswith(("InvalidArgumentError", "RuntimeError"))
+    assert str(real_result(case, FAILURES)).startswith(("InvalidArgumentError", "RuntimeError"))
