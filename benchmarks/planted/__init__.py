@@ -1,0 +1,1 @@
+"""The parts of the planted-fault benchmark. None of them imports the checker."""
