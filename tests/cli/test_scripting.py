@@ -95,8 +95,8 @@ def test_why_puts_misses_before_matches_except_at_one_op():
 
 
 def test_why_names_the_roots_when_none_is_in_the_input():
-    rules = write("r.py", NEGATE.replace("tf.Exp", "tf.Expp"))
-    assert "the roots are tf.Expp" in cli("why", write("f.mlir", EXP), "--rules", rules).out
+    rules = write("r.py", NEGATE.replace("tf.Exp", "tf.Expm1"))
+    assert "the roots are tf.Expm1" in cli("why", write("f.mlir", EXP), "--rules", rules).out
 
 
 @pytest.mark.parametrize("words", [["info"], ["cost"], ["print"], ["run"], ["grad"], ["eval"]])
@@ -155,8 +155,14 @@ def test_a_rule_file_may_have_an_upper_case_suffix():
 
 
 def test_a_rule_that_fails_on_an_invalid_op_points_at_that_op():
-    result = cli("grad", write("f.mlir", function("%a = MatMul %x %x; %a")))
-    assert result.status == 1 and "invalid before the step: tf.MatMul" in result.err
+    path = write("f.mlir", function("%a = MatMul %x %x; %a"))
+    result = cli("grad", path)
+    assert result.status == 1 and "tf.MatMul is malformed" in result.out
+    assert "rolled back" not in result.out
+    own = "from irstep.rewrites import *\nx, y = variables('x y')\n"
+    own += "rule(tf.MatMul(x, y))(lambda m: tf.MatMul(m[y], m[x]))\n"
+    result = cli("run", path, "--rules", write("r.py", own))
+    assert "invalid before the step: line 2: tf.MatMul" in result.err
 
 
 def test_the_gradient_passes_through_the_cast_of_a_handle():
