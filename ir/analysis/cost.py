@@ -29,6 +29,7 @@ from .op_cost import (
     has_scalar_body,
     is_stored,
     largest_argument,
+    takes_unweighed_variable,
 )
 
 _NOTHING = Cost()
@@ -43,6 +44,7 @@ class _Function:
     name: Name
     largest: Size
     arguments: Size
+    takes_variable: bool
     own: Cost = _NOTHING
     call: Cost = _NOTHING
 
@@ -198,7 +200,9 @@ class Ledger:
 
     def _file(self, op: Op) -> _Function:
         arguments = self._meter.weigh(op.body.arguments)
-        function = _Function(op, name_of(op), largest_argument(op), arguments)
+        function = _Function(
+            op, name_of(op), largest_argument(op), arguments, takes_unweighed_variable(op)
+        )
         self._functions[op] = self._named[function.name] = function
         return function
 
@@ -210,6 +214,7 @@ class Ledger:
             stale.names[known.name] = None
             if present and (known.name, known.largest) == (name_of(op), largest_argument(op)):
                 known.arguments = self._meter.weigh(op.body.arguments)
+                known.takes_variable = takes_unweighed_variable(op)
                 return False
             del self._functions[op]
             if self._named.get(known.name) is known:
@@ -349,6 +354,7 @@ class Ledger:
         if not self._graph.is_called(name):
             held, unsure = function.arguments
             root = Cost(0, own.flops, own.bytes, peak + held, assumed_peak=unsure)
+            root = root._replace(assumed_weights=function.takes_variable)
             self._roots[name] = root
             self._run = self._run.plus(root)
         return function.call != before
@@ -359,4 +365,5 @@ class Ledger:
             bytes=self._run.bytes,
             peak=max(map(attrgetter("peak"), self._roots.values()), default=0),
             assumed_peak=self._sum.assumed_peak + self._run.assumed_peak,
+            assumed_weights=self._sum.assumed_weights + self._run.assumed_weights,
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from ..attributes import DictAttr, ListAttr
 from ..core import Attributes, Op, Value
 from ..dialects import definitions
 from ..dialects.access import CONSTANTS
@@ -15,6 +16,7 @@ from ..types import STRING, HandleType, TensorType, Type, tensor
 from .call_graph import symbols_of
 from .cost_models import Cost
 from .footprint import Size, elements, footprint, together
+from .inputs import is_resource
 
 CLUSTER = "_XlaCluster"
 GLOBAL_TENSOR = "tf_saved_model.global_tensor"
@@ -56,6 +58,17 @@ def largest_argument(function: Op) -> Size:
     types = [argument.type for argument in function.body.arguments]
     sizes = [_tfrt_size(type_, 1) for type_ in types if isinstance(type_, TensorType)]
     return Size(max(sizes, default=Size(1, False)).amount, together(sizes).assumed)
+
+
+def takes_unweighed_variable(function: Op) -> bool:
+    """Whether an argument is a variable that no global tensor of a saved model stands behind."""
+    extras = function.attributes.get("arg_attrs")
+    bound = {
+        index
+        for index, extra in enumerate(extras.items if isinstance(extras, ListAttr) else ())
+        if isinstance(extra, DictAttr) and "tf_saved_model.bound_input" in extra.entries
+    }
+    return any(is_resource(v.type) and v.index not in bound for v in function.body.arguments)
 
 
 def tfrt_cost(op: Op, largest: Size) -> Size:

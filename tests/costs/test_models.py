@@ -128,9 +128,10 @@ def test_a_size_is_known_from_its_type_or_marked(line, model, figure, is_exact):
         (f"%c = stablehlo.constant dense<1.0> : {T}", list(MODELS)),
         ("memref.global constant @w : memref<2xf32> = dense<1.0>", ["weights"]),
         ("func.func private @declared()", []),
+        ("func.func @f(%v: tensor<!tf_type.resource>) { return }", ["weights"]),
     ],
 )
-def test_what_is_outside_every_function_is_marked(text, models):
+def test_what_no_op_of_a_function_holds_is_marked(text, models):
     assert assumed(total(text)) == models
 
 

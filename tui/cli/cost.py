@@ -35,7 +35,7 @@ def main(arguments: Namespace) -> int:
         say_json({"ops": records, "total": _json(total)})
     else:
         say_table(("line", "value", "op", *MODELS), [*rows, ("", "", "total", *_cells(total))])
-        if total.assumed:
+        if any(map(total.is_assumed, MODELS)):
             say("≥ is assumed: a dynamic size counts as 1, an unknown op or type as 0, a loop once")
     return 2 if parts.failed else 0
 
