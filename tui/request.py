@@ -45,13 +45,17 @@ class Request:
         if part.saved is not None and self.after is None:
             return self._reopen(part, part.saved)
         module = module or part.load()
+        if self.after is not None:
+            from ..rewrites.replay.aliases import comparable
+
+            other = open_document(self.after)
+            after = other.choose(number if len(other.parts) > 1 else None, None)[1]
+            module, after = comparable(module, after)
         timeline = self.plan.timeline(module)
         rules = [rule for stage in timeline.stages for rule in stage.rules]
         if self.after is not None:
             from ..rewrites.replay.opening import pair_stage
 
-            other = open_document(self.after)
-            after = other.choose(number if len(other.parts) > 1 else None, None)[1]
             timeline.stages.insert(0, pair_stage(after, other.name, rules))
         elif part.recorded is not None:
             timeline.stages[:0] = part.recorded(rules)

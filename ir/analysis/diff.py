@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from ..collector import collector_paused
 from ..core import Block, Op, Value
-from .fingerprint import changed_attributes
+from ..syntax.forms.opaque import TEXT
+from .fingerprint import changed_attributes, unnamed_text
 from .matching import Matching, is_constant, match_ops
 
 
@@ -40,7 +41,7 @@ class Changed:
             "order of effects": self.reordered,
         }
         return [
-            *(f"attribute {name}" for name in self.attributes),
+            *("text" if name == TEXT else f"attribute {name}" for name in self.attributes),
             *(f"operand {index}" for index in self.operands),
             *(text for text, is_set in flags.items() if is_set),
         ]
@@ -65,9 +66,9 @@ class Diff:
 
 
 @collector_paused()
-def diff_ops(old: Op, new: Op, *, edit_constants: bool = True) -> Diff:
+def diff_ops(old: Op, new: Op, *, only_to_tell: bool = True) -> Diff:
     """How `new` differs from `old`: two modules' ops, or two functions."""
-    matching = match_ops(old, new, edit_constants=edit_constants)
+    matching = match_ops(old, new, only_to_tell=only_to_tell)
     paired, ops = matching.ops, list(old.walk())
     reordered = _reordered_effects(ops, matching)
     comparer = _Comparer(matching, old)
@@ -93,6 +94,8 @@ class _Comparer:
         names = self._attributes.get(key)
         if names is None:
             names = tuple(changed_attributes(old.attributes, new.attributes))
+            if TEXT in names and unnamed_text(old.attributes) == unnamed_text(new.attributes):
+                names = tuple(name for name in names if name != TEXT)
             self._attributes[key] = names
         taken = tuple([values.get(value) for value in old.operands])
         operands: tuple[int, ...] = ()

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ..attributes import Attribute, DictAttr, ListAttr
 from ..core import Attributes, Block, Op, Region, Value
 from ..dense import DenseAttr, ResourceAttr
+from ..syntax.forms.opaque import TEXT
 from ..traits import ISOLATED
 from ..types import Type
+
+_NAME = re.compile(r'("(?:[^"\\]|\\.)*+")|%[\w$.-]+')
 
 Outline = tuple[str, int, int, Attribute | None]
 """What no edit can change about an op: its name, its numbers of results and regions, and the
@@ -16,8 +20,19 @@ text of a syntax that is not understood."""
 
 
 def outline(op: Op) -> Outline:
-    text = op.attributes.get("opaque_text")
+    text = op.attributes.get(TEXT)
     return op.name, len(op.results), len(op.regions), text
+
+
+def unnamed_text(attributes: Attributes) -> str:
+    """The text of an opaque op, with numbers for the names of its regions' arguments."""
+    numbers: dict[str, int] = {}
+
+    def number(found: re.Match[str]) -> str:
+        return found.group(1) or f"%{numbers.setdefault(found.group(), len(numbers))}"
+
+    text = attributes.get(TEXT)
+    return _NAME.sub(number, str(text.plain)) if text else ""
 
 
 def is_scope(op: Op) -> bool:
@@ -104,8 +119,9 @@ class Fingerprints:
     def _label(self, op: Op) -> int:
         known = self._hashes.get(id(op.attributes))
         if known is None:
-            entries = frozenset((name, _content(value)) for name, value in op.attributes.items())
-            known = self._hashes[id(op.attributes)] = hash(entries)
+            entries = {name: _content(value) for name, value in op.attributes.items()}
+            entries[TEXT] = unnamed_text(op.attributes)
+            known = self._hashes[id(op.attributes)] = hash(frozenset(entries.items()))
         return hash((op.name, known, len(op.regions), *[self._type(r.type) for r in op.results]))
 
     def _type(self, type_: Type) -> int:

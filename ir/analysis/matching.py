@@ -23,11 +23,20 @@ _FEW = 8
 @dataclass
 class Matching:
     """Each table maps an old thing to its new partner, and a new thing to its old one.
-    Partners have the same `outline`, and may differ in all else."""
+    Partners have the same `outline`, and may differ in all else.
 
+    With `only_to_tell`, no edit is to follow. Then opaque ops may differ in their text, and a
+    constant may be paired with one of another value that took its place.
+    """
+
+    only_to_tell: bool = True
     ops: dict[Op, Op] = field(default_factory=dict)
     blocks: dict[Block, Block] = field(default_factory=dict)
     values: dict[Value, Value] = field(default_factory=dict)
+
+    def fit(self, old: Op, new: Op) -> bool:
+        a, b = outline(old), outline(new)
+        return a[:-1] == b[:-1] if self.only_to_tell else a == b
 
     def pair(self, old: Op, new: Op) -> None:
         self.ops[old], self.ops[new] = new, old
@@ -47,7 +56,7 @@ class Matching:
             for i, j, size in runs.get_matching_blocks():
                 self._pair_values(zip(a[i : i + size], b[j : j + size], strict=True))
         x, y = old.last, new.last
-        if x and y and ends_block(x) and ends_block(y) and outline(x) == outline(y):
+        if x and y and ends_block(x) and ends_block(y) and self.fit(x, y):
             self.pair(x, y)
 
     def _pair_values(self, pairs: Iterable[tuple[Value, Value]]) -> None:
@@ -66,27 +75,22 @@ def is_constant(op: Op) -> bool:
     return not op.operands and not op.regions and len(op.results) == 1 and "value" in op.attributes
 
 
-def match_ops(old: Op, new: Op, *, edit_constants: bool = True) -> Matching:
-    """Pair `old` with `new`, two modules or two functions, and what is within them.
-
-    With `edit_constants`, a constant may be paired with one of another value that took its place.
-    """
-    matching, prints = Matching(), Fingerprints()
+def match_ops(old: Op, new: Op, *, only_to_tell: bool = True) -> Matching:
+    """Pair `old` with `new`, two modules or two functions, and what is within them."""
+    matching, prints = Matching(only_to_tell), Fingerprints()
     matching.pair(old, new)
     scopes = [old]
     while scopes:
         scope = scopes.pop()
-        scopes += _Search(matching, prints, scope, edit_constants).run()
+        scopes += _Search(matching, prints, scope).run()
     return matching
 
 
 class _Search:
     """The search within one pair of scopes. `old` and `new` hold the ops that may be unpaired."""
 
-    def __init__(
-        self, matching: Matching, prints: Fingerprints, scope: Op, edit_constants: bool
-    ) -> None:
-        self.matching, self.paired, self.edit_constants = matching, matching.ops, edit_constants
+    def __init__(self, matching: Matching, prints: Fingerprints, scope: Op) -> None:
+        self.matching, self.paired = matching, matching.ops
         self.label, self.origin, self.of_value = prints.label, prints.origin, prints.of_value
         self.old = prints.take(scope)
         for block in (block for region in scope.regions for block in region.blocks):
@@ -129,7 +133,7 @@ class _Search:
     def _lone_kind(self, op: Op) -> Hashable:
         """An op with no neighbours to know it by is known by its name and its block."""
         is_lone = not op.operands and not any(result.user_count for result in op.results)
-        if not is_lone or op.symbol or (is_constant(op) and not self.edit_constants):
+        if not is_lone or op.symbol or (is_constant(op) and not self.matching.only_to_tell):
             return None
         home = self._home(op)
         return home and (op.name, home)
@@ -146,7 +150,7 @@ class _Search:
 
     def _try(self, old: Op, new: Op) -> bool:
         free = old not in self.paired and new not in self.paired and new in self.candidates
-        if free and outline(old) == outline(new):
+        if free and self.matching.fit(old, new):
             self.matching.pair(old, new)
             return True
         return False
@@ -250,7 +254,7 @@ class _Search:
         if same_attribute(constant.attributes["value"], other.attributes.get("value")):
             return True
         counts = [[result.user_count for result in op.results] for op in (constant, other)]
-        return self.edit_constants and counts[0] == counts[1]
+        return self.matching.only_to_tell and counts[0] == counts[1]
 
     def _rivals(self, op: Op) -> Iterator[tuple[Op, bool]]:
         """The producers of what the partners of `op`'s users take: first in the same place."""

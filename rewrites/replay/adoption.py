@@ -6,9 +6,10 @@ import re
 
 from ...ir.attributes import quote
 from ...ir.core import Op, clone, defined_values
-from ...ir.dense import ResourceAttr
+from ...ir.dense import DenseAttr
 from ...ir.location import Location
 from ...ir.module import Module
+from .blobs import blobs_of, metadata, named_in
 
 _PIECE = re.compile(r'"(?:[^"\\]|\\.)*"|#[\w$.-]+')
 _DEFINITION = re.compile(r"[#!][\w$.-]+(?= = (?!loc\())")
@@ -22,6 +23,9 @@ class Adopter:
     def __init__(self, home: Module, origin: Module) -> None:
         self._home = home
         self._spelled: dict[str, str] = {}
+        self._blobs = blobs_of(origin)
+        for name in blobs_of(home) if self._blobs else ():
+            self._blobs.pop(name, None)
         known = {found.group() for text in home.header if (found := _DEFINITION.match(text))}
         for text in origin.header:
             if (found := _DEFINITION.match(text)) and found.group() not in known:
@@ -43,13 +47,10 @@ class Adopter:
         return Location(self._spell(location.text, location))
 
     def keep_blobs(self, op: Op) -> None:
-        for attribute in op.attributes.values():
-            if isinstance(attribute, ResourceAttr) and not attribute.elided:
-                key = f'{attribute.name}: "0x'
-                if not any(key in text for text in (*self._home.header, *self._home.footer)):
-                    blob = attribute.blobs[attribute.name.strip('"')]
-                    entry = f'builtin: {{ {attribute.name}: "{blob}" }}'
-                    self._home.footer.append(f"{{-# dialect_resources: {{ {entry} }} #-}}")
+        attributes = op.attributes.values() if self._blobs else ()
+        texts = (str(attribute) for attribute in attributes if not isinstance(attribute, DenseAttr))
+        for name in sorted(named_in(" ".join(texts)) & self._blobs.keys()):
+            self._home.footer.append(metadata(name, self._blobs.pop(name)))
 
     def _spell(self, text: str, location: Location) -> str:
         def meaning(found: re.Match[str]) -> str:

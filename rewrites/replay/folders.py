@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _BRIDGE_STAGE = re.compile(r"(.*)\.(\d{4,})\.[^.]+\.(.+)_(before|after)")
 _BRIDGE_OLDER = re.compile(r"(\d{4,})_mlir_bridge_(.+)_(before|after)")
 _REPEAT = re.compile(r"(.+?)(?:_(\d+))?")
 _TREE_FILE = re.compile(r"(\d+(?:_\d+)*)_.+")
+_TREE_FOLDER = re.compile(r"[^_]+_[^_]+_(.*)")
 _TREE_ROOT = "builtin_module_"
 _LANDMARKS = (
     "compile_graph_setup_before",
@@ -73,16 +74,28 @@ def tree_dumps(folder: Path) -> list[Dump]:
     for path in folder.rglob("*.mlir"):
         if name := _TREE_FILE.fullmatch(path.stem):
             counters = tuple(map(int, name.group(1).split("_")))
-            found.append((counters, path, _dump(path, Moment.AFTER, path.stem)))
+            dump = _dump(path, Moment.AFTER, path.stem)
+            within = tuple(map(_symbol_of, path.parent.relative_to(folder).parts))
+            found.append((counters, path, replace(dump, within=within)))
     moments = {dump.banner.moment for _, _, dump in found}
     turns: Counter[tuple[Path, tuple[int, ...]]] = Counter()
+    holders = {outer for _, path, _ in found for outer in path.parent.parents}
     keys = {}
     for counters, path, dump in sorted(found, key=lambda entry: entry[:2]):
         turn = turns[path.parent, counters[:-1]]
         turns[path.parent, counters[:-1]] += 1
-        place = (*counters[:-1], turn // len(moments)) if len(counters) > 1 else counters
-        keys[dump] = place, path.parent, counters
+        takes_turns = len(counters) == 2 and path.parent not in holders
+        place = counters[0], turn // len(moments) if takes_turns else 0
+        folders = path.parent.relative_to(folder).parts
+        keys[dump] = place, list(zip(folders, counters[1:], strict=False))
     return sorted(keys, key=keys.__getitem__)
+
+
+def _symbol_of(folder: str) -> str | None:
+    """A folder is named for an op and its symbol, as in `func_func_main`."""
+    found = _TREE_FOLDER.fullmatch(folder)
+    name = found.group(1) if found else folder
+    return None if name == "no-symbol-name" else name
 
 
 def _dump(path: Path, moment: Moment, name: str) -> Dump:

@@ -6,15 +6,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 
-from ...ir.errors import Source
+from ...ir.errors import InputError, Source
+from ...ir.syntax.extent import open_brackets
 from .dump import BANNER, Banner, Dump, Moment
+from .prefixes import without_prefixes
 
 _OPENS = re.compile(r'(?:module\b|"?[a-z_]\w*\.[\w.]+"?[ (]).*\{(?:\s*//.*)?')
 _ONE_LINE = re.compile(
     r'module .*\}|[a-z_]\w*\.[\w.]+ (?:\w+ )?@.*|"[a-z_]\w*\.[\w.]+"\(\).* -> \(\).*'
 )
 _ALIAS = re.compile(r"[#!][\w$.-]+ = ")
+_LINE_END = re.compile(r"(?:[})\]]|:\d+:\d+)$")
 _OUTPUT = re.compile(r'module\b|"builtin\.module"')
 _STATEMENT = re.compile(r'%[^=]* = |"\w+\.[\w.]+"\(|(?:func|cf|scf)\.\w+\b(?![:.])|return(?: %|$)')
 
@@ -37,31 +41,50 @@ class _Extent:
 
 def read_log(source: Source) -> Log | None:
     """None for a text with no banner, or for one that is a banner and its op and nothing else."""
-    if "IR Dump " not in source.text:
+    text = source.text
+    if "\xa0" in text:
+        # A log that is copied from a web page has no-break spaces. MLIR never prints one.
+        text = text.replace("\xa0", " ")
+    if "IR Dump " not in text:
         return None
-    lines = source.text.split("\n")
+    lines = text.split("\n")
     banners = list(_banners(lines))
     if not banners:
         return None
-    lines = _without_stamps(lines, banners[0][0])
+    limits = [*(start for start, _ in banners[1:]), len(lines)]
+    for (start, _), limit in zip(banners, limits, strict=True):
+        lines[start + 1 : limit] = without_prefixes(lines, start, limit)
     dumps: list[Dump] = []
-    for (start, banner), (limit, _) in zip(
-        banners, [*banners[1:], (len(lines), None)], strict=True
-    ):
+    for (start, banner), limit in zip(banners, limits, strict=True):
         extent = _extent(lines, start + 1, limit)
         is_last = limit == len(lines)
-        if is_last and extent.end is None:
+        if is_last and extent.end is None and (extent.kept or _is_bare(lines, start + 1)):
             return Log(dumps, banner) if dumps or not extent.kept else None
-        dumps.append(Dump(banner, partial(_source, source.name, lines, extent.kept or [start])))
+        read = partial(_source, source.name, lines, extent.kept)
+        if not extent.kept:
+            read = partial(_refuse, source.name, lines, start)
+        dumps.append(Dump(banner, read, is_top=_is_top(lines, extent)))
         if is_last:
             rest = range(extent.end or limit, limit)
             first = next((n for n in rest if _OUTPUT.match(lines[n])), None)
             if first is not None and (output := _extent(lines, rest.start, limit)).end:
                 read = partial(_source, source.name, lines, output.kept)
-                dumps.append(Dump(Banner(Moment.BETWEEN, "the output"), read))
-            elif len(dumps) == 1 and _is_all(lines, extent):
+                dumps.append(Dump(Banner(Moment.BETWEEN, "the output"), read, is_top=True))
+            elif len(dumps) == 1 and not banner.failed and _is_all(lines, extent):
                 return None
     return Log(dumps)
+
+
+def _is_bare(lines: list[str], start: int) -> bool:
+    """Whether no whole line follows the banner."""
+    return not any(line.strip() for line in lines[start:-1])
+
+
+def _is_top(lines: list[str], extent: _Extent) -> bool | None:
+    """MLIR leaves two empty lines after the outermost op, and one after any other."""
+    ended = (number for number in reversed(extent.kept) if number < len(lines) - 1)
+    empty = len(list(takewhile(lambda number: not lines[number].strip(), ended)))
+    return empty > 1 if empty else None
 
 
 def _banners(lines: list[str]) -> Iterator[tuple[int, Banner]]:
@@ -70,17 +93,6 @@ def _banners(lines: list[str]) -> Iterator[tuple[int, Banner]]:
         # A test file quotes banners in its CHECK comments.
         if found and not line[: found.start()].lstrip().startswith(("//", '"')):
             yield number, Banner.of(found)
-
-
-def _without_stamps(lines: list[str], first_banner: int) -> list[str]:
-    """A build server puts the time before every line."""
-    found = BANNER.search(lines[first_banner])
-    prefix = lines[first_banner][: found.start()] if found else ""
-    stamp = re.compile(re.sub(r"\d+", r"\\d+", re.escape(prefix.rstrip())) + " ?")
-    following = lines[first_banner + 1 : first_banner + 2]
-    if not prefix.strip() or not all(map(stamp.match, following)):
-        return lines
-    return [line[found.end() :] if (found := stamp.match(line)) else line for line in lines]
 
 
 def _extent(lines: list[str], start: int, limit: int) -> _Extent:
@@ -100,7 +112,8 @@ def _extent(lines: list[str], start: int, limit: int) -> _Extent:
                 continue
             elif line.startswith("}") and not line.endswith("{"):
                 is_open, end, inner = (True, None, inner - 1) if inner else (False, number + 1, 0)
-        elif _ALIAS.match(line):
+        elif _ALIAS.match(line) or (kept and line.startswith(" at ")):
+            # With --mlir-pretty-debuginfo, a call site goes on in the next line.
             pass
         elif end is not None:
             if line:
@@ -118,8 +131,10 @@ def _extent(lines: list[str], start: int, limit: int) -> _Extent:
 
 
 def _ends_within_a_line(lines: list[str], kept: list[int]) -> bool:
-    last = lines[kept[-1]]
-    return kept[-1] == len(lines) - 1 and bool(last) and not last.endswith(("}", ")"))
+    last = lines[kept[-1]].rstrip()
+    if kept[-1] < len(lines) - 1 or not last:
+        return False
+    return open_brackets(last, "()") > 0 or not _LINE_END.search(last)
 
 
 def _is_all(lines: list[str], extent: _Extent) -> bool:
@@ -130,3 +145,7 @@ def _is_all(lines: list[str], extent: _Extent) -> bool:
 
 def _source(name: str, lines: list[str], kept: list[int]) -> Source:
     return Source(name, "\n".join(lines[n] for n in kept), tuple(n + 1 for n in kept))
+
+
+def _refuse(name: str, lines: list[str], banner: int) -> Source:
+    raise InputError("no op follows this banner", _source(name, lines, [banner]), 0)

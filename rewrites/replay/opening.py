@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -109,7 +110,32 @@ def _of_log(label: str, log: Log) -> Replay:
     where = f"the dump {log.cut.moment.value} {log.cut.title}" if log.cut else None
     if not log.dumps:
         raise IrstepError(f"{label} is cut off in {where}, which is its first")
-    return _replay(label, log.dumps, where and f"the log is cut off in {where}")
+    cut_off = where and f"the log is cut off in {where}"
+    if not cut_off and _lacks_its_end(log.dumps):
+        cut_off = f"the log is cut off within {log.dumps[-1].banner.title}"
+    replay = _replay(label, log.dumps, cut_off)
+    notes = [
+        f"the dumps of @{name} do not follow from each other, so they are taken for functions of "
+        "several modules; --mlir-print-ir-module-scope prints the modules"
+        for name in States(log.dumps).doubled
+    ]
+    return replace(replay, notes=(*replay.notes, *notes))
+
+
+def _lacks_its_end(dumps: Sequence[Dump]) -> bool:
+    """Whether the last pass has no `After` dump, in a log that has one for every other pass,
+    even for a pass that changed nothing."""
+    pairs = [
+        (a, b)
+        for a, b in pairwise(dumps)
+        if (a.banner.moment, b.banner) == (Moment.BEFORE, replace(a.banner, moment=Moment.AFTER))
+    ]
+    started, ended = (
+        {dump.banner.name for dump in dumps[:-1] if dump.banner.moment is moment}
+        for moment in (Moment.BEFORE, Moment.AFTER)
+    )
+    is_open = dumps[-1].banner.moment is Moment.BEFORE and started <= ended
+    return is_open and any(a.digest == b.digest for a, b in pairs)
 
 
 def _replay(label: str, dumps: Sequence[Dump], cut_off: str | None = None) -> Replay:
@@ -127,6 +153,12 @@ def _replay(label: str, dumps: Sequence[Dump], cut_off: str | None = None) -> Re
         notes.append(
             f"the first dump is from after {first.name}, so what came before is not shown; "
             "--mlir-print-ir-before-all prints that too"
+        )
+    has_after = any(dump.banner.moment is Moment.AFTER for dump in dumps)
+    if dumps[-1].banner.moment is Moment.BEFORE and not cut_off and not has_after:
+        notes.append(
+            f"the last dump is from before {dumps[-1].banner.title}, so its work is not shown; "
+            "--mlir-print-ir-after-all prints that too"
         )
     failures = [dump.banner for dump in dumps if dump.banner.failed]
     real = [banner for banner in failures if not banner.is_adaptor]

@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from ...ir.errors import IrstepError
 from .dump import Dump, Moment
+from .states import States
 
 
 @dataclass(frozen=True)
 class Pass:
-    """What led to a dump. `path` holds the names of the passes, the outermost first."""
+    """What led to a dump. `path` holds the names of the passes, the outermost first.
+
+    A pass changes only the functions that it `ran_on`. Where `other` is set, it names the pass
+    to which a change elsewhere is owed.
+    """
 
     path: tuple[str, ...]
     failed: bool = False
+    ran_on: frozenset[str | None] = frozenset()
+    other: str | None = None
+
+    def name_at(self, symbols: Set[str | None]) -> str:
+        """The pass that made a change within these symbols."""
+        return self.other if self.other and self.ran_on.isdisjoint(symbols) else self.name
 
     @property
     def name(self) -> str:
@@ -25,8 +37,9 @@ class Pass:
         return " › ".join(self.path) + (" (failed)" if self.failed else "")
 
 
-def passes_of(dumps: Sequence[Dump]) -> list[Pass]:
+def passes_of(states: States) -> list[Pass]:
     """For each dump, the pass to which a change since the one before it is owed."""
+    dumps = states.dumps
     moments = {dump.banner.moment for dump in dumps}
     around = _nesting(dumps) if Moment.BEFORE in moments else _within_inliner(dumps)
     passes = []
@@ -36,8 +49,9 @@ def passes_of(dumps: Sequence[Dump]) -> list[Pass]:
             path = (*around[index], banner.name)
         elif around[index]:
             path = around[index]
-        elif Moment.AFTER not in moments and (last := _last_started(dumps, index)):
-            path = (last,)
+        elif Moment.AFTER not in moments and (last := _last_started(states, index)):
+            passes.append(last)
+            continue
         else:
             path = (f"(not dumped, up to {_next_name(dumps, index)})",)
         passes.append(Pass(path, banner.failed and not banner.is_adaptor))
@@ -49,13 +63,34 @@ def _next_name(dumps: Sequence[Dump], index: int) -> str:
     return next((banner.name for banner in banners if not banner.is_adaptor), "the end")
 
 
-def _last_started(dumps: Sequence[Dump], index: int) -> str | None:
-    """With only `Before` dumps, a pass's work shows in the next dump of what it ran on."""
-    symbol = _function(dumps[index])
-    for earlier in reversed(dumps[:index]):
-        if symbol is None or _function(earlier) in (symbol, None):
-            return earlier.banner.name if earlier.banner.moment is Moment.BEFORE else None
-    return None
+def _last_started(states: States, index: int) -> Pass | None:
+    """With only `Before` dumps, a pass's work shows in the next dump of what it ran on. So does
+    that of a pass on the module, which may be running still."""
+    dumps = states.dumps
+    last = states.previous(index) if dumps[index].is_readable else index - 1
+    if last is None or last < 0 or dumps[last].banner.moment is not Moment.BEFORE:
+        return None
+    name, function = dumps[last].banner.name, _function(dumps[last])
+    if function is None or not dumps[index].is_readable:
+        return Pass((name,))
+    outer = next((n for n in range(last, -1, -1) if _function(dumps[n]) is None), None)
+    if outer is None or dumps[outer].banner.moment is not Moment.BEFORE:
+        return Pass((name,))
+    holder = dumps[outer].banner.name
+    is_alike = states.path(last) == states.path(index)
+    # Between two dumps of one op only one pass starts. A module shows the work on each function.
+    latest = {_function(d): d for d in dumps[last if is_alike else outer + 1 : last + 1]}
+    if _is_inliner(dumps[outer]):
+        kept = dumps[index].mentions if is_alike else Counter[str]()
+        if any(dump.mentions - kept for dump in latest.values()):
+            name = f"{holder} or {name}"
+    elif is_alike:
+        holder = f"{holder} or {name}"
+    return Pass((name,), ran_on=frozenset(latest), other=holder)
+
+
+def _is_inliner(dump: Dump) -> bool:
+    return "Inliner" in dump.banner.name
 
 
 def _nesting(dumps: Sequence[Dump]) -> list[tuple[str, ...]]:
@@ -81,7 +116,7 @@ def _within_inliner(dumps: Sequence[Dump]) -> list[tuple[str, ...]]:
     canonicalizes every function, just before its own dump."""
     around: list[tuple[str, ...]] = [()] * len(dumps)
     for end, dump in enumerate(dumps):
-        if dump.banner.name not in ("Inliner", "InlinerPass"):
+        if not _is_inliner(dump):
             continue
         start = end
         while start and _canonicalizes_a_function(dumps[start - 1]):

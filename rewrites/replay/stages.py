@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
+from ...ir.analysis.fingerprint import outline
 from ...ir.core import Block, Op, Region, clone
 from ...ir.editor import Editor
 from ...ir.errors import IrstepError
@@ -13,17 +14,17 @@ from ...ir.module import Module
 from ..declaration import Rule
 from ..step import Cause, Fault, PassEnds, Reason, Stage, Step, Steps, Stop
 from .passes import Pass, passes_of
-from .states import States, can_become, find_home, part_of
+from .states import States
 from .steps import Transition, pass_steps
+from .symbols import enclosed, find, part_of
 
 
 def dump_stages(states: States, rules: Sequence[Rule]) -> list[Stage]:
     """A pass that runs on one function after another is one stage."""
-    passes = passes_of(states.dumps)
+    passes = passes_of(states)
     stages = []
-    for made_by, group in groupby(range(len(passes)), passes.__getitem__):
-        run = partial(_run, states, list(group), made_by, rules)
-        stages.append(Stage(made_by.title, run, rules))
+    for title, group in groupby(enumerate(passes), lambda entry: entry[1].title):
+        stages.append(Stage(title, partial(_run, states, list(group), rules), rules))
     return stages
 
 
@@ -39,9 +40,9 @@ def module_stage(after: Module, name: str, rules: Sequence[Rule]) -> Stage:
 
 
 def _run(
-    states: States, numbers: list[int], made_by: Pass, rules: Sequence[Rule], module: Module
+    states: States, passes: list[tuple[int, Pass]], rules: Sequence[Rule], module: Module
 ) -> Steps:
-    for index in numbers:
+    for index, made_by in passes:
         ends = PassEnds(partial(states.at, index - 1), partial(states.at, index))
         take = partial(pass_steps, module, made_by=made_by, ends=ends, rules=rules)
         yield from _steps_to(states, index, module, made_by, take)
@@ -55,31 +56,29 @@ def _steps_to(
     made_by: Pass,
     take: Callable[[Transition], Iterator[Step]],
 ) -> Iterator[Step]:
-    dump = states.dumps[index]
     try:
         if not made_by.failed and states.repeats(index):
             return
-        parsed = dump.parse()
+        parsed = states.parse(index)
     except IrstepError as error:
-        failed = "the pass failed, and " * made_by.failed
+        failed = "the pass failed, and " if made_by.failed else ""
         cause = Cause(made_by.name, f"{failed}its dump cannot be read: a later step has its change")
         yield Step(cause, Editor(module).finish(), None, fault=Fault(error.report(), raised=True))
         return
-    if states.is_whole(dump):
-        yield from take(Transition(module.op, parsed.op, parsed))
-        return
-    part = part_of(parsed)
-    home = find_home(module, part)
-    if home is not None and can_become(home, part):
+    path = states.path(index)
+    part, home = part_of(parsed) if path else parsed.op, find(module, path)
+    if home is not None and (not path or outline(home) == outline(part)):
         yield from take(Transition(home, part, parsed))
     else:
-        scope = (home and home.parent) or module.op
+        scope, part = enclosed(module, path, clone(part, {}))
         yield from take(Transition(scope, _with_part(scope, home, part), parsed))
 
 
 def _with_part(scope: Op, home: Op | None, part: Op) -> Op:
     """A copy of the module `scope` that has `part` in place of `home`, or else at its end."""
     block = Block()
-    for op in [part if op is home else op for op in scope.children()] + [part] * (home is None):
-        block.append(clone(op, {}))
+    for op in scope.children():
+        block.append(part if op is home else clone(op, {}))
+    if home is None:
+        block.append(part)
     return Op(scope.name, attributes=scope.attributes, regions=[Region([block])])

@@ -5,116 +5,121 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from ...ir.analysis.fingerprint import outline
-from ...ir.core import Op
-from ...ir.errors import IrstepError
+from ...ir.core import Block
+from ...ir.errors import Source
 from ...ir.module import Module
+from . import blobs
 from .adoption import Adopter
+from .aliases import read_spelled
 from .dump import Dump
+from .placing import Places
+from .symbols import SymbolPath, enclosed, find, module_around, part_of
 
 
 class States:
-    """The dumps of one compilation, by number."""
+    """The dumps of one compilation, by number. `path` tells which op of the module one shows."""
 
     def __init__(self, dumps: Sequence[Dump]) -> None:
         self.dumps = dumps
+        self.path = Places(dumps).path
 
     @cached_property
-    def _root(self) -> str | None:
-        """The name of the outermost module, which is None for most."""
-        first = next((dump for dump in self.dumps if _is_readable(dump) and dump.is_module), None)
-        if first is None or first.symbol is None:
-            return None
-        is_nested = any(_is_readable(d) and d.is_module and d.symbol is None for d in self.dumps)
-        return None if is_nested else first.symbol
-
-    def is_whole(self, dump: Dump) -> bool:
-        return dump.is_module and dump.symbol in (None, self._root)
-
-    @cached_property
-    def _opening(self) -> tuple[Dump | None, list[Dump]]:
+    def _opening(self) -> tuple[int | None, dict[SymbolPath, int]]:
         """The first whole dump, and the first dump of each function that comes before it."""
-        firsts: dict[str | None, Dump] = {}
-        for dump in self.dumps:
-            if self.is_whole(dump):
-                return dump, list(firsts.values())
-            firsts.setdefault(dump.symbol, dump)
-        return None, list(firsts.values())
+        whole, firsts = None, dict[SymbolPath, int]()
+        readable = (index for index, dump in enumerate(self.dumps) if dump.is_readable)
+        for index in readable:
+            path = self.path(index)
+            if not path:
+                whole = index
+                break
+            if not any(path[:depth] in firsts for depth in range(1, len(path) + 1)):
+                firsts[path] = index
+        # A module goes in before the functions in it that were printed earlier.
+        return whole, dict(sorted(firsts.items(), key=lambda entry: len(entry[0])))
+
+    @property
+    def doubled(self) -> list[str]:
+        """The names that stand for several functions, where no dump shows their modules."""
+        whole, firsts = self._opening
+        guessed = (path for path, index in firsts.items() if self.dumps[index].within is None)
+        names = (str(path[1]) for path in guessed if len(path) == 2 and path[0] == 0)
+        return list(names) if whole is None else []
 
     def first(self) -> Module:
-        return _assemble(*self._opening)
+        whole, firsts = self._opening
+        if whole is None and not firsts:
+            return self.parse(0)
+        return self._assemble(whole, firsts.values())
 
     def at(self, index: int) -> Module:
         """The state that dump `index` shows."""
-        latest: dict[str | None, Dump] = {}
-        for dump in filter(_is_readable, reversed(self.dumps[: index + 1])):
-            if self.is_whole(dump):
-                return _assemble(dump, reversed(latest.values()))
-            latest.setdefault(dump.symbol, dump)
+        latest: dict[SymbolPath, int] = {}
+        for number in range(index, -1, -1):
+            if self.dumps[number].is_readable:
+                if not self.path(number):
+                    return self._assemble(number, reversed(latest.values()))
+                latest.setdefault(self.path(number), number)
         whole, firsts = self._opening
-        return _assemble(whole, [latest.get(dump.symbol, dump) for dump in firsts])
+        numbers = [latest.get(path, number) for path, number in firsts.items()]
+        if any(len(path) > 1 for path in latest):
+            numbers += reversed(latest.values())
+        return self._assemble(whole, numbers)
+
+    def previous(self, index: int) -> int | None:
+        """The last dump before `index` that shows the same op, one around it or one within it."""
+        path = self.path(index)
+        for number in range(index - 1, -1, -1):
+            other = self.path(number) if self.dumps[number].is_readable else ()
+            if other[: len(path)] == path[: len(other)]:
+                return number
+        return None
 
     def repeats(self, index: int) -> bool:
         """Whether the text alone shows that dump `index` brings nothing new."""
-        dump = self.dumps[index]
-        is_whole = self.is_whole(dump)
-        for number in range(index - 1, -1, -1):
-            earlier = self.dumps[number]
-            if not _is_readable(earlier):
-                return False
-            if is_whole or earlier.is_module or earlier.symbol == dump.symbol:
-                return earlier.digest == dump.digest
-        return True
+        number = self.previous(index)
+        if number is None:
+            return True
+        earlier = self.dumps[number]
+        return earlier.is_readable and earlier.digest == self.dumps[index].digest
 
+    def parse(self, index: int) -> Module:
+        """A dump of one function names its blobs, and leaves them to the dumps of the module."""
+        source = self.dumps[index].read()
+        missing = blobs.named_in(source.text)
+        missing -= blobs.held_in(source.text).keys() if missing else set()
+        extra = []
+        for number in (*range(index - 1, -1, -1), *range(index + 1, len(self.dumps))):
+            if not missing:
+                break
+            other = self.dumps[number]
+            if other.is_readable and (names := missing & other.blobs):
+                held = blobs.held_in(other.read().text)
+                extra += [blobs.metadata(name, held[name]) for name in sorted(names)]
+                missing -= names
+        if extra:
+            origins = source.origins + source.origins[-1:]
+            source = Source(source.name, f"{source.text}\n{' '.join(extra)}", origins)
+        return read_spelled(source)
 
-def find_home(module: Module, part: Op) -> Op | None:
-    """The op of `module` that `part` is another state of."""
-    scopes = [module.op]
-    for scope in scopes:
-        for op in scope.children():
-            if op.name == part.name and _name(op) == _name(part):
-                return op
-            if op.name.endswith("module"):
-                scopes.append(op)
-    return None
-
-
-def part_of(module: Module) -> Op:
-    """The op that a dump of one symbol shows."""
-    return module.op.body.first or module.op if module.implicit else module.op
-
-
-def can_become(old: Op, new: Op) -> bool:
-    return outline(old) == outline(new)
-
-
-def _name(op: Op) -> str | None:
-    """Its symbol; for an op kept as text, the first `@name` in that."""
-    text = op.attr("opaque_text")
-    if op.symbol is None and isinstance(text, str):
-        return text.partition("@")[2].partition("(")[0].partition(" ")[0]
-    return op.symbol
-
-
-def _is_readable(dump: Dump) -> bool:
-    try:
-        return bool(dump.digest)
-    except IrstepError:
-        return False
-
-
-def _assemble(whole: Dump | None, parts: Iterable[Dump]) -> Module:
-    remaining = iter(parts)
-    module = (whole or next(remaining)).parse()
-    last = module.op.body.last if whole is None else None
-    for dump in remaining:
-        parsed = dump.parse()
-        part = part_of(parsed)
-        copy, home = Adopter(module, parsed).copy(part), find_home(module, part)
-        if home is not None and home.block is not None:
-            home.block.insert(copy, home)
-            home.block.remove(home)
+    def _assemble(self, whole: int | None, parts: Iterable[int]) -> Module:
+        numbers = list(parts)
+        if whole is not None:
+            module = self.parse(whole)
+        elif len(self.path(numbers[0])) == 1 and not self.dumps[numbers[0]].is_module:
+            module = self.parse(numbers.pop(0))
         else:
-            module.op.body.insert(copy, last.next if last else module.op.body.first)
-        last = copy if copy.block is module.op.body else last
-    return module
+            module = Module(module_around(Block()))
+        last = module.op.body.last if whole is None else None
+        for index in numbers:
+            parsed, path = self.parse(index), self.path(index)
+            copy, home = Adopter(module, parsed).copy(part_of(parsed)), find(module, path)
+            if home is not None and home.block is not None:
+                home.block.insert(copy, home)
+                home.block.remove(home)
+            else:
+                scope, copy = enclosed(module, path, copy)
+                following = last.next if last else module.op.body.first
+                scope.body.insert(copy, following if scope is module.op else None)
+            last = copy if copy.block is module.op.body else last
+        return module

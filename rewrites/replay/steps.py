@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...ir.analysis.diff import diff_ops
@@ -23,7 +23,8 @@ from .naming import Namesakes
 from .ordering import arrange
 from .passes import Pass
 from .patch import Patch
-from .pieces import Kind, Piece, changes_shape, split
+from .pieces import Kind, Piece, ancestors, changes_shape, split
+from .symbols import name_of
 
 _FAILED = "the pass failed"
 
@@ -40,6 +41,7 @@ class _Draft:
     replaced: list[tuple[Value, Value]] = field(default_factory=list)
     inner: set[Value] = field(default_factory=set)
     explanation: Explanation | None = None
+    symbols: set[str | None] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,13 @@ def pass_steps(
     for change in reversed(changes):
         undo(change.edits)
     for number, (draft, change) in enumerate(zip(drafts, changes, strict=True), 1):
-        words = [_FAILED] * made_by.failed + draft.words
+        words = [_FAILED, *draft.words] if made_by.failed else draft.words
+        name = made_by.name_at(draft.symbols)
         formula = f"piece {number} of {len(drafts)}: {'; '.join(words)}"
-        cause = Cause(made_by.name, formula)
+        cause = Cause(name, formula)
         if draft.explanation is not None:
             formula += f", {draft.explanation}"
-            cause = replace(draft.explanation.cause, rule=made_by.name, formula=formula, bound=None)
+            cause = replace(draft.explanation.cause, rule=name, formula=formula, bound=None)
         names = tuple(draft.functions.values())
         share = Share(ends, draft.reach, names, frozenset(draft.inner))
         function = next(iter(draft.functions), None)
@@ -79,7 +82,7 @@ def pass_steps(
 
 @collector_paused()
 def _drafts(module: Module, transition: Transition, index: RuleIndex) -> list[_Draft]:
-    diff = diff_ops(transition.old, transition.new, edit_constants=False)
+    diff = diff_ops(transition.old, transition.new, only_to_tell=False)
     patch = Patch(diff, transition.new, Adopter(module, transition.origin))
     drafts: list[_Draft] = []
     doubtful: list[Op] = []
@@ -111,6 +114,7 @@ def _apply(draft: _Draft, piece: Piece, patch: Patch) -> list[Op]:
         if home is not None:
             draft.functions.setdefault(home, home.symbol or "")
     own = set(old)
+    draft.symbols |= _symbols_around([*old, *piece.added])
     used = [pair for pair in piece.replaced if not own.issuperset(pair[0].users)]
     draft.inner.update(r for op in edited for r in op.results if own.issuperset(r.users))
     if piece.kind is not Kind.OLD_SYMBOL:
@@ -122,6 +126,11 @@ def _apply(draft: _Draft, piece: Piece, patch: Patch) -> list[Op]:
         made = (patch.ops[op] for op in piece.added if op.name == "func.func")
         draft.functions.update((op, op.symbol or "") for op in made)
     return touched
+
+
+def _symbols_around(ops: Iterable[Op | None]) -> set[str | None]:
+    outer = {around for op in ops if op for around in (op, *ancestors(op))}
+    return {name_of(op) for op in outer if op.regions}
 
 
 def _reach(piece: Piece) -> Reach:
@@ -163,6 +172,8 @@ def _put_in_order(
         words = "reorders ops that have effects" if telling else "only reorders"
         drafts.append(_Draft(Editor(module), [words]))
     draft = drafts[-1]
+    if not draft.symbols:
+        draft.symbols = _symbols_around(block.parent for block, _ in blocks)
     for block in telling:
         draft.reach = Reach.FUNCTION
         if function := block.parent and block.parent.function:

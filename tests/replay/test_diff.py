@@ -9,7 +9,12 @@ from irstep.ir.analysis.diff import diff_ops
 from irstep.ir.attributes import IntAttr
 from irstep.ir.core import clone
 from irstep.ir.module import Module
+from irstep.ir.syntax.printer import to_text
 from irstep.ir.syntax.reader import parse
+from irstep.rewrites.replay.blobs import blobs_of, named_in
+from irstep.tui.document import open_document
+from irstep.tui.request import Request
+from tests.cli.running import cli, write
 from tests.replay.variants import reshuffle
 from tests.support import SHARED, irstep, needs_shared
 
@@ -130,6 +135,60 @@ def test_constants_compare_by_value():
     resource = "dense_resource<w>"
     assert summary(constant(resource), constant(resource)) == []
     assert summary(constant(resource), constant(resource, "00000040")) == changed
+
+
+def compared(old, new):
+    """What `diff` lists as changed, and what stepping from one to the other leaves."""
+    files = write("a.mlir", old), write("b.mlir", new)
+    found = cli("diff", *files, "--json").json
+    assert (found["added"], found["removed"]) == ([], [])
+    paths = [str(file) for file in files]
+    timeline = Request(paths[0], after=paths[1]).start(open_document(paths[0]), 1).timeline
+    timeline.run()
+    return found["changed"], to_text(timeline.module)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "t.apply {map = #m}",
+        '%0 = "t.new"() : () -> memref<4xf32, #m>',
+        '"t.new"() {layout = #t.layout<#m>} : () -> ()',
+        "t.apply {map = #outer}",
+    ],
+)
+@pytest.mark.parametrize("padding", ["", " + 0" * 5000], ids=["short", "long"])
+def test_an_alias_is_what_it_stands_for(scratch, use, padding):
+    def program(offset, name="#m"):
+        definition = f"#m = affine_map<(d) -> // a comment\n (d{padding} + {offset})>"
+        text = f"#outer = [#m]\n  {definition}\nfunc.func @f() {{\n  {use}\n  return\n}}"
+        return text.replace("#m", name)
+
+    assert compared(program(1), program(1, "#other"))[0] == []
+    changed, output = compared(program(1), program(2))
+    assert len(changed) == 1
+    assert compared(output, program(2))[0] == []
+
+
+@pytest.mark.parametrize("op", ["arith.constant", "t.literal"])
+def test_a_blob_is_compared_where_both_files_have_it(scratch, op):
+    def program(blob=None):
+        resources = f'{{-# dialect_resources: {{ builtin: {{ w: "0x04000000{blob}" }} }} #-}}'
+        body = f"%0 = {op} dense_resource<w> : tensor<1xf32>\nreturn %0 : tensor<1xf32>"
+        return f"func.func @f() -> tensor<1xf32> {{\n{body}\n}}\n{resources if blob else ''}"
+
+    assert compared(program("0000803F"), program())[0] == []
+    changed, output = compared(program("0000803F"), program("00000040"))
+    assert changed == [op]
+    module = parse(output)
+    assert [blobs_of(module)[name] for name in named_in(output)] == ["0x0400000000000040"]
+
+
+def test_an_opaque_op_is_compared_without_the_names_of_its_arguments():
+    loop = "func.func @f() {\n t.loop %i, %j = 0 to 4 {\n t.use %i\n }\n return\n}"
+    assert summary(loop, loop.replace("%i", "%k")) == []
+    assert summary(loop, loop.replace("%i, %j", "%j, %i")) == ["t.use: operand 0"]
+    assert summary(loop, loop.replace("4", "5")) == ["t.loop: text"]
 
 
 def test_a_location_tells_which_of_two_like_ops_is_left():

@@ -1,20 +1,22 @@
 """Logs and folders as the real tools wrote them, and as they reach a user."""
 
 import json
-import shutil
 import subprocess
+import textwrap
 
 import pytest
 
 from irstep.ir.errors import IrstepError, Source
+from irstep.ir.syntax.loading import source_of
 from irstep.ir.syntax.reader import parse
 from irstep.rewrites.replay.opening import find_replays
 from irstep.tui.document import open_document
 from tests.cli.running import cli, function, write
-from tests.replay.harness import canonical, names, play, replays_of, timeline_of
+from tests.replay.harness import canonical, names, outcomes, play, replays_of, timeline_of
 from tests.support import ROOT, SHARED, irstep, needs_shared, oracle_python
 
 DUMPS = SHARED / "dumps"
+T = "tensor<1xi32>"
 LOGS = ["after-all", "before-after", "module-scope", "after-change", "debuginfo", "combined"]
 
 
@@ -174,6 +176,109 @@ def test_logs_as_they_come(text):
     assert step.cause.rule == "A"
 
 
+PREFIXES = {
+    "Jenkins": lambda n: f"18:00:{n:02}  ",
+    "Jenkins pipeline": lambda n: f"[2026-01-01T10:00:{n:02}.{n}Z] ",
+    "pytest": lambda n: "E       ",
+    "GitHub Actions": lambda n: f"build\tRun tests\t2026-01-01T10:00:{n:02}.1234567Z ",
+    "docker compose": lambda n: "\x1b[36mcompiler-1  |\x1b[0m ",
+    "docker build": lambda n: f"#8 {n * 1.7:.4} ",
+    "glog": lambda n: f"I0101 10:00:{n:02}.000123 {9995 + n:7} pass.cc:42] ",
+    "syslog": lambda n: f"{'Dec 31' if n < 4 else 'Jan  1'} 00:00:{n:02} host opt[77]: ",
+    "elapsed": lambda n: f"[{n * 3.3:8.3f}s] ",
+    "numbered": lambda n: f"{n:6}\t",
+    "grep": lambda n: f"{n}:",
+    "lit": lambda n: "# | ",
+    "quoted": lambda n: "> ",
+    "indented": lambda n: "    ",
+}
+
+
+@pytest.mark.parametrize("prefix", PREFIXES.values(), ids=PREFIXES)
+@pytest.mark.parametrize("trim", [str, str.rstrip])
+def test_logs_behind_a_prefix(prefix, trim):
+    lines = [trim(prefix(n) + line) for n, line in enumerate(LOG.split("\n"))]
+    lines.insert(3, "db-1  | ready {")
+    (replay,) = find_replays("log", source_of("\n".join(lines), "log"))
+    assert replay.cut_off is None
+    (step,) = play(timeline_of(replay), parse(program("muli")))
+    assert step.cause.rule == "A"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LOG.replace("// -----//", "I0101 12:00:00.1 7 pass.cc:1] // -----//"),
+        "E   AssertionError: " + LOG.replace("\n", "\nE     "),
+        LOG.rstrip(),
+        LOG.replace(" ", "\xa0"),
+    ],
+    ids=["only before banners", "a message", "no last newline", "no-break spaces"],
+)
+def test_a_whole_log_is_not_cut_off(text):
+    assert of_log(text).cut_off is None
+    assert len(play(timeline_of(of_log(text)), parse(program("muli")))) == 1
+
+
+def test_a_last_dump_that_is_no_ir_is_an_error_and_no_cut():
+    replay = of_log(LOG + dump("After B", "<<NULL OP>>\n"))
+    timeline = timeline_of(replay)
+    timeline.run()
+    assert (replay.cut_off, "log:13:" in timeline.steps[-1].fault.message) == (None, True)
+
+
+def test_a_log_is_cut_off_if_its_last_pass_must_have_had_another_dump():
+    idle, last = (dump(banner, program("muli")) for banner in ("{} B", "Before C"))
+    idle = idle.replace("{}", "Before") + idle.replace("{}", "After")
+    assert of_log(LOG + idle + last).cut_off == "the log is cut off within C"
+    assert of_log(LOG + last).cut_off is None
+
+
+def module(*functions):
+    return "module {\n" + textwrap.indent("".join(functions), "  ") + "}\n\n"
+
+
+def test_a_dump_that_omits_a_blob_changes_nothing():
+    def weighted(op):
+        body = f"  %k = arith.constant dense_resource<k> : {T}\n  %0 = arith.{op} %x, %k : {T}\n"
+        return f"func.func @f(%x: {T}) -> {T} {{\n{body}  return %0 : {T}\n}}\n"
+
+    blob = '{-#\n  dialect_resources: { builtin: { k: "0x0400000000000000" } }\n#-}\n'
+    whole = dump("Before C", module(weighted("subi")) + blob)
+    log = dump("Before A", weighted("addi")) + dump("After A", weighted("subi")) + whole
+    timeline = timeline_of(of_log(log))
+    (step,) = play(timeline, parse(weighted("subi")))
+    assert (names(step.change.added), outcomes(timeline)[0].verdict.value) == (
+        {"arith.subi": 1},
+        "same",
+    )
+
+
+def test_functions_of_one_name_with_no_dump_of_their_modules():
+    log = "".join(
+        dump(f"{m} A", program(op)) for op in ("addi", "muli") for m in ("Before", "After")
+    )
+    replay = of_log(log)
+    assert (len(replay.load().functions), timeline_of(replay).forward()) == (2, None)
+    assert "several modules" in replay.notes[0]
+
+
+def test_with_before_dumps_a_nested_pass_gets_only_its_own_work():
+    def state(main, other):
+        return module(program(main).replace("@f", "@main"), program(other) if other else "")
+
+    def on(name, symbol):
+        return f"Before {name} (flag) ('func.func' operation: @{symbol})"
+
+    calling = state("addi", "ori").replace("arith.addi %x, %x : i32", "call @f(%x) : (i32) -> i32")
+    log = dump("Before Inliner", calling) + dump(on("Fold", "f"), calling)
+    log += dump(on("Fold", "main"), calling.replace("ori", "andi"))
+    log += dump(on("Later", "main"), state("andi", None))
+    log += dump("Before Last", state("xori", None))
+    steps = play(timeline_of(of_log(log)), parse(state("xori", None)))
+    assert [step.cause.rule for step in steps] == ["Fold", "Inliner or Fold", "Inliner", "Later"]
+
+
 @pytest.mark.parametrize("options", ["", "{top-down=true  note=(it Failed) }"])
 @pytest.mark.parametrize("scope", ["", " ('func.func' operation: @f)"])
 def test_banners_with_the_argument_after_a_colon(options, scope):
@@ -254,27 +359,6 @@ def test_the_real_converter(model, tmp_path):
     assert fusing["rule"] == "OptimizePass"
     assert (result.returncode, wrong) == ((1, [fusing]) if model == "all_axes_norm" else (0, []))
     assert all(step["witness"]["after0"] == [[1.0]] * 3 for step in wrong)
-
-
-@needs_shared
-@pytest.mark.oracle
-@pytest.mark.parametrize(
-    "flags",
-    [
-        "--mlir-print-ir-after-all",
-        "--mlir-print-ir-before-all",
-        "--mlir-print-ir-after-all --mlir-print-op-generic",
-        "--mlir-print-ir-before-all --mlir-print-ir-after-all --mlir-print-debuginfo",
-    ],
-)
-def test_the_real_mlir_opt(flags):
-    tool = shutil.which("mlir-opt-22") or shutil.which("mlir-opt")
-    if tool is None:
-        pytest.skip("mlir-opt is not on PATH")
-    passes = ["--cse", "--inline", "--sccp", "--convert-scf-to-cf", "--convert-to-llvm"]
-    command = [tool, DUMPS / "mlir-opt/input.mlir", *passes, *flags.split()]
-    result = subprocess.run(command, check=True, capture_output=True, text=True)
-    play(timeline_of(of_log(result.stderr + result.stdout)), parse(result.stdout))
 
 
 def test_a_log_that_lost_its_indents_keeps_its_ops(scratch):

@@ -9,6 +9,7 @@ from ...ir.core import Op
 from ...ir.errors import IrstepError
 from ...ir.module import Module
 from ...ir.syntax.printer import Printer
+from ...rewrites.replay.aliases import comparable
 from ..document import open_document
 from .output import say, say_json
 
@@ -27,6 +28,7 @@ def main(arguments: Namespace) -> int:
             side.parts[side.numbers(number)[0] - 1 if len(side.parts) > 1 else 0].load()
             for side in (old, new)
         )
+        a, b = comparable(a, b)
         diff = diff_ops(a.op, b.op)
         lists["added"] += [op.name for op in diff.added]
         lists["removed"] += [op.name for op in diff.removed]
@@ -34,7 +36,7 @@ def main(arguments: Namespace) -> int:
         if arguments.json:
             lists["details"] += [{"part": number, **row} for row in _details(diff, a, b)]
         elif diff:
-            _say_diff(diff, a, b, f"part {number}, " * (max(counts) > 1))
+            _say_diff(diff, a, b, f"part {number}, " if max(counts) > 1 else "")
     if arguments.json:
         say_json(lists)
     else:
@@ -63,8 +65,13 @@ def _say_diff(diff: Diff, old: Module, new: Module, lead: str) -> None:
     sections: dict[str, list[str]] = {}
 
     def section(op: Op) -> list[str]:
-        function = op.function
-        return sections.setdefault(f"@{function.symbol}" if function else "the module", [])
+        names: list[str] = []
+        outer = op.function
+        while outer is not None and outer.parent is not None:
+            if outer.symbol is not None:
+                names.insert(0, f"@{outer.symbol}")
+            outer = outer.parent
+        return sections.setdefault("::".join(names) or "the module", [])
 
     for sign, ops, module in (("-", diff.removed, old), ("+", diff.added, new)):
         for op in ops:
