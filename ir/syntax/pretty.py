@@ -26,7 +26,7 @@ def with_plain_locations(source: Source, start: int, end: int) -> Source | None:
     """The text from `start` to `end`, mended; None unless its last top-level op has such a
     location. Lines keep their numbers."""
     text = source.text
-    last = text.rfind("\n}", start, end) + 1 or text.find("func.func ", start, end)
+    last = text.rfind("\n}", start, end) + 1 or text.find(".func ", start, end)
     if last < 0:
         return None
     line_end = text.find("\n", last, end)
