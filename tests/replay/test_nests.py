@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 
@@ -51,7 +52,8 @@ def meaning(function, numbers):
                 names = {inner.name for inner in op.walk()}
                 seen = stores if names & {"memref.load", "memref.store"} else None
                 taken = [terms[value] for value in op.operands]
-                term = number(op.name, str(dict(op.attributes)), *taken, *inner, seen)
+                label = re.sub(r"%v\d+", "", str(dict(op.attributes)))
+                term = number(op.name, label, *taken, *inner, seen)
                 terms.update((result, term) for result in op.results)
                 stores = term if "memref.store" in names else stores
                 if op.name != "arith.constant":
