@@ -10,6 +10,7 @@ from ..ir.edits import undo
 from ..ir.module import Module
 from .control import Choice, Control, Overrides
 from .step import Reason, Stage, Step, Steps, Stop
+from .stopping import Stopped
 
 
 @dataclass(eq=False)
@@ -64,6 +65,8 @@ class Branch:
                 if self.endings[-1].reason in (Reason.CYCLE, Reason.LIMIT):
                     self.stop = self.endings[-1]
                 continue
+            if isinstance(step, Stopped):
+                raise step
             if len(self.steps) < max_steps:
                 return step
             # Only a step past the limit shows that the run would not have ended at it.

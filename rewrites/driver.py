@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from ..ir.core import Op
 from ..ir.editor import Editor
@@ -15,6 +16,7 @@ from .malformed import flaw_near
 from .matcher import match
 from .rewriter import ERASE_DEAD, apply, cause_of, erase_dead, is_dead
 from .step import Fault, Reason, Stage, Step, Steps, Stop
+from .stopping import retried
 from .user_code import describe_failure
 
 
@@ -83,7 +85,7 @@ def greedy(
             candidates = index.at(op)
             if not candidates and op.results and op.results[0].user_count:
                 continue
-        step = step_at(module, op, candidates, barred)
+        step = yield from retried(partial(step_at, module, op, candidates, barred))
         if step is None:
             continue
         if step.fault is None:

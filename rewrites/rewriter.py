@@ -17,6 +17,7 @@ from ..ir.types import compatible, short_type
 from ..ir.verifier import check_types, verify_change
 from .declaration import Match, Replacement, Rule
 from .step import Binding, Cause, Fault, Step
+from .stopping import Stopped
 from .user_code import describe_failure
 
 ERASE_DEAD = "erase_dead"
@@ -30,9 +31,11 @@ def apply(module: Module, rule: Rule, found: Match) -> Step:
     replaced: list[tuple[Value, Value]] = []
     try:
         faults = _replace(editor, found, rule.builder(found), replaced)
-    except (Exception, SystemExit) as error:  # noqa: BLE001 - a user's rule may raise anything
+    except (Exception, SystemExit, Stopped) as error:
         editor.rollback()
         _drop_stray_users(module, found)
+        if isinstance(error, Stopped):
+            raise
         fault = Fault(describe_failure(error, rule.origin), not isinstance(error, InvalidOpError))
         return Step(cause, editor.finish(), function, tuple(found.ops), fault=fault)
     change = editor.finish()

@@ -14,6 +14,7 @@ from types import ModuleType
 from ..ir.errors import IrstepError
 from . import packs
 from .declaration import Rule
+from .stopping import stoppable
 from .user_code import declared, run_file
 
 PIPELINES: dict[str, tuple[str, ...]] = {
@@ -57,7 +58,8 @@ def load_rules(spec: str, options: RuleOptions | None = None) -> list[Rule]:
         if not declared(script, Rule) and not any(_is_file(other, ".td") for other in names):
             raise IrstepError(f"{name} declares no rule: put @rule(pattern) on a function")
     found = (rule for name in names for rule in _load_one(name, options or RuleOptions(), scripts))
-    return _named_apart(dict.fromkeys(found))
+    own = {rule for script in scripts.values() for rule in declared(script, Rule)}
+    return _named_apart(_stoppable(rule) if rule in own else rule for rule in dict.fromkeys(found))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -88,6 +90,11 @@ def _load_one(
             f"give a rule file or one of {', '.join(known)}"
         )
     return declared(scripts[name], Rule)
+
+
+def _stoppable(rule: Rule) -> Rule:
+    conditions = tuple(replace(each, test=stoppable(each.test)) for each in rule.conditions)
+    return replace(rule, conditions=conditions, builder=stoppable(rule.builder))
 
 
 def _pack_rules(name: str, options: RuleOptions) -> list[Rule]:

@@ -11,6 +11,7 @@ from ..ir.editor import Change
 from ..ir.module import Module
 from .control import Control, Cursor
 from .declaration import Origin, Rule
+from .stopping import Stopped
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +101,7 @@ class Stop:
     details: tuple[str, ...] = ()
 
 
-Steps = Generator[Step, None, Stop]
+Steps = Generator[Step | Stopped, None, Stop]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from ..ir.errors import InputError, IrstepError, Source
 from .declaration import DECLARED, Origin
+from .stopping import stoppable
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ def run_file(path: Path) -> dict[str, object]:
     try:
         # Standard output is for results.
         with contextlib.redirect_stdout(sys.stderr):
-            exec(compile(text, str(path), "exec", dont_inherit=True), vars(module))
+            stoppable(exec)(compile(text, str(path), "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         if isinstance(error, SyntaxError) and error.filename == str(path):
             offset = source.offset(error.lineno or 1, error.offset or 1)

@@ -6,12 +6,13 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...ir.core import Op, Value
 from ...ir.errors import IrstepError
 from ..declaration import Origin, formula_of, note_declared, origin_of
+from ..stopping import stoppable
 from ..user_code import declared, run_file
 from . import rules
 
@@ -86,5 +87,11 @@ def load_gradients(files: Iterable[str | Path] = ()) -> dict[str, Gradient]:
         own = declared(run_file(Path(file)), Gradient)
         if not own:
             raise IrstepError(f'{file} declares no gradient: put @gradient("tf.Op") on a function')
-        found += own
+        found += map(_stoppable, own)
     return {name: rule for rule in found for name in rule.ops}
+
+
+def _stoppable(own: Gradient) -> Gradient:
+    wrt = stoppable(lambda op: list(own.wrt(op)))
+    unless = stoppable(own.unless) if own.unless else None
+    return replace(own, derivative=stoppable(own.derivative), wrt=wrt, unless=unless)

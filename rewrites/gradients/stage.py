@@ -14,6 +14,7 @@ from ..control import Control, Cursor
 from ..driver import greedy
 from ..malformed import flaw
 from ..step import Binding, Cause, Reason, Stage, Step, Steps, Stop
+from ..stopping import retried
 from .gradient import Gradient, load_gradients
 from .lowering import lowering_rules, obstacle
 from .placeholder import PLACEHOLDER, Placeholder
@@ -63,12 +64,12 @@ def gradient_stage(
     def run(module: Module, control: Control | None = None) -> Steps:
         control = control or Control()
         if control.cursor is None:
-            first = skeleton(module)
+            first = yield from retried(lambda: skeleton(module))
             control = replace(control, cursor=first.cursor)
             yield first
         scopes: list[Op] = []
         stop = yield from greedy(module, rules, scopes, control)
-        missing = tuple(_missing(scopes, known))
+        missing = yield from retried(lambda: tuple(_missing(scopes, known)))
         return Stop(Reason.INCOMPLETE, missing) if missing else stop
 
     return Stage("gradient", run, rules, run)

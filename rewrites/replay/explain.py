@@ -12,6 +12,7 @@ from ...ir.edits import undo
 from ...ir.module import Module
 from ..driver import RuleIndex, step_at
 from ..step import Cause
+from ..stopping import Stopped
 from .pieces import Kind, Piece
 
 _NAMED = 4
@@ -69,7 +70,11 @@ def explain(module: Module, piece: Piece, index: RuleIndex) -> Explanation | Non
     best = None
     for root in [op for op in sorted(old, key=lambda op: op.place) if index.at(op)][-_MOST_ROOTS:]:
         for rule in index.at(root):
-            step = step_at(module, root, [rule], set())
+            try:
+                step = step_at(module, root, [rule], set())
+            except Stopped:
+                # The pass's step does not depend on the rule, so it is taken without its name.
+                continue
             if step is None or step.fault is not None:
                 continue
             made = _made(step.change.added)

@@ -13,6 +13,7 @@ from ...ir.collector import collector_paused
 from ...ir.dense import ValuesUnknownError
 from ...ir.errors import IrstepError
 from ..declaration import Rule, UnknownError, origin_of
+from ..stopping import stoppable
 from ..user_code import declared, describe_failure
 from .drr import rule_of
 from .language.includes import Reader
@@ -86,4 +87,6 @@ def _located(native: Native) -> Native:
             where = describe_failure(error, origin_of(function))
             raise IrstepError(f"the helper {native.name} failed at {where}") from error
 
-    return replace(native, function=call) if isinstance(function, FunctionType) else native
+    return (
+        replace(native, function=stoppable(call)) if isinstance(function, FunctionType) else native
+    )
