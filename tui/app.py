@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import os
-import signal
+import subprocess
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
@@ -22,16 +21,20 @@ from ..ir.errors import IrstepError
 from .actions.arranging import resize
 from .actions.keyboard import KeyPress, paste
 from .actions.table import ACTIONS
+from .crash import explained
 from .document import Document
 from .request import Request
 from .session.engine import Engine
-from .session.frame import Effect, Frame, Slot
+from .session.frame import Effect, Frame, Line, Slot
 from .session.rows import row
-from .widgets.editor import run_editor
+from .widgets.editor import start_editor
 from .widgets.inks import PALETTES, Pen, theme_for
 from .widgets.panel import Bar, PanelView
 
-_HUNG_UP = 129
+_PATIENCE = 0.4
+"""Seconds for which the engine may be silent before the app answers in its place."""
+_PLAIN_KEYS = frozenset({"n", "p", "c", "q", "escape"})
+"""These open no dialog, in which a q that follows them would be text."""
 
 
 class News(Message):
@@ -61,6 +64,7 @@ class IrstepApp(App[None], inherit_bindings=False):
     def __init__(
         self,
         request: Request,
+        flags: Mapping[str, object],
         document: Document | None = None,
         ascii_only: bool = False,
         theme: str = "dark",
@@ -69,10 +73,15 @@ class IrstepApp(App[None], inherit_bindings=False):
         self.failure: IrstepError | None = None
         self.frame: Frame | None = None
         self.pen = Pen(theme, ascii_only, colour=not os.environ.get("NO_COLOR"))
-        self.engine = Engine(request, document, self._tell, self._tell, self._tell)
+        self.engine = Engine(request, flags, document, self._tell, self._tell, self._tell)
         self._input, self._started = request.input, time.monotonic()
-        self._quits_loading = True
-        """Until a key is typed ahead that may open a dialog, in which q would be text."""
+        self._typed = (0, 0.0)
+        """The number and the time of the last key that is not plain."""
+        self._quit: tuple[int, float, bool] | None = None
+        """The number and the time of a q that waits for the engine, and if it may be text."""
+        self._question: str | None = None
+        self._ended_by: int | None = None
+        self._editor: subprocess.Popen[bytes] | None = None
         self._header, self._footer = Bar(id="header"), Bar(id="footer")
         self._panels = [PanelView(slot, self.engine.post) for slot in Slot]
         for name in PALETTES:
@@ -86,22 +95,23 @@ class IrstepApp(App[None], inherit_bindings=False):
         yield from (self._header, *self._panels, self._footer)
 
     def on_mount(self) -> None:
-        self._show_loading()
-        self._ticker = self.set_interval(0.25, self._show_loading)
+        self._tick()
+        self.set_interval(_PATIENCE / 2, self._tick)
         self.engine.start((self.size.width, self.size.height))
-        if not self.is_headless:
-            self.set_interval(0.5, self._leave_if_hung_up)
-        # Not possible on Windows, nor away from the main thread.
-        with contextlib.suppress(NotImplementedError, RuntimeError, AttributeError):
-            for number in (signal.SIGHUP, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(number, self.exit)
 
-    def _leave_if_hung_up(self) -> None:
-        """Under make or a script no SIGHUP arrives, and Textual would read the dead terminal for
-        ever. Its orderly exit writes to that terminal, so this one does not use it."""
-        if not os.isatty(0):
-            self.engine.close()
-            os._exit(_HUNG_UP)
+    def end(self, signal: int) -> None:
+        """For a signal's handler, which may interrupt anything: the next tick exits."""
+        self._ended_by = signal
+        if self._editor is not None:
+            self._editor.terminate()
+
+    async def action_quit(self) -> None:
+        self._leave(may_be_text=False)
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual's own would print the traceback with its locals, and exit 1."""
+        self.failure = self.failure or explained(error)
+        self.panic()
 
     def on_unmount(self) -> None:
         self.engine.close()
@@ -112,12 +122,20 @@ class IrstepApp(App[None], inherit_bindings=False):
     def on_key(self, event: events.Key) -> None:
         if not isinstance(self.screen, Main):
             return
-        if self.frame is None and event.key in ("q", "escape") and self._quits_loading:
+        engine, key, now = self.engine, event.key, time.monotonic()
+        if self._question is not None:
+            if key == "q":
+                return self.exit()
+            self._question = self._quit = None
+        number, moment = self._typed
+        may_be_text = engine.has_dialog or engine.served < number or now - moment < _PATIENCE
+        if self.frame is None and key in ("q", "escape") and not may_be_text:
             self.exit()
-        if event.key == "escape":
-            self.engine.interrupt()
-        self._quits_loading &= self.frame is not None or event.key in ("n", "p", "c")
-        self.engine.post(KeyPress(event.key, event.character))
+        engine.post(KeyPress(key, event.character))
+        if key == "q" and self._quit is None:
+            self._quit = engine.posted, now, may_be_text
+        elif key not in _PLAIN_KEYS:
+            self._typed = engine.posted, now
 
     def on_paste(self, event: events.Paste) -> None:
         self.engine.post(partial(paste, text=event.text))
@@ -130,7 +148,6 @@ class IrstepApp(App[None], inherit_bindings=False):
 
     def on_news(self, news: News) -> None:
         if isinstance(news.item, Frame):
-            self._ticker.stop()
             self.frame = news.item
         elif isinstance(news.item, IrstepError):
             self.failure = news.item
@@ -139,8 +156,7 @@ class IrstepApp(App[None], inherit_bindings=False):
             self._carry_out(news.item, news.text)
         if self.frame is not None:
             with self.batch_update():
-                self._header.show(self.frame.header, self.pen)
-                self._footer.show(self.frame.footer, self.pen)
+                self._show_bars()
                 for view in self._panels:
                     view.show(self.frame.panels.get(view.slot), self.pen)
 
@@ -166,7 +182,8 @@ class IrstepApp(App[None], inherit_bindings=False):
         try:
             with self.suspend():
                 try:
-                    run_editor(file, line)
+                    self._editor = start_editor(file, line)
+                    self._editor.wait()
                 except IrstepError as error:
                     failure = str(error)
         except SuspendNotSupported:
@@ -174,10 +191,50 @@ class IrstepApp(App[None], inherit_bindings=False):
         if failure is not None:
             self.engine.post(lambda session: session.say(failure, "removed"))
 
-    def _show_loading(self) -> None:
-        seconds = time.monotonic() - self._started
-        waited = f" {seconds:.0f} s" if seconds >= 1 else ""
-        self._header.show(
-            row((" irstep", "key"), (f" · reading {self._input}…{waited}", "dim")).texts, self.pen
-        )
-        self._footer.show(row((" esc", "key"), (" cancels", "dim")).texts, self.pen)
+    def _tick(self) -> None:
+        if self._ended_by is not None:
+            self.exit(return_code=128 + self._ended_by)
+        if self._quit is not None:
+            number, moment, may_be_text = self._quit
+            if self.engine.served >= number:
+                self._question = self._quit = None
+            elif self._question is None and time.monotonic() - moment > _PATIENCE:
+                self._leave(may_be_text)
+        self._show_bars()
+
+    def _leave(self, may_be_text: bool) -> None:
+        """Without the engine, which may be busy, so a question goes in the footer."""
+        reason = self.engine.at_stake or ("irstep is busy" if may_be_text else None)
+        if reason is None or self._question is not None:
+            self.exit()
+        self._question = reason
+        self._show_bars()
+
+    def _show_bars(self) -> None:
+        if self.frame is None:
+            reading = f" · reading {self._input}…{_waited(self._started)}"
+            header = row((" irstep", "key"), (reading, "dim")).texts
+            footer = row((" esc", "key"), (" cancels", "dim")).texts
+        else:
+            header, footer = self.frame.header, self._busy_line() or self.frame.footer
+        if self._question is not None:
+            footer = row((f" {self._question}. ", "removed"), ("q", "key"), " quits anyway").texts
+        self._header.show(header, self.pen)
+        self._footer.show(footer, self.pen)
+
+    def _busy_line(self) -> Line | None:
+        engine, since = self.engine, self.engine.busy_since
+        if since is None or time.monotonic() - since < _PATIENCE:
+            return None
+        if engine.wants_stop():
+            words, key, does = "stopping", "q", "quits"
+        else:
+            words, key, does = engine.progress or "working", "esc", "stops"
+        return row(
+            (f" {words}…{_waited(since)} ", "notice"), (key, "key"), (f" {does}", "dim")
+        ).texts
+
+
+def _waited(since: float) -> str:
+    seconds = time.monotonic() - since
+    return f" {seconds:.0f} s" if seconds >= 1 else ""

@@ -65,7 +65,7 @@ class Driver:
 @asynccontextmanager
 async def driving(*words, size=(160, 50), settle=True):
     arguments = parse_arguments([str(word) for word in words])
-    app = IrstepApp(request_of(arguments), None, arguments.ascii, arguments.theme)
+    app = IrstepApp(request_of(arguments), vars(arguments), None, arguments.ascii, arguments.theme)
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         if settle:

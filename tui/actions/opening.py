@@ -14,12 +14,13 @@ from ...rewrites.what_if import fork
 from ..document import Document, open_document
 from ..draw.worker import LayoutWorker
 from ..request import Request, Run
-from ..session.dialogs import Dialog
+from ..session.dialogs import Dialog, confirm
 from ..session.frame import Effect
 from ..session.graph import Mode
 from ..session.rows import Job, Row, row
 from ..session.state import Session
 from ..session.verdicts import Verdicts
+from .leaving import at_stake
 
 
 def open_session(
@@ -96,6 +97,14 @@ def _show_function(session: Session, function: Op) -> None:
 
 
 def _open_part(session: Session, number: int, name: str | None) -> None:
+    change = partial(_change_part, number=number, name=name)
+    if loss := at_stake(session):
+        session.dialog = confirm(f"{loss}. Open part {number} anyway?", change)
+    else:
+        change(session)
+
+
+def _change_part(session: Session, number: int, name: str | None) -> None:
     request = session.run.request
     plan = replace(request.plan, function=name if request.plan.grad else None)
     session.adopt(replace(request, plan=plan).start(session.document, number), session.graph.look)
@@ -156,7 +165,6 @@ def restart(session: Session, request: Request) -> Job:
     old, function = session.timeline, session.graph.function.symbol
     run = request.start(session.document, request.part or 1)
     timeline, branches = run.timeline, {old.branches[0]: run.timeline.branch}
-    session.adopt(run, session.graph.look)
     for branch in old.branches[1:]:
         if branch.parent in branches:
             timeline.switch(branches[branch.parent], 0)
@@ -165,6 +173,7 @@ def restart(session: Session, request: Request) -> Job:
             except IrstepError:
                 continue
     timeline.switch(branches.get(old.branch, timeline.branches[0]), 0)
+    session.adopt(run, session.graph.look)
     session.moved()
     if any(op.symbol == function for op in timeline.module.functions):
         session.graph.function = timeline.module.function(function)

@@ -12,9 +12,14 @@ from ...ir.analysis.inputs import save_npz
 from ...ir.errors import IrstepError
 from ...ir.files import write_atomically
 from ...ir.syntax.printer import to_text
+from ...rewrites.stopping import WANTS_STOP, Stopped
+from ..draw.folder import holds_export
+from ..draw.geometry import Layout
 from ..draw.picture import Picture
 from ..draw.pictures import function_picture, sheet_picture, step_picture
-from ..session.dialogs import Dialog
+from ..draw.scene import Scene
+from ..overwriting import Holds, inputs_at, spare_inputs
+from ..session.dialogs import Dialog, confirm
 from ..session.frame import Effect
 from ..session.graph import Mode
 from ..session.rows import Announcement, Job, Row, row, wrapped
@@ -27,16 +32,39 @@ def _stem(session: Session) -> str:
     return session.document.name.strip("<>").split(".")[0] or "irstep"
 
 
+def _inputs(session: Session) -> dict[str, object]:
+    """The command line's, and the rule files that were opened since."""
+    return {**session.flags, "rules": [*session.run.request.plan.rules, *session.watched]}
+
+
 def ask_path(session: Session, title: str, default: str, write: Writer, hint: str = "") -> None:
-    def accept(session: Session, text: str) -> Job:
+    def start(session: Session, path: Path) -> Job:
+        session.writing = path
+        try:
+            yield Announcement(f"writing {path}")
+            yield from write(session, path) or ()
+        finally:
+            session.writing = None
+        session.say(f"wrote {path}")
+
+    def accept(session: Session, text: str) -> Job | None:
         if not text:
             raise IrstepError("nothing was written: no name was given")
         path = Path(text).expanduser()
-        yield Announcement(f"writing {path}")
-        yield from write(session, path) or ()
-        session.say(f"wrote {path}")
+        spare_inputs(path, _inputs(session), Holds.ONE_PART if write is _module else Holds.NO_PART)
+        if path.is_file():
+            question = f"Replace {path.name}?"
+        elif write is _all_steps and holds_export(path):
+            question = f"Replace the export in {path}?"
+        else:
+            return start(session, path)
+        session.dialog = confirm(question, partial(start, path=path))
+        return None
 
-    session.dialog = Dialog(title, [row((hint, "dim"))] * bool(hint), accept, default)
+    name = Path(default)
+    while inputs_at(name, _inputs(session)):
+        name = name.with_stem(f"{name.stem}-new")
+    session.dialog = Dialog(title, [row((hint, "dim"))] if hint else [], accept, str(name))
 
 
 def ask_export(session: Session) -> None:
@@ -74,10 +102,17 @@ def ask_export(session: Session) -> None:
     )
 
 
+def _lay_out(session: Session, scene: Scene, width: int, previous: Layout | None = None) -> Layout:
+    """An export is one slice of its job, so this is where escape reaches it."""
+    if (wants_stop := WANTS_STOP.get()) and wants_stop():
+        raise Stopped("stopped")
+    return session.layouts.layout(scene, width, previous)
+
+
 def _write(session: Session, picture: Picture, path: Path) -> None:
     from ..draw.export import export
 
-    export(picture, path, lay_out=session.layouts.layout)
+    export(picture, path, lay_out=partial(_lay_out, session))
 
 
 def _step(session: Session, path: Path) -> None:
@@ -115,7 +150,7 @@ def _all_steps(session: Session, path: Path) -> Job:
         )
         yield f"drawing step {session.timeline.position:,}"
     yield from session.travel(here)
-    export_steps(pictures, path, session.document.name, lay_out=session.layouts.layout)
+    export_steps(pictures, path, session.document.name, lay_out=partial(_lay_out, session))
 
 
 def _module(session: Session, path: Path) -> None:
@@ -143,6 +178,7 @@ def _command_line(session: Session) -> None:
 def ask_save(session: Session) -> None:
     def write(session: Session, path: Path) -> None:
         session.run.save(path, session.breakpoints)
+        session.saved_forks = session.forks()
 
     ask_path(session, "Save the run to", f"{_stem(session)}.irstep", write)
 

@@ -12,6 +12,7 @@ from ..session.frame import Effect, Slot
 from ..session.rows import Command, padded, row, wrapped
 from ..session.state import Session
 from . import arranging, asking_why, looking, moving, opening, running, saving, stepping
+from .leaving import quit_app
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ GROUPS: dict[str, list[Action]] = {
         _action("W", "save the step's witness", saving.ask_witness),
         _action("ctrl+t", "light or dark theme", lambda session: session.effect(Effect.THEME, "")),
         _action("?", "help", show_help),
-        _action("q", "quit", lambda session: session.effect(Effect.QUIT, "")),
+        _action("q", "quit", quit_app),
     ],
 }
 ACTIONS = [action for actions in GROUPS.values() for action in actions]

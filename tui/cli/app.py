@@ -7,18 +7,16 @@ import sys
 from argparse import Namespace
 
 from ...ir.errors import IrstepError
+from ...ir.files import ENDING_SIGNALS, WRITING
 from ..document import Document, open_document
-from ..request import Request
+from ..watchdog import watched
 from .flags import request_of
 
 _HEADLESS = "info, print, run, grad, eval, check, cost, diff, why, rules, reduce and export"
 
 
 def main(arguments: Namespace) -> int:
-    return launch(request_of(arguments), arguments)
-
-
-def launch(request: Request, arguments: Namespace) -> int:
+    request = request_of(arguments)
     piped = request.input == "-"
     if (
         not (sys.stdout.isatty() and (piped or sys.stdin.isatty()))
@@ -30,14 +28,27 @@ def launch(request: Request, arguments: Namespace) -> int:
             if len(document.parts) == 1:
                 request.start(document, *document.choose(request.part, request.plan.function))
         raise IrstepError(f"the app needs a terminal. These commands do not: irstep {_HEADLESS}")
+    flags = vars(arguments)
+    if piped:
+        flags = {**flags, "input": os.path.realpath("/dev/stdin")}
     document_read = _read_pipe() if piped else None
     from ..app import IrstepApp
 
-    app = IrstepApp(request, document_read, arguments.ascii, arguments.theme)
-    try:
-        app.run()
-    finally:
-        app.engine.close()
+    app = IrstepApp(request, flags, document_read, arguments.ascii, arguments.theme)
+
+    def end(signal: int) -> None:
+        app.end(signal)
+        if not os.isatty(1):
+            # Textual's exit would write to the terminal, and wait for ever.
+            WRITING.acquire()
+            os._exit(128 + signal)
+
+    with watched(ENDING_SIGNALS, end):
+        try:
+            app.run()
+        finally:
+            app.engine.close()
+            WRITING.acquire()
     if app.failure is not None:
         raise app.failure
     return app.return_code or 0

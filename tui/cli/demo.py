@@ -48,7 +48,8 @@ def main(arguments: Namespace) -> int:
         return 0
     if name not in known:
         raise IrstepError(f"there is no demo '{name}'; there are {', '.join(known)}")
-    from .app import launch
-    from .flags import request_of
+    from . import app
 
-    return launch(request_of(parse_arguments(known[name].words)), arguments)
+    flags = parse_arguments(known[name].words)
+    flags.ascii, flags.theme = arguments.ascii, arguments.theme
+    return app.main(flags)

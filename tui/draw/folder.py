@@ -42,6 +42,10 @@ def write_folder(path: Path, files: Iterable[tuple[str, str]]) -> None:
         raise IrstepError(f"cannot write {path}: {error.strerror or error}") from error
 
 
+def holds_export(path: Path) -> bool:
+    return path.is_dir() and any(map(_is_export, path.iterdir()))
+
+
 def _is_export(path: Path) -> bool:
     if not _OWN_NAME.fullmatch(path.name) or not path.is_file():
         return False

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .rows import Job, Row
+from .rows import Command, Job, Row, row
 
 if TYPE_CHECKING:
     from .state import Session
@@ -35,13 +35,13 @@ class Dialog:
         if self.accept is not None or not self.text:
             return self.rows
         words = self.text.lower().split()
-        texts = ((row, "".join(t.text for t in row.texts).lower()) for row in self.rows)
+        texts = ((one, "".join(t.text for t in one.texts).lower()) for one in self.rows)
         found = [
-            (row, text) for row, text in texts if row.command and all(w in text for w in words)
+            (one, text) for one, text in texts if one.command and all(w in text for w in words)
         ]
         # Whole words first, or typing a name in full could still pick a longer one.
         return [
-            row for row, text in sorted(found, key=lambda pair: not {*words} <= {*pair[1].split()})
+            one for one, text in sorted(found, key=lambda pair: not {*words} <= {*pair[1].split()})
         ]
 
     def type(self, text: str) -> None:
@@ -71,3 +71,8 @@ class Dialog:
         elif character is not None and character.isprintable():
             self.type(character)
         return None
+
+
+def confirm(question: str, yes: Command) -> Dialog:
+    """Enter alone answers no."""
+    return Dialog(question, [row("no", command=lambda _: None), row("yes", command=yes)])

@@ -7,12 +7,15 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ...ir.errors import IrstepError
+from ...rewrites.stopping import WANTS_STOP, Stopped
 from ..actions.keyboard import KeyPress
+from ..actions.leaving import at_stake
 from ..actions.opening import open_session, reload_if_saved
+from ..crash import explained
 from ..document import Document
 from ..draw.worker import Cancelled, LayoutWorker
 from ..request import Request
@@ -20,7 +23,7 @@ from .chores import next_chore
 from .composing import compose
 from .frame import Effect, Frame
 from .rows import Announcement, Command, Job, row
-from .state import Findings
+from .state import Findings, Session
 from .verdicts import Verdicts
 
 _SLICE = 0.005
@@ -33,27 +36,33 @@ _PASSIVE_KEYS = frozenset({"q", "?", "ctrl+t", "tab", "shift+tab", "[", "]"})
 class Engine:
     """`publish`, `effect` and `fail` are called from the engine's thread."""
 
+    session: Session
+
     def __init__(
         self,
         request: Request,
+        flags: Mapping[str, object],
         document: Document | None,
         publish: Callable[[Frame], object],
         effect: Callable[[Effect, str], None],
         fail: Callable[[IrstepError], object],
     ) -> None:
-        self.posted = 0
+        self.posted = self.served = 0
+        self.busy_since: float | None = None
+        """When the present piece of work began. No key is served until it ends."""
+        self.progress: str | None = None
         self.idle = threading.Event()
-        self._request, self._document = request, document
+        self._request, self._flags, self._document = request, flags, document
         self._publish, self._effect, self._fail = publish, effect, fail
         self._commands: queue.SimpleQueue[Command | None] = queue.SimpleQueue()
         self._layouts = LayoutWorker()
         self._verdicts = Verdicts(self._on_verdict)
         self._closed = self._stale = False
-        self._served = 0
+        self._escape_at = 0
+        self._is_open = False
         self._waiting: deque[Command] = deque()
         self._frame: Frame | None = None
         self._job: Job | None = None
-        self._progress: str | None = None
         self._chore: tuple[Findings, Job | None] | None = None
         self._shown_at = self._keyed_at = 0.0
 
@@ -62,14 +71,24 @@ class Engine:
 
     def post(self, command: Command) -> None:
         self.posted += 1
+        if _is_escape(command):
+            self._escape_at = self.posted
+            if self._job is not None and self.progress is not None and not self.has_dialog:
+                self._layouts.cancel()
         self.idle.clear()
         self._verdicts.may_run.clear()
         self._commands.put(command)
 
-    def interrupt(self) -> None:
-        """Stop the job that is under way, even in the middle of a layout."""
-        if self._job is not None and self._progress is not None:
-            self._layouts.cancel()
+    def wants_stop(self) -> bool:
+        return self._closed or self._escape_at > self.served
+
+    @property
+    def has_dialog(self) -> bool:
+        return self._is_open and self.session.dialog is not None
+
+    @property
+    def at_stake(self) -> str | None:
+        return at_stake(self.session) if self._is_open else None
 
     def close(self) -> None:
         self._closed = True
@@ -83,37 +102,53 @@ class Engine:
             self._commands.put(None)
 
     def _run(self, size: tuple[int, int]) -> None:
+        WANTS_STOP.set(self.wants_stop)
         try:
             self.session, self._job = open_session(
                 self._request, self._document, self._layouts, self._verdicts, self._effect
             )
-        except IrstepError as error:
-            self._fail(error)
-            return
-        except Exception as error:  # noqa: BLE001 - or the screen would wait for ever
-            self._fail(IrstepError(f"irstep has a bug: {error!r}"))
-            return
-        self.session.screen.size, self._stale = size, True
-        while not self._closed:
-            self._guarded(self._turn)
+            self.session.screen.size, self.session.flags = size, self._flags
+            self._is_open = self._stale = True
+            while not self._closed:
+                self._guarded(self._turn)
+        except Stopped as stop:
+            self._fail(IrstepError(str(stop)))
+        except BaseException as error:  # noqa: BLE001 - or the screen would wait for ever
+            self._fail(explained(error))
 
     def _guarded(self, work: Callable[[], object]) -> None:
         try:
             work()
             return
         except Cancelled:
-            self.session.say("stopped")
-        except IrstepError as error:
-            self.session.say(error.report().split("\n")[0], "removed")
+            self._stop("stopped")
+        except Stopped as stop:
+            # Work that was cut short may have been on its way to another step.
+            self._stop(str(stop))
+            self.session.moved()
         except Exception as error:  # noqa: BLE001 - shown, so that the open run is not lost
-            self.session.say(f"irstep has a bug: {error!r}", "removed")
-        self._job, self._progress, self._stale = None, None, True
+            self.session.say(_words(error), "removed")
+        self._job, self.progress, self._stale = None, None, True
         self._chore = (self.session.findings, None)
 
+    def _stop(self, words: str) -> None:
+        """Drop the job, and the keys that were typed while it ran, up to the escape."""
+        while not self._commands.empty():
+            if (command := self._commands.get()) is not None:
+                self._waiting.append(command)
+        escapes = [index for index, command in enumerate(self._waiting) if _is_escape(command)]
+        passed = [self._waiting.popleft() for _ in range(escapes[-1] + 1 if escapes else 0)]
+        kept = [command for command in passed if not isinstance(command, KeyPress)]
+        self._waiting.extendleft(reversed(kept))
+        self.served += len(passed) - len(kept)
+        self._job, self.progress, self._stale = None, None, True
+        where = f"at step {self.session.timeline.position:,}"
+        self.session.say(f"{words} {where}" if words == "stopped" else f"{words}; still {where}")
+
     def _turn(self) -> None:
-        session = self.session
+        session, self.busy_since = self.session, None
         busy = bool(self._job or self._waiting or self._stale) or self._chore_at_hand() is not None
-        if not busy and self._served == self.posted and not self._verdicts.busy:
+        if not busy and self.served == self.posted and not self._verdicts.busy:
             self.idle.set()
         # Until the screen has had time to paint, other work would only take the GIL from it.
         has_painted = time.monotonic() - self._keyed_at > _PAINT_TIME
@@ -127,6 +162,8 @@ class Engine:
             command = None
             if not busy:
                 self._start(reload_if_saved(session))
+        if command is not None or busy:
+            self.busy_since = time.monotonic()
         if command is not None:
             self._receive(command)
         elif self._job is not None:
@@ -147,33 +184,32 @@ class Engine:
         alone are served at once. All others wait their turn."""
         self.idle.clear()
         name = command.name if isinstance(command, KeyPress) else None
-        if self._job is not None and self._progress is not None:
+        if self._job is not None and self.progress is not None:
             if name == "escape" and self.session.dialog is None:
-                self._served += len(self._waiting) + 1
-                self._waiting.clear()
-                self._job, self._progress, self._stale = None, None, True
-                self.session.say(f"stopped at step {self.session.timeline.position:,}")
-                return
+                self._waiting.append(command)
+                return self._stop("stopped")
             if not self._waiting and (name in _PASSIVE_KEYS or self.session.dialog is not None):
                 return self._serve(command)
         self._waiting.append(command)
 
     def _serve(self, command: Command) -> None:
-        self._served, self._stale, self._keyed_at = self._served + 1, True, time.monotonic()
+        self.served, self._stale, self._keyed_at = self.served + 1, True, time.monotonic()
         self._start(command(self.session))
 
     def _start(self, job: Job | None) -> None:
         if job is not None:
-            self._job, self._progress, self._shown_at = job, None, time.monotonic() + 0.1
+            self._job, self.progress, self._shown_at = job, None, time.monotonic() + 0.1
 
     def _advance_job(self) -> None:
         assert self._job is not None
         self._verdicts.may_run.set()
         done, words = self._slice(self._job)
         if done:
-            self._job, self._progress, self._stale = None, None, True
+            self._job, self.progress, self._stale = None, None, True
         elif isinstance(words, Announcement) or time.monotonic() - self._shown_at > _PROGRESS_EVERY:
-            self._progress = words or "working"
+            if self._waiting and _is_escape(self._waiting[0]):
+                return self._stop("stopped")
+            self.progress = words or "working"
             self._show()
 
     def _slice(self, job: Job) -> tuple[bool, str | None]:
@@ -193,14 +229,21 @@ class Engine:
     def _show(self) -> None:
         self._stale = False
         try:
-            self._frame = compose(self.session, self._progress, self._served, self._frame)
+            self._frame = compose(self.session, self.progress, self.served, self._frame)
         except Cancelled:
             self._stale = not self._closed
             return
         except Exception as error:  # noqa: BLE001 - shown, and not raised again at each frame
-            words = str(error) if isinstance(error, IrstepError) else f"irstep has a bug: {error!r}"
             old = self._frame or Frame((), (), {}, 0)
-            footer = row((f" cannot draw this: {words}", "removed")).texts
-            self._frame = replace(old, footer=footer, served=self._served)
-        self._shown_at = time.monotonic()
+            footer = row((f" cannot draw: {_words(error)}", "removed")).texts
+            self._frame = replace(old, footer=footer, served=self.served)
+        self._shown_at, self.busy_since = time.monotonic(), None
         self._publish(self._frame)
+
+
+def _is_escape(command: Command) -> bool:
+    return isinstance(command, KeyPress) and command.key == "escape"
+
+
+def _words(error: Exception) -> str:
+    return explained(error).report().split("\n")[0]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar, cast
 
 from ...ir.analysis.trace import Trace
@@ -12,6 +13,7 @@ from ...ir.core import Op
 from ...ir.errors import IrstepError
 from ...rewrites.breakpoints import Breakpoint
 from ...rewrites.check.compare import Settings
+from ...rewrites.control import Choice
 from ...rewrites.step import Step
 from ...rewrites.step_diff import DiffRow
 from ...rewrites.timeline import Timeline
@@ -93,7 +95,11 @@ class Session:
         self.watched: dict[str, int] = {}
         """The rule files, and when each was last changed."""
         self.breakpoints: list[Breakpoint] = list(run.request.breakpoints)
+        self.flags: Mapping[str, object] = {}
+        """The command line, which names the files that must not be written over."""
+        self.writing: Path | None = None
         self.adopt(run, Look())
+        self.saved_forks = self.forks()
 
     def adopt(self, run: Run, look: Look) -> None:
         """Make `run`, which is at step 0, the open one."""
@@ -115,6 +121,10 @@ class Session:
     @property
     def timeline(self) -> Timeline:
         return self.run.timeline
+
+    def forks(self) -> set[tuple[Choice, ...]]:
+        """The choices of each what-if branch."""
+        return {branch.choices for branch in self.timeline.branches if branch.choices}
 
     def say(self, text: str, ink: str = "notice") -> None:
         self.notice = Text(text, ink)

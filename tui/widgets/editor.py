@@ -12,13 +12,13 @@ from ...ir.errors import IrstepError
 _TAKE_FILE_AND_LINE = {"code": ["--goto"], "codium": ["--goto"], "subl": [], "zed": [], "hx": []}
 
 
-def run_editor(file: str, line: str) -> None:
+def start_editor(file: str, line: str) -> subprocess.Popen[bytes]:
     setting = os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi"
     try:
         words = shlex.split(setting)
         flags = _TAKE_FILE_AND_LINE.get(Path(words[0]).name)
         path = str(Path(file).absolute())
         place = [f"+{line}", path] if flags is None else [*flags, f"{path}:{line}"]
-        subprocess.run([*words, *place], check=False)
+        return subprocess.Popen([*words, *place])
     except (OSError, ValueError, IndexError) as error:
         raise IrstepError(f"cannot start the editor '{setting}': set $EDITOR") from error
