@@ -8,6 +8,7 @@ from collections.abc import Callable
 from ...rewrites.check.checker import Job
 from ...rewrites.check.verdict import Outcome, Verdict
 from ...rewrites.step import Step
+from ..crash import explained
 
 
 class Verdicts:
@@ -70,7 +71,7 @@ class Verdicts:
             try:
                 outcome = job()
             except Exception as error:  # noqa: BLE001 - shown as the step's verdict
-                outcome = Outcome(Verdict.UNKNOWN, f"the checker failed: {error!r}")
+                outcome = Outcome(Verdict.UNKNOWN, str(explained(error)))
             with self._changed:
                 if self._pending.get(key) is job:
                     self._outcomes[key] = outcome
