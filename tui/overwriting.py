@@ -106,7 +106,8 @@ def spare_inputs(path: Path, flags: Mapping[str, object], holds: Holds) -> None:
 
 def inputs_at(path: Path, flags: Mapping[str, object]) -> list[tuple[str, str]]:
     """The flag and the description of each input that is the file or folder at `path`."""
-    if not (path.is_file() or path.is_dir()):
+    # Unlike Path's, these are False for a name that is too long or forbidden.
+    if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113
         return []
     include_dirs = _values(flags.get("include_dirs"))
     return [

@@ -127,6 +127,7 @@ def test_a_file_is_replaced_only_after_a_yes():
         assert Path("m.irstep").read_text() == "old"
         assert "wrote m.irstep" in await app.press("S enter y enter")
         assert cli("info", "m.irstep").status == 0
+        assert "cannot write" in await app.press(f"S '{'x' * 300} enter")
         assert "wrote steps" in await app.press("e 'all enter 'steps enter")
         assert "Replace the export in steps?" in await app.press("e 'all enter 'steps enter")
 
@@ -165,6 +166,26 @@ def test_unsaved_branches_are_asked_about():
         app.send("q")
         await app.until(lambda: app.app.return_code == 0)
 
+    with_rules(scenario)
+
+
+def test_unsaved_branches_are_asked_about_before_another_part_opens():
+    async def scenario(app):
+        assert "Open part 2 anyway?" in await app.press("y enter s down enter")
+        assert "part 2 of 2" in await app.press("y enter")
+
+    write("m.mlir", f"{MODEL}// -----\n{MODEL}")
+    with_rules(scenario)
+
+
+def test_escape_skips_a_rule_that_is_tried_on_a_pass():
+    async def scenario(app):
+        await stuck(app, "n")
+        assert "step 1" in await app.press("escape")
+
+    states = MODEL, function("%a = Exp %x; %b = Neg %a; %b")
+    write("m.mlir", "".join(f"// -----// IR Dump After A (a) //----- //\n{s}\n" for s in states))
+    Path("condition").touch()
     with_rules(scenario)
 
 

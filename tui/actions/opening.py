@@ -108,6 +108,7 @@ def _change_part(session: Session, number: int, name: str | None) -> None:
     request = session.run.request
     plan = replace(request.plan, function=name if request.plan.grad else None)
     session.adopt(replace(request, plan=plan).start(session.document, number), session.graph.look)
+    session.saved_forks = session.forks()
     if name is not None:
         session.graph.function = session.timeline.module.function(name)
 

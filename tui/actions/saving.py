@@ -52,12 +52,13 @@ def ask_path(session: Session, title: str, default: str, write: Writer, hint: st
             raise IrstepError("nothing was written: no name was given")
         path = Path(text).expanduser()
         spare_inputs(path, _inputs(session), Holds.ONE_PART if write is _module else Holds.NO_PART)
-        if path.is_file():
-            question = f"Replace {path.name}?"
-        elif write is _all_steps and holds_export(path):
-            question = f"Replace the export in {path}?"
-        else:
+        try:
+            replaces = path.is_file() or (write is _all_steps and holds_export(path))
+        except OSError as error:
+            raise IrstepError(f"cannot write {path}: {error.strerror}") from error
+        if not replaces:
             return start(session, path)
+        question = f"Replace the export in {path}?" if path.is_dir() else f"Replace {path.name}?"
         session.dialog = confirm(question, partial(start, path=path))
         return None
 
