@@ -79,6 +79,7 @@ class _Candidate:
     """An op that dumps may show. `is_exact` says that nothing has changed it since `state`."""
 
     path: SymbolPath
+    is_module: bool
     state: Op | Dump
     is_exact: bool = False
     banners: list[Banner] = field(default_factory=list)
@@ -106,7 +107,7 @@ class _Run:
             self._learn(whole, (), is_after_whole)
 
     def place(self, dump: Dump) -> SymbolPath:
-        named = self._named[dump.symbol]
+        named = (c for c in self._named[dump.symbol] if c.is_module == dump.is_module)
         fitting = [c for c in named if dump.within is None or _is_at(c.path, dump.within)]
         if not fitting or (dump.within is None and self._is_another(dump, fitting)):
             fitting = [self._candidate(self._new_path(dump), dump)]
@@ -123,7 +124,10 @@ class _Run:
 
     def _candidate(self, path: SymbolPath, state: Op | Dump) -> _Candidate:
         if path not in self._candidates:
-            made = self._candidates[path] = _Candidate(path, state)
+            is_module = (
+                state.is_module if isinstance(state, Dump) else state.name == "builtin.module"
+            )
+            made = self._candidates[path] = _Candidate(path, is_module, state)
             self._named[path[-1] if isinstance(path[-1], str) else None].append(made)
         return self._candidates[path]
 

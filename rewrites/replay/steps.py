@@ -130,7 +130,8 @@ def _apply(draft: _Draft, piece: Piece, patch: Patch) -> list[Op]:
 
 def _symbols_around(ops: Iterable[Op | None]) -> set[str | None]:
     outer = {around for op in ops if op for around in (op, *ancestors(op))}
-    return {name_of(op) for op in outer if op.regions}
+    # XLA names the outermost module as it does the function in it.
+    return {name_of(op) for op in outer if op.regions and op.parent}
 
 
 def _reach(piece: Piece) -> Reach:

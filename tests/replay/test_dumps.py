@@ -275,7 +275,9 @@ def test_with_before_dumps_a_nested_pass_gets_only_its_own_work():
     log += dump(on("Fold", "main"), calling.replace("ori", "andi"))
     log += dump(on("Later", "main"), state("andi", None))
     log += dump("Before Last", state("xori", None))
-    steps = play(timeline_of(of_log(log)), parse(state("xori", None)))
+    # As in XLA's logs, the module has the name of its function.
+    log, last = (text.replace("module {", "module @main {") for text in (log, state("xori", None)))
+    steps = play(timeline_of(of_log(log)), parse(last))
     assert [step.cause.rule for step in steps] == ["Fold", "Inliner or Fold", "Inliner", "Later"]
 
 
