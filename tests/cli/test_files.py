@@ -130,6 +130,15 @@ def test_standard_input_is_an_input_too():
     assert done.returncode == 2 and Path("m.mlir").read_text() == MAIN
 
 
+@posix
+def test_an_error_that_cannot_be_shown_is_still_no_finding():
+    master, slave = os.openpty()
+    os.close(master)
+    done = subprocess.run([IRSTEP, "info", "absent.mlir"], stderr=slave, check=False)
+    os.close(slave)
+    assert done.returncode == 2
+
+
 def test_an_output_named_gz_is_compressed_once():
     assert cli("run", "m.mlir", "-o", "o.mlir.gz", "--save", "o.irstep.gz").status == 0
     assert cli("print", "o.mlir.gz", "-o", "o.mlir.gz").status == 0

@@ -8,6 +8,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import TextIO
 
 from ...ir.errors import IrstepError
 from ..crash import explained
@@ -30,28 +31,34 @@ def main(argv: Sequence[str] | None = None) -> int:
             status: int = command.main(arguments)
         sys.stdout.flush()
     except IrstepError as error:
-        sys.stderr.write(f"{error.report()}\n")
-        return 2
+        return _failed(error)
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
         # The reader has had enough.
-        _settle_stdout()
+        _settle(sys.stdout)
         return 141
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        sys.stderr.write(f"{IrstepError(f'{place}{error.strerror or error}').report()}\n")
-        _settle_stdout()
-        return 2
+        _settle(sys.stdout)
+        return _failed(IrstepError(f"{place}{error.strerror or error}"))
     except Exception as error:  # noqa: BLE001 - Python's own status, 1, would read as a finding
-        sys.stderr.write(f"{explained(error).report()}\n")
-        return 2
+        return _failed(explained(error))
     return status
 
 
-def _settle_stdout() -> None:
+def _failed(error: IrstepError) -> int:
+    # The terminal may be gone.
+    with contextlib.suppress(OSError):
+        print(error.report(), file=sys.stderr)
+    _settle(sys.stderr)
+    return 2
+
+
+def _settle(stream: TextIO | None) -> None:
     """Drops output that cannot be written, which Python would report again at exit."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if stream is not None:
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
