@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _failed(error: IrstepError) -> int:
     # The terminal may be gone.
     with contextlib.suppress(OSError):
-        print(error.report(), file=sys.stderr)
+        sys.stderr.write(f"{error.report()}\n")
     _settle(sys.stderr)
     return 2
 
