@@ -47,12 +47,10 @@ class Module:
         return found
 
     @property
-    def entry_points(self) -> list[Op]:
-        """The functions that a user may mean without naming one: `@main`, or else a saved model's
-        default signature, or else the public ones. An initializer counts only if all are."""
+    def public_functions(self) -> list[Op]:
+        """Those that may be called from outside. An initializer counts only if all are such, and
+        so does a private function."""
         functions = self.functions
-        if main := [op for op in functions if op.symbol == "main"]:
-            return main[:1]
         initializers = {
             name
             for scope in dict.fromkeys(op.parent for op in functions)
@@ -61,9 +59,17 @@ class Module:
             for name in _listed(op, "initializers")
         }
         rest = [op for op in functions if op.symbol not in initializers and not _initializes(op)]
-        served = [op for op in rest if "serving_default" in (op.symbol, *_listed(op, _EXPORTED))]
         public = [op for op in rest if op.attr("sym_visibility", "public") == "public"]
-        return served or public or rest or functions
+        return public or rest or functions
+
+    @property
+    def entry_points(self) -> list[Op]:
+        """The functions that a user may mean without naming one: `@main`, or else a saved model's
+        default signature, or else the public ones."""
+        functions = self.functions
+        main = [op for op in functions if op.symbol == "main"]
+        served = [f for f in functions if "serving_default" in (f.symbol, *_listed(f, _EXPORTED))]
+        return main[:1] or served or self.public_functions
 
     def function(self, name: str | None = None) -> Op:
         """The function `name`; by default the entry point, if there is just one."""

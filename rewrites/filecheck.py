@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..ir.analysis.extract import extract, free_values, in_text_order, module_around
-from ..ir.analysis.inputs import reachable_functions
+from ..ir.analysis.state import reachable_functions
 from ..ir.core import Block, Op, Region, clone
 from ..ir.dialects import definitions
 from ..ir.dialects.definition import Effect

@@ -15,7 +15,7 @@ from ..ir.module import Module
 from ..rewrites.branch import Branch
 from ..rewrites.breakpoints import Breakpoint
 from ..rewrites.check.checker import Checker
-from ..rewrites.check.compare import Settings
+from ..rewrites.check.settings import Settings
 from ..rewrites.plan import Plan
 from ..rewrites.saved.run import SavedRun, Setting, save_run
 from ..rewrites.timeline import DEFAULT_MAX_STEPS, Timeline
@@ -34,6 +34,7 @@ class Request:
     inputs_file: str | None = None
     seed: int = 0
     strict: bool = False
+    tolerance: float | None = None
 
     @cached_property
     def inputs(self) -> Inputs | None:
@@ -104,6 +105,7 @@ class Request:
             "--break": self.breakpoints,
             "--inputs": [self.inputs_file],
             "--seed": [self.seed or None],
+            "--tolerance": [self.tolerance],
         }
         switches = {"--grad": plan.grad, "--lower": plan.lower, "--strict": self.strict}
         words = ["irstep", *command.split(), self.input, *filter(None, [self.after])]
@@ -129,8 +131,12 @@ class Run:
     @cached_property
     def setting(self) -> Setting:
         """What the run was asked with, now and when it was saved."""
-        request, plan, saved = self.request, self.request.plan, self.part.saved
-        earlier = saved.setting if saved else Setting(notes=self.part.notes)
+        request, plan, part, saved = self.request, self.request.plan, self.part, self.part.saved
+        earlier = (
+            saved.setting
+            if saved
+            else Setting(notes=part.notes, failed=part.failed, cut_off=part.cut_off)
+        )
         gradients = plan.gradients.items() if plan.grad else ()
         marked = (name for name, rule in gradients if rule.straight_through)
         return Setting(
@@ -140,6 +146,10 @@ class Run:
             tuple({*earlier.straight_through, *marked}),
             request.seed,
             earlier.notes,
+            earlier.inputs if request.inputs is None else request.inputs,
+            earlier.tolerance if request.tolerance is None else request.tolerance,
+            earlier.failed,
+            earlier.cut_off,
         )
 
     def save(self, path: Path, breakpoints: Iterable[Breakpoint] | None = None) -> None:
@@ -159,8 +169,13 @@ class Run:
 
     def checker(self, settings: Settings | None = None) -> Checker:
         """To be made at step 0."""
-        request, module = self.request, self.timeline.module
-        settings = replace(settings or Settings(), seed=request.seed, inputs=request.inputs)
+        setting, module = self.setting, self.timeline.module
+        settings = replace(
+            settings or Settings(),
+            seed=setting.seed,
+            inputs=setting.inputs,
+            tolerance=setting.tolerance,
+        )
         function = None if settings.inputs is None else module.function(self.setting.function)
         return Checker(self.timeline, settings, function, None, self.setting.straight_through)
 

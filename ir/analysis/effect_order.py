@@ -12,8 +12,8 @@ from ..dialects import definitions
 from ..dialects.definition import Effect
 from ..module import find_symbol
 from ..syntax.names import UNKNOWN
-from .inputs import is_resource
 from .matching import ends_block
+from .state import is_resource
 
 _POINTERS = ("memref<", "!llvm.ptr", "!tt.ptr", "!ptr.ptr", "!spirv.ptr")
 _ALLOCATIONS = frozenset({"memref.alloc", "memref.alloca", "llvm.alloca"})

@@ -8,7 +8,7 @@ from ..build import AttributeLike, build
 from ..core import Block, Op, Region, Value, captured_values, clone
 from ..module import Module
 from ..types import FunctionType
-from .inputs import reachable_functions
+from .state import reachable_functions
 
 
 def in_text_order(ops: Iterable[Op]) -> list[Op]:
@@ -58,6 +58,13 @@ def extract(
         top.append(op)
     Op("builtin.module", regions=[Region([top])])
     return function
+
+
+def copy_with_module(function: Op) -> Op:
+    """A copy of `function`, in a copy of its module."""
+    assert function.parent is not None
+    pairs = zip(function.parent.children(), clone(function.parent, {}).children(), strict=True)
+    return next(copy for op, copy in pairs if op is function)
 
 
 def module_around(function: Op, original: Module) -> Module:

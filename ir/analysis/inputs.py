@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
+import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
-from ..attributes import SymbolAttr
 from ..core import Op
-from ..dense import ElementsAttr
 from ..dialects.array.absent import Absent
 from ..dialects.hlo.control import Tuple
 from ..dialects.runtime import Datum, Handle, UnsupportedError, Variable
 from ..dialects.shapes import shape_text
 from ..elements import Array, dtype_of, is_float, is_integer
 from ..errors import IrstepError
-from ..files import write_atomically
-from ..module import find_symbol
+from ..files import is_compressed, write_atomically
 from ..types import NONE, HandleType, TupleType, Type, shapes_compatible
 from .interpreter import Interpreter
+from .state import (
+    global_tensors,
+    initializers,
+    is_resource,
+    saved_value,
+    stored_variables,
+    variable_handles,
+    variable_identities,
+)
 
 Inputs = Mapping[str, Array]
 
@@ -31,37 +39,19 @@ Inputs = Mapping[str, Array]
 @dataclass(frozen=True)
 class Slot:
     """One input. `type` is the tensor's, also for a variable; None if that is not stated.
-    `label` is its name in the IR."""
+    `label` is its name in the IR. A `stored` variable gets its value from the module."""
 
     key: str
     label: str
     type: Type | None
     variable: bool = False
-
-
-def reachable_functions(ops: Iterable[Op]) -> list[Op]:
-    """The functions that `ops` refer to, directly or through others."""
-    found: dict[Op, None] = {}
-    stack = list(ops)
-    while stack:
-        for op in stack.pop().walk():
-            for attribute in op.attributes.values():
-                for item in getattr(attribute, "items", (attribute,)):
-                    callee = find_symbol(op, item.plain) if isinstance(item, SymbolAttr) else None
-                    if callee is not None and callee.name == "func.func" and callee not in found:
-                        found[callee] = None
-                        stack.append(callee)
-    return list(found)
+    stored: bool = False
 
 
 def held_type(type_: Type) -> Type | None:
     """For a resource, the type of its value."""
     element = type_.element
     return element.subtypes[0] if isinstance(element, HandleType) and element.subtypes else None
-
-
-def is_resource(type_: Type) -> bool:
-    return isinstance(type_.element, HandleType) and type_.element.name == "tf_type.resource"
 
 
 def _slots_in(key: str, label: str, type_: Type) -> list[Slot]:
@@ -76,43 +66,40 @@ def _slots_in(key: str, label: str, type_: Type) -> list[Slot]:
 
 def slots_of(function: Op) -> list[Slot]:
     """The arguments as `arg0…`, then each variable that is reached by its `shared_name`."""
+    twins, stored = _twin_arguments(function), stored_variables(function)
     slots = {
         slot.key: slot
         for a in function.body.arguments
         for slot in _slots_in(f"arg{a.index}", a.name, a.type)
+        if slot.key not in twins
     }
-    for scope in [function, *reachable_functions([function])]:
-        for op in scope.walk():
-            if op.name in ("tf.VarHandleOp", "tfl.var_handle") and op.results:
-                key = str(op.attr("shared_name", ""))
-                slots.setdefault(key, Slot(key, key, held_type(op.result.type), True))
-    return list(slots.values())
+    for key, handle in variable_handles([function]).items():
+        slots.setdefault(key, Slot(key, key, held_type(handle.result.type), True))
+    return [replace(slot, stored=key in stored) for key, slot in slots.items()]
 
 
-def saved_values(function: Op) -> dict[str, Array]:
-    """The values that a saved model holds for the function's resource arguments."""
-    extras, found = getattr(function.attributes.get("arg_attrs"), "items", ()), {}
-    for index, extra in enumerate(extras):
-        bound = getattr(extra, "entries", {}).get("tf_saved_model.bound_input")
-        holder = find_symbol(function, bound.plain) if isinstance(bound, SymbolAttr) else None
-        value = holder.attributes.get("value") if holder else None
-        if isinstance(value, ElementsAttr) and not value.elided:
-            found[f"arg{index}"] = value.array()
-    return found
+def _twin_arguments(function: Op) -> dict[str, str]:
+    """For a resource argument that is stated to be the same variable as an earlier one, that."""
+    firsts: dict[object, str] = {}
+    twins = {}
+    for index, identity in variable_identities(function).items():
+        if (first := firsts.setdefault(identity, f"arg{index}")) != f"arg{index}":
+            twins[f"arg{index}"] = first
+    return twins
 
 
-def fit_inputs(function: Op, given: Inputs, complete: bool = True) -> dict[str, Array]:
+def fit_inputs(function: Op, given: Inputs) -> dict[str, Array]:
     """`given` checked against the function and in its dtypes. Keys that start with `result`,
     `before` or `after` are outputs kept in the same file, and are passed over."""
     slots = {slot.key: slot for slot in slots_of(function)}
-    given = {**saved_values(function), **given}
     takes = ", ".join(f"{key} ({slot.type})" for key, slot in list(slots.items())[:8])
     takes = (takes + (f" and {len(slots) - 8} more" if len(slots) > 8 else "")) or "no input"
     stray = [k for k in given if k not in slots and not k.startswith(("result", "before", "after"))]
-    missing = [key for key, slot in slots.items() if key.startswith("arg") and key not in given]
+    needed = (key for key, slot in slots.items() if key.startswith("arg") and not slot.stored)
+    missing = [key for key in needed if key not in given]
     if stray:
         raise IrstepError(f"the inputs have '{stray[0]}', but @{function.symbol} takes {takes}")
-    if missing and complete:
+    if missing:
         raise IrstepError(f"the inputs lack {missing[0]}: @{function.symbol} takes {takes}")
     return {key: _fit(given[key], slot) for key, slot in slots.items() if key in given}
 
@@ -142,7 +129,12 @@ def _fit(values: Array, slot: Slot) -> Array:
 
 def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
     """The function's arguments. Its variables, resource arguments too, go into `interpreter`."""
-    positional = set()
+    positional, twins = set(), _twin_arguments(function)
+    for initializer in initializers(function):
+        interpreter.run(initializer, [])
+    for key, holder in global_tensors(function).items():
+        if key not in inputs and key not in twins:
+            interpreter.variables[key] = Variable(key, interpreter.admit(saved_value(holder)))
 
     def bound(key: str, type_: Type) -> Datum:
         positional.add(key)
@@ -150,6 +142,8 @@ def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
             return Absent()
         if isinstance(type_, TupleType):
             return Tuple(tuple(bound(f"{key}_{i}", t) for i, t in enumerate(type_.members)))
+        if is_resource(type_) and (key in twins or key not in inputs):
+            return interpreter.variables[twins.get(key, key)]
         values = interpreter.admit(inputs[key])
         if is_resource(type_):
             return interpreter.variables.setdefault(key, Variable(key, values))
@@ -162,12 +156,15 @@ def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
     return arguments
 
 
-def evaluate(interpreter: Interpreter, function: Op, inputs: Inputs) -> dict[str, Array]:
-    """The results as `result0…`, then each variable's final value under its own key."""
-    results = interpreter.run(function, bind(interpreter, function, inputs))
-    outputs: dict[str, Array] = {}
-    for index, result in enumerate(results):
-        _flatten(f"result{index}", result, outputs)
+def evaluate(
+    interpreter: Interpreter, function: Op, inputs: Inputs, calls: int = 1
+) -> dict[str, Array]:
+    """The results as `result0…`, then each variable's final value under its own key. The results
+    of further `calls`, which see what the first one left in the variables, are `again0…`."""
+    arguments, outputs = bind(interpreter, function, inputs), dict[str, Array]()
+    for call in range(calls):
+        for index, result in enumerate(interpreter.run(function, arguments)):
+            _flatten(f"{'again' if call else 'result'}{index}", result, outputs)
     states = {key: variable.value for key, variable in interpreter.variables.items()}
     return outputs | {key: value for key, value in states.items() if value is not None}
 
@@ -189,19 +186,28 @@ def _flatten(key: str, datum: Datum | None, outputs: dict[str, Array]) -> None:
 
 def load_npz(path: str | Path) -> dict[str, Array]:
     try:
-        with Path(path).open("rb") as file:
-            if not zipfile.is_zipfile(file):
-                raise IrstepError(f"{path} is not an .npz file: make one with numpy.savez")
-            file.seek(0)
-            with np.load(file, allow_pickle=False) as archive:
-                return {key: np.asarray(archive[key]) for key in archive.files}
+        with (gzip.open if is_compressed(Path(path)) else open)(path, "rb") as file:
+            return read_npz(file, str(path))
     except OSError as error:
         raise IrstepError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def read_npz(file: IO[bytes] | gzip.GzipFile, name: str) -> dict[str, Array]:
+    try:
+        if not zipfile.is_zipfile(file):
+            raise IrstepError(f"{name} is not an .npz file: make one with numpy.savez")
+        file.seek(0)
+        with np.load(file, allow_pickle=False) as archive:
+            return {key: np.asarray(archive[key]) for key in archive.files}
     except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise IrstepError(f"cannot read {path}: {error}") from error
+        raise IrstepError(f"cannot read {name}: {error}") from error
 
 
 def save_npz(path: Path, arrays: Inputs) -> None:
+    write_atomically(path, npz_bytes(arrays))
+
+
+def npz_bytes(arrays: Inputs) -> bytes:
     """NumPy's format has no bf16, f8 or i4, so those are saved in a wider dtype."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -212,4 +218,4 @@ def save_npz(path: Path, arrays: Inputs) -> None:
                 values = values.astype(np.float32 if is_float(values.dtype) else np.int8)
             with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
                 np.save(member, values, allow_pickle=False)
-    write_atomically(path, buffer.getvalue())
+    return buffer.getvalue()

@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..core import Block, Op, Region, Value, captured_values
-from ..dense import ValuesUnknownError
+from ..dense import DenseAttr, ValuesUnknownError
 from ..dialects import definitions
-from ..dialects.definition import Effect
+from ..dialects.definition import Effect, InvalidOpError
 from ..dialects.runtime import (
     Datum,
     EvalError,
     Handle,
     Jump,
+    KernelError,
     LimitError,
     Results,
     UnsupportedError,
@@ -25,7 +26,7 @@ from ..dialects.runtime import (
 from ..elements import Array, DType, dtype_of, is_float
 from ..errors import IrstepError
 from ..module import find_symbol
-from ..types import Type
+from ..types import TensorType, Type, tensor
 
 MEMORY_BUDGET = 2 << 30
 """Bytes that one tensor may take."""
@@ -35,6 +36,8 @@ _CALL_DEPTH = 60
 
 Observer = Callable[[Op, list[Datum]], list[Datum]]
 """Sees each op's results, and gives the ones to go on with."""
+Watcher = Callable[[Op, list[Datum], list[Datum]], None]
+"""Sees the operands and the results of each op that is not folded, before the observer does."""
 
 
 def widened(dtype: DType) -> DType:
@@ -64,8 +67,7 @@ class Memory:
 class Interpreter:
     """One run's settings and state. With `wide`, every float is a float64.
 
-    `stand_ins` gives values for constants that were elided. `left_range` tells afterwards
-    whether any float overflowed or underflowed.
+    `left_range` is set when a float overflows or underflows.
     """
 
     def __init__(
@@ -74,14 +76,14 @@ class Interpreter:
         wide: bool = False,
         variables: Mapping[str, Array] | None = None,
         observer: Observer | None = None,
-        stand_ins: Mapping[Op, Array] | None = None,
+        watcher: Watcher | None = None,
         memory: Memory | None = None,
         memory_budget: int = MEMORY_BUDGET,
         loop_budget: int = LOOP_BUDGET,
     ) -> None:
         self.wide = wide
         self.observer = observer
-        self.stand_ins = stand_ins or {}
+        self.watcher = watcher
         self.left_range = False
         self.memory_budget = memory_budget
         self.loop_budget = loop_budget
@@ -122,7 +124,7 @@ class Interpreter:
         block = region.blocks[0]
         while True:
             if len(arguments) != len(block.arguments):
-                raise EvalError(f"{len(arguments)} values for {len(block.arguments)} arguments")
+                raise KernelError(f"{len(arguments)} values for {len(block.arguments)} arguments")
             values.update(zip(block.arguments, arguments, strict=True))
             dying = self._dying(block) if len(region.blocks) == 1 else {}
             outcome: list[Datum] | Jump = []
@@ -148,12 +150,10 @@ class Interpreter:
         except EvalError as error:
             error.op = error.op or op
             raise
-        except (IrstepError, ValueError, TypeError, IndexError, OverflowError, MemoryError) as e:
-            # NumPy reports operands that do not fit an op in these ways.
-            kind = UnsupportedError if isinstance(e, ValuesUnknownError) else EvalError
-            failure = kind(f"{op.name} cannot run: {e}")
+        except (IrstepError, ValueError, TypeError, LookupError, OverflowError) as error:
+            failure = _failure(op, values, error)
             failure.op = op
-            raise failure from e
+            raise failure from error
         return outcome
 
     def _execute(self, op: Op, values: dict[Value, Datum]) -> list[Datum] | Jump:
@@ -167,21 +167,30 @@ class Interpreter:
         call = _Call(self, op, values)
         if definition.elementwise and len(operands) > 1:
             shapes = [operand.shape for operand in operands if not isinstance(operand, Handle)]
-            if len(set(shapes)) > 1 and "broadcast_dimensions" not in op.attributes:
+            is_plain = "broadcast_dimensions" not in op.attributes
+            if (
+                len(set(shapes)) > 1
+                and is_plain
+                and op.attr("incompatible_shape_error") is not False
+            ):
                 call.reserve(np.broadcast_shapes(*shapes), call.dtype())
-        outcome = self.stand_ins[op] if op in self.stand_ins else definition.kernel(call, *operands)
+        outcome = definition.kernel(call, *operands)
         if isinstance(outcome, Jump):
             return outcome
         results = _as_list(outcome)
         if not op.results:
+            if self.watcher is not None:
+                self.watcher(op, operands, [])
             return results
         if len(results) != len(op.results):
-            raise EvalError(f"{op.name} gives {len(results)} results, not {len(op.results)}")
+            raise KernelError(f"{op.name} gives {len(results)} results, not {len(op.results)}")
         for index, (result, value) in enumerate(zip(results, op.results, strict=True)):
             if not isinstance(result, Handle):
                 dtype = call.dtype(value.type)
                 call.reserve(result.shape, dtype)
                 results[index] = convert(result, dtype)
+        if self.watcher is not None:
+            self.watcher(op, operands, results)
         if self.observer is not None:
             results = self.observer(op, results)
         values.update(zip(op.results, results, strict=True))
@@ -201,6 +210,32 @@ class Interpreter:
                 if value.block is block:
                     dying.setdefault(op, []).append(value)
         return self._last_uses[block]
+
+
+def _failure(op: Op, values: Mapping[Value, Datum], error: Exception) -> EvalError:
+    """NumPy raises the same errors for operands that do not fit an op as for a fault in its
+    kernel. The op's type rule, on the shapes of this run, tells the two apart."""
+    message = f"{op.name} cannot run: {error}"
+    if isinstance(error, ValuesUnknownError):
+        return UnsupportedError(message)
+    if isinstance(error, InvalidOpError):
+        return EvalError(message)
+    operands = [_as_run(operand, values[operand]) for operand in op.operands]
+    try:
+        definitions()[op.name].infer(Op(op.name, operands, (), op.attributes))
+    except InvalidOpError as fault:
+        return EvalError(f"{op.name} cannot run: {fault}")
+    except (IrstepError, ValueError, TypeError, LookupError):
+        pass
+    return KernelError(message)
+
+
+def _as_run(value: Value, datum: Datum) -> Value:
+    """A constant that stands for `value` as it was in a run."""
+    if isinstance(datum, Handle) or not isinstance(value.type, TensorType):
+        return value
+    type_ = tensor(datum.shape, value.type.element)
+    return Op("arith.constant", (), [type_], {"value": DenseAttr(type_, datum)}).result
 
 
 def _folds(op: Op, results: list[Datum], folded: Mapping[Op, object]) -> bool:
@@ -247,7 +282,7 @@ class _Call:
     def call(self, symbol: str, arguments: Sequence[Datum]) -> list[Datum]:
         function = find_symbol(self.op, symbol)
         if function is None:
-            raise EvalError(f"{self.op.name} calls @{symbol}, which is not in the module")
+            raise UnsupportedError(f"{self.op.name} calls @{symbol}, which is not in the module")
         return self.interpreter.run(function, arguments)
 
     def variable(self, name: str) -> Variable:

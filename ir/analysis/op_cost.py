@@ -16,7 +16,7 @@ from ..types import STRING, HandleType, TensorType, Type, tensor
 from .call_graph import symbols_of
 from .cost_models import Cost
 from .footprint import Size, elements, footprint, together
-from .inputs import is_resource
+from .state import is_resource
 
 CLUSTER = "_XlaCluster"
 GLOBAL_TENSOR = "tf_saved_model.global_tensor"

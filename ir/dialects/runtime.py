@@ -24,6 +24,10 @@ class UnsupportedError(EvalError):
     """The program may be right, but irstep lacks what it takes to run it."""
 
 
+class KernelError(EvalError):
+    """A kernel could not go on, and nothing shows that the program is at fault."""
+
+
 class DomainError(EvalError):
     """These inputs are not valid for the op: an index out of range, a zero integer divisor.
 

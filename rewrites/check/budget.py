@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 
-from ...ir.analysis.inputs import reachable_functions
+from ...ir.analysis.state import reachable_ops
 from ...ir.core import Op, Value
 from ...ir.dialects import definitions
 from ...ir.errors import IrstepError
@@ -14,24 +14,33 @@ COSTLY_FROM = 1 << 19
 HEAVY_FROM = 1 << 26
 MAX_WORK = 1 << 30
 """In elements made; a second of CPU makes one or two hundred million."""
+_AIMING_WORK = 1 << 26
+_FEWEST_RUNS, _MOST_RUNS = 12, 6000
+_OP_WORK = 2000
+"""Starting an op takes as long as making so many elements."""
 _FLOPS_PER_ELEMENT = 128
 """A matrix product is that much cheaper for each FLOP than an elementwise op."""
 
 
-def work_of(function: Op, sizes: Mapping[int, int]) -> int:
+def work_of(function: Op, sizes: Mapping[int, int], dynamic: int = 1) -> int:
     """With `sizes` in the place of the stated ones. A loop counts as one turn."""
-    ops = [op for scope in (function, *reachable_functions([function])) for op in scope.walk()]
+    ops = reachable_ops(function)
     values = [result for op in ops for result in op.results]
-    made, stated = _elements(values, sizes), _elements(values, {})
-    return made + sum(map(_flops, ops)) * made // max(stated, 1) // _FLOPS_PER_ELEMENT
+    made, stated = _elements(values, sizes, dynamic), _elements(values, {}, 1)
+    return made + sum(map(flops_of, ops)) * made // max(stated, 1) // _FLOPS_PER_ELEMENT
 
 
-def _elements(values: Iterable[Value], sizes: Mapping[int, int]) -> int:
+def runs_within_budget(work: int, ops: int) -> int:
+    """How many runs aiming may take."""
+    return max(_FEWEST_RUNS, min(_MOST_RUNS, _AIMING_WORK // (work + _OP_WORK * ops)))
+
+
+def _elements(values: Iterable[Value], sizes: Mapping[int, int], dynamic: int) -> int:
     shapes = (value.type.shape or () for value in values)
-    return sum(math.prod(sizes.get(dim or 1, dim or 1) for dim in shape) for shape in shapes)
+    return sum(math.prod(sizes.get(d, d) if d else dynamic for d in shape) for shape in shapes)
 
 
-def _flops(op: Op) -> int:
+def flops_of(op: Op) -> int:
     definition = definitions().get(op.name)
     if definition is None or not callable(definition.flops):
         return 0

@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ...ir.analysis.inputs import Inputs, fit_inputs
 from ...ir.analysis.trace import Trace
-from ...ir.core import Op, Value, defined_values
-from ...ir.dialects.runtime import Variable
+from ...ir.core import Op, Value, clone, defined_values
+from ...ir.dialects.runtime import EvalError, Variable
 from ...ir.elements import Array
+from ...ir.module import Module
 from ..gradients.gradient import Gradient
 from ..step import Reach
 from ..timeline import Timeline
-from .compare import Settings, compare
-from .cut import Cut, cut_step
+from .compare import compare
+from .cut import cut_step
 from .derivative import check_gradient
 from .gradient_cut import cut_gradient
-from .verdict import Outcome, Verdict
+from .hazards import changes_surroundings
+from .modules import compare_modules
+from .settings import Settings
+from .verdict import Error, Outcome, Verdict
 from .whole import WholeChecker
 
-_NO_RESULT_DEPENDS = "by construction: no result depends on the change"
+_UNAFFECTED = Outcome(
+    Verdict.SAME, "by construction: no result depends on the change", error=Error()
+)
 
 Job = Callable[[], Outcome]
 """A check that has all it needs: it does not read the module, so any thread may run it."""
@@ -48,9 +55,12 @@ class Checker:
         self._trace: Trace | None = None
         if self.settings.inputs is not None:
             function = function or timeline.module.function()
-            self._trace = Trace(function, fit_inputs(function, self.settings.inputs))
-            list(self._trace.run())
-        self._whole = WholeChecker(self.settings, function.symbol if function else None)
+            inputs = fit_inputs(function, self.settings.inputs)
+            with suppress(EvalError):
+                self._trace = Trace(function, inputs)
+                list(self._trace.run())
+        self.entry = function.symbol if function else None
+        self._whole = WholeChecker(self.settings, self.entry)
 
     def learn(self, gradients: Mapping[str, Gradient]) -> None:
         """Note the gradient rules to which finite differences do not apply."""
@@ -66,28 +76,36 @@ class Checker:
         assert step is not None, "step 0 is the input"
         settings = replace(self.settings, inputs=None, bound=step.cause.bound)
         if step.fault is not None:
-            return _known(
-                Verdict.UNKNOWN if step.fault.raised else Verdict.INVALID, step.fault.message
-            )
+            verdict = Verdict.UNKNOWN if step.fault.raised else Verdict.INVALID
+            outcome = Outcome(verdict, step.fault.message)
+            return lambda: outcome
         if (gradient := cut_gradient(self.timeline)) is not None:
             straight = str(step.matched[0].attr("op")) in self._straight_through
             functions = (gradient.forward, gradient.backward, *(gradient.path or ()))
             return self._once(functions, lambda: check_gradient(gradient, settings, straight))
         share = step.share
+        is_global = changes_surroundings(step)
         if share is None:
-            return self._cut_out(settings)
+            return self._whole_module(settings) if is_global else self._cut_out(settings)
+        if is_global or share.reach is Reach.FUNCTION:
+            return lambda: self._whole.check(share.ends, () if is_global else share.functions)
         if share.reach is Reach.NOTHING:
-            return _known(Verdict.SAME, _NO_RESULT_DEPENDS)
-        if share.reach is Reach.FUNCTION:
-            return lambda: self._whole.check(share)
+            return lambda: _UNAFFECTED
         alone = self._cut_out(settings)
-        return lambda: self._whole.confirm(share, alone())
+        return lambda: self._whole.confirm(share.ends, share.functions, alone())
+
+    def _whole_module(self, settings: Settings) -> Job:
+        top = self.timeline.module.op
+        with self.timeline.before():
+            before = Module(clone(top, {}))
+        after, settings = Module(clone(top, {})), replace(settings, inputs=self.settings.inputs)
+        return lambda: compare_modules(before, after, settings, self.entry)
 
     def _cut_out(self, settings: Settings) -> Job:
         cut = cut_step(self.timeline)
         if cut is None:
-            return _known(Verdict.SAME, _NO_RESULT_DEPENDS)
-        own = self._own_inputs(cut)
+            return lambda: _UNAFFECTED
+        own = self.own_inputs(cut.inputs)
         if own is not None:
             return lambda: compare(cut.before, cut.after, replace(settings, inputs=own))
         return self._once((cut.before, cut.after), lambda: compare(cut.before, cut.after, settings))
@@ -106,22 +124,20 @@ class Checker:
 
         return run
 
-    def _own_inputs(self, cut: Cut) -> Inputs | None:
+    def own_inputs(self, values: Sequence[Value]) -> Inputs | None:
+        """What the user's inputs lead to in `values`, as the arguments of a cut."""
         step, trace = self.timeline.current, self._trace
-        if trace is None or step is None:
+        if trace is None:
             return None
-        trace.extend([op for op in step.change.added if op.function is step.function])
+        if step is not None:
+            trace.extend([op for op in step.change.added if op.function is step.function])
         found: dict[str, Array] = {}
-        for index, value in enumerate(cut.inputs):
+        for index, value in enumerate(values):
             datum = trace.values.get(value)
             held = datum.value if isinstance(datum, Variable) else datum
             if isinstance(held, np.ndarray):
                 found[f"arg{index}"] = held
         return found or None
-
-
-def _known(verdict: Verdict, reason: str) -> Job:
-    return lambda: Outcome(verdict, reason)
 
 
 def _structure(function: Op) -> Hashable:
@@ -133,6 +149,7 @@ def _structure(function: Op) -> Hashable:
             op.name,
             tuple(numbers[operand] for operand in op.operands),
             tuple(result.type for result in op.results),
+            tuple(a.type for region in op.regions for b in region.blocks for a in b.arguments),
             tuple((k, getattr(v, "digest", v)) for k, v in sorted(op.attributes.items())),
         )
         for op in top.walk()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...ir.analysis.extract import extract, free_values, in_text_order
-from ...ir.analysis.inputs import is_resource
+from ...ir.analysis.extract import copy_with_module, extract, free_values, in_text_order
+from ...ir.analysis.state import is_resource, state_identities
 from ...ir.core import Op, Value
 from ...ir.dialects import definitions
 from ...ir.dialects.access import constant_attr
@@ -15,6 +15,7 @@ from ...ir.edits import PlaceOp, SetAttributes, SetOperands, SetType
 from ...ir.types import NONE
 from ..step import Step
 from ..timeline import Timeline
+from .hazards import known_variables, passed_state
 
 _CONSTANT_REACH = 64
 _LINK_REACH = 6
@@ -46,6 +47,10 @@ def cut_step(timeline: Timeline) -> Cut | None:
     # A value of type `none` stands for an absent operand, and holds nothing that could differ.
     if all(old.type == new.type == NONE for old, new in step.replaced) and not edited + effects:
         return None
+    passed = passed_state(timeline)
+    if passed is None:
+        return _whole_function(timeline)
+    edited += [op for op in passed if op not in edited]
     kept = [op for op in step.matched if op not in removed] + edited
     with timeline.before():
         pairs = [(old, new) for old, new in step.replaced if old.user_count or not effects]
@@ -69,7 +74,19 @@ def cut_step(timeline: Timeline) -> Cut | None:
     inputs += [v for v in free_values(new_ops, new_outputs) if v not in inputs and v not in same]
     with timeline.before():
         before = extract(old_ops, inputs, [*old_outputs, *old_ends])
-    return Cut(before, extract(new_ops, inputs, new_outputs, same), tuple(inputs))
+    after = extract(new_ops, inputs, new_outputs, same)
+    if identities := known_variables(inputs):
+        for function in (before, after):
+            state_identities(function, identities)
+    return Cut(before, after, tuple(inputs))
+
+
+def _whole_function(timeline: Timeline) -> Cut:
+    step = timeline.current
+    assert step is not None and step.function is not None
+    with timeline.before():
+        before = copy_with_module(step.function)
+    return Cut(before, copy_with_module(step.function), tuple(step.function.body.arguments))
 
 
 def with_constants(
@@ -77,7 +94,7 @@ def with_constants(
 ) -> list[Op]:
     """`ops` and the producers of their inputs that fold to constants or give shapes."""
     chosen, spared = in_text_order(ops), set(spare)
-    found = (_constant_source(v) for v in free_values(chosen, outputs) if v not in spared)
+    found = (constant_source(v) for v in free_values(chosen, outputs) if v not in spared)
     return in_text_order([*chosen, *(op for source in found for op in source)])
 
 
@@ -141,7 +158,7 @@ def _edited_in_place(step: Step) -> list[Op]:
     return [op for op, edited in found.items() if edited and op not in fresh]
 
 
-def _constant_source(value: Value) -> list[Op]:
+def constant_source(value: Value) -> list[Op]:
     """The ops behind `value`, if it comes from nothing but constants and tensors' shapes."""
     found: dict[Op, None] = {}
     stack = [value]

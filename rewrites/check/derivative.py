@@ -6,20 +6,25 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...ir.analysis.inputs import Inputs, reachable_functions, slots_of
+from ...ir.analysis.inputs import Inputs, slots_of
+from ...ir.analysis.state import reachable_ops
 from ...ir.dense import ValuesUnknownError
 from ...ir.dialects.runtime import EvalError, LimitError, UnsupportedError
 from ...ir.dialects.shapes import shape_text
 from ...ir.elements import Array
+from ...ir.module import function_type
+from ...ir.types import HandleType
 from ..gradients.placeholder import PLACEHOLDER
 from .budget import COSTLY_FROM, work_of
-from .compare import Settings, rounded
+from .doubts import error_of
 from .gradient_cut import GradientCut
 from .premises import kinds_left_out, with_premises
 from .probes import SMALLEST, Kind
-from .sampler import Sampler, constants_in, smaller_sizes
-from .side import Outputs, Side, as_wide, epsilon
-from .verdict import Outcome, Verdict, Witness
+from .sampler import Sampler, constants_in
+from .settings import Settings
+from .side import Outputs, Side, as_wide, epsilon, rounded
+from .sizes import smaller_sizes
+from .verdict import Error, Outcome, Verdict, Witness
 
 _DELICATE = (Kind.SMALL, Kind.LARGE, *[Kind.TIES, Kind.SOME_ZEROS] * 2)
 """Kinds on which a right gradient may overflow or meet a pole."""
@@ -42,15 +47,17 @@ def check_gradient(cut: GradientCut, settings: Settings, straight_through: bool)
 
 
 def _check(cut: GradientCut, settings: Settings, straight_through: bool) -> Outcome:
-    if any(op.name == PLACEHOLDER for f in reachable_functions([cut.backward]) for op in f.walk()):
-        raise UnsupportedError(
-            "the callee's gradient is built by the next steps, which are checked"
-        )
+    if any(op.name == PLACEHOLDER for op in reachable_ops(cut.backward)):
+        reason = "the callee's gradient is built by the next steps, which are checked"
+        return Outcome(Verdict.UNKNOWN, reason, deferred=True)
+    ends = (function_type(function) for function in (cut.forward, cut.backward))
+    if any(isinstance(type_.element, HandleType) for end in ends for type_ in end.results):
+        raise UnsupportedError("finite differences of a tensor list cannot be taken")
     slots, constants = slots_of(cut.forward), constants_in([cut.forward, cut.backward])
     sampler = Sampler(slots, constants, settings.seed)
     test = _Test(cut, sampler, settings, straight_through)
     if sampler.elements > _SHRINK_FROM:
-        sampler.resize(smaller_sizes(slots, constants))
+        sampler.resize(smaller_sizes(slots, constants, reachable_ops(cut.forward)))
         try:
             if sampler.sizes and (outcome := test.run()).verdict in (Verdict.SAME, Verdict.EDGE):
                 return outcome
@@ -72,6 +79,7 @@ class _Test:
         steps = (epsilon(values.dtype) for values in constants_in([cut.backward]))
         self.tolerance = max(_TOLERANCE, 2 * max(steps, default=0))
         self._middle: tuple[Inputs, list[Array]] | None = None
+        self.error = Error()
         self.rng = sampler.prober.rng
         self.labels = {slot.key: slot.label for slot in slots_of(cut.backward)}
 
@@ -102,8 +110,8 @@ class _Test:
             # These probes look only for a note, and do not keep to the op's premises.
             warning = None
         if warning is not None:
-            return Outcome(Verdict.EDGE, warning.reason, probes, warning.witness)
-        return Outcome(Verdict.SAME, "agrees with finite differences", probes)
+            return Outcome(Verdict.EDGE, warning.reason, probes, warning.witness, self.error)
+        return Outcome(Verdict.SAME, "agrees with finite differences", probes, error=self.error)
 
     def _outputs(self, inputs: Inputs) -> list[Array]:
         outputs = self.forward.run(inputs, True)
@@ -173,9 +181,8 @@ class _Test:
                 names = " and ".join(self.labels[key] for key in direction)
                 reason = f"the gradient by {names} disagrees with finite differences"
                 witness = self._witness(everything, dys, dxs, direction, kind is not Kind.TIES)
-                return Outcome(
-                    Verdict.DIFFERS, reason + " at ties" * (kind is Kind.TIES), 1, witness
-                )
+                where = " at ties" if kind is Kind.TIES else ""
+                return Outcome(Verdict.DIFFERS, reason + where, 1, witness, error_of(witness))
             agreed += bool(agrees)
         return agreed
 
@@ -190,7 +197,7 @@ class _Test:
                 index = int(wrong.argmax())
                 witness = Witness(everything, *sides, "result0", index, self.labels, _SIDES)
                 reason = f"the gradient by {self.labels[key]} is not linear in dy"
-                return Outcome(Verdict.DIFFERS, reason, 1, witness)
+                return Outcome(Verdict.DIFFERS, reason, 1, witness, error_of(witness))
         return None
 
     def _agrees(
@@ -203,7 +210,10 @@ class _Test:
             return None
         terms = _terms(dxs, direction)
         gap = abs(float(terms.sum()) - slope[0])
-        if gap <= self.tolerance * float(np.linalg.norm(terms) + abs(slope[0])) + slope[1]:
+        scale = float(np.linalg.norm(terms) + abs(slope[0]))
+        if gap <= self.tolerance * scale + slope[1]:
+            beyond = np.array(max(gap - slope[1], 0))
+            self.error = self.error.joined(Error.of("result0", beyond, scale))
             return True
         again = self._slope(inputs, dys, direction, 7 * _STEP)
         return None if again is None or abs(again[0] - slope[0]) > gap / 4 else False

@@ -35,6 +35,7 @@ class Kind(enum.Enum):
     ALL_ZEROS = "all zeros"
     LANDMARKS = "the program's own constants"
     MIXED = "mixed values"
+    INTEGER_LIMITS = "the least and greatest integers"
     NEAR_LANDMARKS = "values close to a constant"
     OFFSET = "a large offset"
     TINY = "tiny values"
@@ -48,7 +49,7 @@ class Kind(enum.Enum):
 
 
 _EXTREME = (Kind.INFINITE, Kind.NAN, Kind.OFFSET, Kind.HUGE, Kind.TINY, Kind.NEAR_LANDMARKS)
-_PLAIN = [kind for kind in Kind if kind not in _EXTREME and kind is not Kind.MIXED]
+_PLAIN = [kind for kind in Kind if kind not in (*_EXTREME, Kind.MIXED, Kind.INTEGER_LIMITS)]
 ORDINARY = (*_PLAIN, Kind.LARGE, Kind.TIES, Kind.LANDMARKS, *[Kind.MIXED] * 3)
 SCHEDULE = (*ORDINARY, *_EXTREME)
 BRIEF_SCHEDULE = (Kind.UNIT, Kind.POSITIVE, Kind.SMALL, Kind.LARGE, Kind.TIES, Kind.INFINITE)
@@ -158,7 +159,7 @@ class Prober:
         if valid is not None and max(low, valid.start) <= min(high, valid.stop - 1):
             low, high = max(low, valid.start), min(high, valid.stop - 1)
         wide = np.uint64 if high >= 1 << 63 else np.int64
-        if kind in (Kind.HUGE, Kind.INFINITE):
+        if kind in (Kind.INTEGER_LIMITS, Kind.HUGE, Kind.INFINITE):
             ends = [low, min(low + 1, high), max(high - 1, low), high, min(max(-1, low), high)]
             return np.asarray(self.rng.choice(np.array(ends, wide), shape))
         if kind is Kind.LANDMARKS:

@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from ...ir.analysis.extract import extract, free_values, in_text_order, module_around
+from ...ir.analysis.extract import (
+    copy_with_module,
+    extract,
+    free_values,
+    in_text_order,
+    module_around,
+)
+from ...ir.analysis.inputs import Inputs
 from ...ir.core import Op, captured_values
 from ...ir.errors import IrstepError
 from ...ir.module import Module
@@ -15,9 +24,12 @@ from ..gradients.placeholder import PLACEHOLDER, Placeholder
 from ..plan import Plan
 from ..step import Reason
 from ..timeline import Timeline
+from .changes import Changes
 from .checker import Checker
-from .compare import Settings
-from .cut import with_constants
+from .compare import compare
+from .cut import cut_step, with_constants
+from .ends import counterpart
+from .verdict import Verdict
 
 _RADII = (0, 1, 2, 4, 8)
 _STEPS_FOR_A_PIECE = 2000
@@ -35,12 +47,13 @@ class Finding:
 
 @dataclass(frozen=True)
 class Reduced:
-    """`plan` shows `finding` on `text`."""
+    """`plan` shows `finding` on `text`, given `inputs` where drawn ones do not show it."""
 
     text: str
     plan: Plan
     finding: Finding
     ops: int
+    inputs: Inputs | None = None
 
 
 def first_finding(
@@ -81,6 +94,29 @@ def reduce(
     if found is None:
         return None
     finding, seeds = found
+    is_step = finding.kind in (verdict.value for verdict in Verdict)
+    is_replayed = is_step and timeline.steps[finding.step - 1].share is not None
+    reduced = None if is_replayed else _by_rules(timeline, plan, checker, strict, finding, seeds)
+    if reduced is None and is_step:
+        timeline.seek(finding.step)
+        reduced = _as_dumps(timeline, checker, strict, finding)
+    if reduced is None:
+        raise IrstepError(
+            f"step {finding.step} ({finding.rule or finding.kind}) is a finding, but no small "
+            "piece around it shows it alone; it needs the rest of the module"
+        )
+    return reduced
+
+
+def _by_rules(
+    timeline: Timeline,
+    plan: Plan,
+    checker: Checker,
+    strict: bool,
+    finding: Finding,
+    seeds: list[Op],
+) -> Reduced | None:
+    """The fewest ops on which the rules give the finding again."""
     parts = Placeholder.of(seeds[0]) if seeds else None
     if parts is not None:
         seeds, small_plan = [parts.forward], replace(plan, rules=(), lower=False, wrt=None)
@@ -88,29 +124,63 @@ def reduce(
         lowering = ("lower-gradients",) * plan.lower
         small_plan = replace(plan, rules=lowering + plan.rules, grad=False, lower=False, wrt=None)
     small_plan = replace(small_plan, function=None, disabled=plan.disabled * (not plan.grad))
-    settings = Settings(seed=checker.settings.seed)
 
-    def shows(ops: Sequence[Op]) -> Reduced | None:
+    def shows(ops: Sequence[Op], with_inputs: bool) -> Reduced | None:
         text = _text_of(ops, timeline.module)
+        inputs = checker.own_inputs(free_values(in_text_order(ops))) if with_inputs else None
         try:
             trial = replace(small_plan, max_steps=min(plan.max_steps, _STEPS_FOR_A_PIECE))
-            run = trial.timeline(parse(text))
+            run, settings = trial.timeline(parse(text)), replace(checker.settings, inputs=inputs)
             judge = Checker(run, settings, gradients=plan.gradients if plan.grad else None)
             again = first_finding(run, judge, strict, finding.rule or "no rule")
         except IrstepError:
             return None
         if again is None or (again[0].kind, again[0].rule) != (finding.kind, finding.rule):
             return None
-        return Reduced(text, small_plan, again[0], sum(1 for op in ops for _ in op.walk()))
+        return Reduced(text, small_plan, again[0], sum(1 for op in ops for _ in op.walk()), inputs)
 
-    for radius in _RADII:
-        ops = _surroundings(seeds, radius)
-        if ops and (reduced := shows(ops)):
-            return _minimal(ops, reduced, shows)
-    raise IrstepError(
-        f"step {finding.step} ({finding.rule or finding.kind}) is a finding, but no small piece "
-        "around it shows it alone; it may need your --inputs or the rest of the module"
-    )
+    for with_inputs in (False, True) if checker.settings.inputs else (False,):
+        for radius in _RADII:
+            ops = _surroundings(seeds, radius)
+            if ops and (reduced := shows(ops, with_inputs)):
+                return _minimal(ops, reduced, partial(shows, with_inputs=with_inputs))
+    return None
+
+
+def _as_dumps(
+    timeline: Timeline, checker: Checker, strict: bool, finding: Finding
+) -> Reduced | None:
+    """The current step's two sides as a log of one pass, which needs no rule to run again."""
+    for before, after, own in _pairs(timeline, checker):
+        for inputs in (None, own) if own else (None,):
+            outcome = compare(before, after, replace(checker.settings, inputs=inputs))
+            if outcome.verdict.is_finding(strict):
+                name = re.sub(r"[^\w.:]+", "_", finding.rule)
+                text = "".join(
+                    f"// -----// IR Dump {moment} {name} //----- //\n"
+                    + to_text(module_around(function, timeline.module))
+                    for moment, function in (("Before", before), ("After", after))
+                )
+                shown = replace(finding, kind=outcome.verdict.value, reason=outcome.reason)
+                return Reduced(text, Plan(), shown, sum(1 for _ in before.walk()) - 2, inputs)
+    return None
+
+
+def _pairs(timeline: Timeline, checker: Checker) -> Iterator[tuple[Op, Op, Inputs | None]]:
+    """Ever larger pairs of functions that hold the current step, each with the user's inputs."""
+    if cut := cut_step(timeline):
+        yield cut.before, cut.after, checker.own_inputs(cut.inputs)
+    share = timeline.current and timeline.current.share
+    if share:
+        first, last = share.ends.before(), share.ends.after()
+        pairs = [(old, counterpart(old, last)) for old in first.public_functions]
+        for changes in (Changes(*pair) for pair in pairs):
+            sites = changes.sites or []
+            for site in (*sites, *changes.with_context(sites)):
+                yield from ((*sides, None) for sides in [changes.cut(site)] if sides)
+        for old, new in pairs:
+            own = checker.settings.inputs if old.symbol == checker.entry else None
+            yield copy_with_module(old), copy_with_module(new), own
 
 
 def _minimal(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import cycle
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from ...ir.dialects.access import constant_attr
 from ...ir.dialects.runtime import DomainError, EvalError, LimitError, UnsupportedError
 from ...ir.elements import Array, compact, dtype_of, is_integer
 from ...ir.errors import IrstepError
-from .fitting import Outlines, fit_shapes
+from .fitting import Outline, Outlines, fit_shapes
 from .probes import Kind, Prober, Shape
 
 T = TypeVar("T")
@@ -23,8 +24,8 @@ T = TypeVar("T")
 _DYNAMIC_SIZES = (3, 1, 2, 5, 4)
 _AFFORDABLE = range(-32, 33)
 _ATTEMPTS = 12
-_SHRINK_OVER = 8
 _LANDMARK_SIZE = 4096
+_MOST_STRETCHED = 1 << 22
 MAX_INPUT_ELEMENTS = 1 << 27
 
 
@@ -55,25 +56,6 @@ def constants_in(functions: Iterable[Op]) -> list[Array]:
             except IrstepError:
                 continue
     return found
-
-
-def smaller_sizes(
-    slots: Sequence[Slot], constants: Sequence[Array], elementwise: bool = False
-) -> dict[int, int]:
-    """A small stand-in for each large size that no constant is tied to.
-
-    It keeps the remainder by 4, on which strides and padding depend. Where every op is
-    elementwise, a size only has to stay above 1, and the last one gives the probes their variety.
-    """
-    tied = {dim for values in constants for dim in values.shape}
-    for values in constants:
-        if is_integer(values.dtype) and values.size <= _SHRINK_OVER:
-            tied.update(values.reshape(-1).tolist())
-    dims = {dim for slot in slots if slot.type for dim in slot.type.shape or () if dim}
-    lasts = {slot.type.shape[-1] for slot in slots if slot.type and slot.type.shape}
-    if elementwise and lasts <= tied:
-        return {dim: 2 for dim in dims - tied if dim > 2}
-    return {dim: 4 + dim % 4 for dim in dims - tied if dim > _SHRINK_OVER}
 
 
 class Sampler:
@@ -130,6 +112,34 @@ class Sampler:
             found = self._attempts(kind, run) if fitted else None
         self._has_worked |= found is not None
         return found
+
+    def stretched(
+        self, sizes: Sequence[int], run: Callable[[Inputs], T]
+    ) -> tuple[Inputs, T] | None:
+        """Values near 1, with the nth of `sizes` for the nth dynamic dimension of each input."""
+        inputs = {}
+        for slot in self.slots:
+            assert slot.type is not None
+            stated, given = self._outline(slot, self._ranks[0]), cycle(sizes)
+            shape = tuple(
+                next(given) if dim is None else self.sizes.get(dim, dim) for dim in stated
+            )
+            if math.prod(shape) > _MOST_STRETCHED:
+                return None
+            inputs[slot.key] = self.prober.draw(Kind.UNIT, shape, dtype_of(slot.type), self._valid)
+        try:
+            return inputs, run(inputs)
+        except EvalError:
+            return None
+
+    @property
+    def dynamic_rank(self) -> int:
+        """The most dynamic dimensions that one input has."""
+        return max((self._outline(s, self._ranks[0]).count(None) for s in self.slots), default=0)
+
+    def _outline(self, slot: Slot, rank: int) -> Outline:
+        shape = self._outlines.get(slot.key, slot.type.shape if slot.type else None)
+        return (None,) * rank if shape is None else shape
 
     def _works(self, outlines: Outlines, run: Callable[[Inputs], T]) -> bool:
         """Whether `run` takes these shapes, with two values for the sizes that are left free."""
@@ -222,8 +232,7 @@ class Sampler:
         return self.prober.draw(kind, self._shape(slot, size, self._ranks[0], spread), dtype, valid)
 
     def _shape(self, slot: Slot, size: int, rank: int, spread: _Spread) -> Shape:
-        shape = self._outlines.get(slot.key, slot.type.shape if slot.type else None)
-        dims = (None,) * rank if shape is None else shape
+        dims = self._outline(slot, rank)
 
         def dynamic(axis: int) -> int:
             match spread:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
@@ -67,11 +68,63 @@ class Witness:
 
 
 @dataclass(frozen=True)
+class Error:
+    """The largest gap between two sides, and the largest as a share of its result's scale.
+    `result` is the key of the one that has the latter."""
+
+    absolute: float = 0
+    relative: float = 0
+    result: str | None = None
+
+    @classmethod
+    def of(cls, key: str, gaps: Array, scale: float) -> Error:
+        """Where the before side gave nothing but zeros, all of the gap is error."""
+        gap = float(gaps.max(initial=0))
+        return cls(gap, gap / scale if scale else 1 if gap < np.inf else gap, key) if gap else cls()
+
+    def joined(self, other: Error) -> Error:
+        worst = max(self, other, key=lambda error: error.relative)
+        return replace(worst, absolute=max(self.absolute, other.absolute))
+
+    def __str__(self) -> str:
+        if self.result is None:
+            return "equal on ordinary inputs"
+        return f"off by up to {self.absolute:.3g}, and {self.relative:.3g} of {self.result}'s scale"
+
+
+@dataclass(frozen=True)
 class Outcome:
+    """`error` is None where nothing was measured. An `unknown` is `deferred` if later steps
+    judge what this one could not."""
+
     verdict: Verdict
     reason: str
     probes: int = 0
     witness: Witness | None = None
+    error: Error | None = None
+    deferred: bool = False
+
+    @property
+    def agrees(self) -> bool:
+        return self.verdict in (Verdict.SAME, Verdict.EDGE)
+
+    def noted(self, note: str) -> Outcome:
+        return replace(self, reason=f"{self.reason}; {note}") if note else self
+
+    def led_by(self, words: str) -> Outcome:
+        return replace(self, reason=f"{words}: {self.reason}")
+
+
+_WORST_FIRST = (Verdict.INVALID, Verdict.DIFFERS, Verdict.UNKNOWN, Verdict.EDGE, Verdict.SAME)
+
+
+def worst_of(outcomes: Sequence[Outcome]) -> Outcome:
+    """The verdict on all of them together."""
+    worst = min(outcomes, key=lambda outcome: _WORST_FIRST.index(outcome.verdict))
+    if not worst.agrees:
+        return worst
+    error = reduce(Error.joined, (outcome.error or Error() for outcome in outcomes))
+    return replace(worst, error=error, probes=sum(outcome.probes for outcome in outcomes))
 
 
 def _output_key(side: str, key: str) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ...ir.analysis.inputs import is_resource as is_resource
+from ...ir.analysis.state import is_resource as is_resource
 from ...ir.build import AttributeLike, build
 from ...ir.core import Op, Value, captured_values
 from ...ir.dialects.access import int_attr, ints_attr

@@ -15,8 +15,8 @@ import networkx as nx
 
 from ...ir.analysis.diff import Changed, Diff
 from ...ir.analysis.fingerprint import is_scope, same_attribute
-from ...ir.analysis.inputs import is_resource
 from ...ir.analysis.matching import is_constant
+from ...ir.analysis.state import is_resource
 from ...ir.attributes import SymbolAttr, TypeAttr
 from ...ir.core import Op, Value
 from ...ir.dense import ElementsAttr

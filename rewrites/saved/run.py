@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +11,7 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
+from ...ir.analysis.inputs import Inputs, npz_bytes, read_npz
 from ...ir.collector import collector_paused
 from ...ir.edits import redo, undo
 from ...ir.errors import IrstepError
@@ -36,7 +39,8 @@ _MOST_STEPS = 20_000_000
 class Setting:
     """What a run was asked with, as far as it still matters once the steps are made.
 
-    `straight_through` names the ops whose gradient is not their derivative, on purpose.
+    `straight_through` names the ops whose gradient is not their derivative, on purpose. `failed`
+    and `cut_off` are those of a replayed dump.
     """
 
     breakpoints: tuple[Breakpoint, ...] = ()
@@ -45,6 +49,10 @@ class Setting:
     straight_through: tuple[str, ...] = ()
     seed: int = 0
     notes: tuple[str, ...] = ()
+    inputs: Inputs | None = None
+    tolerance: float = 0
+    failed: tuple[str, ...] = ()
+    cut_off: str | None = None
 
 
 def save_run(path: Path, timeline: Timeline, setting: Setting | None = None) -> None:
@@ -277,6 +285,10 @@ def _setting_json(setting: Setting) -> Record:
         "straight_through": sorted(setting.straight_through),
         "seed": setting.seed,
         "notes": list(setting.notes),
+        "inputs": None if setting.inputs is None else b64encode(npz_bytes(setting.inputs)).decode(),
+        "tolerance": setting.tolerance or None,
+        "failed": list(setting.failed),
+        "cut_off": setting.cut_off,
     }
     return f.without_empty(fields)
 
@@ -289,4 +301,12 @@ def _read_setting(row: Record) -> Setting:
         f.each(f.text, row.get("straight_through")),
         f.integer(row.get("seed", 0)),
         f.each(f.words, row.get("notes")),
+        f.optional(_read_inputs, row.get("inputs")),
+        f.real(row.get("tolerance", 0)),
+        f.each(f.words, row.get("failed")),
+        f.optional(f.words, row.get("cut_off")),
     )
+
+
+def _read_inputs(data: object) -> Inputs:
+    return read_npz(io.BytesIO(b64decode(f.text(data))), "its --inputs")

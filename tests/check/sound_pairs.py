@@ -92,6 +92,8 @@ def identities(t):
         f"{name}, backwards": pair(xy, *sides[::-1])
         for name, sides in found.items()
         if name not in ("log of a product", "exp of log")
+        # With 16 bits, these two lose most digits of a small x.
+        and not (name in ("log of exp", "log1p") and element.endswith("16"))
     }
 
 
@@ -179,9 +181,6 @@ def mixed():
             "x: 8xf16, y: 8xf16",
             "p = tf.Mul(x, y)",
             "a = tf.Cast(x) :: 8; b = tf.Cast(y) :: 8; c = tf.Mul(a, b); d = tf.Cast(c) :: 8xf16",
-        ),
-        "drop a round trip": pair(
-            "x: 8", "a = tf.Cast(x) :: 8xbf16; b = tf.Cast(a) :: 8", "b = tf.Identity(x)"
         ),
         "argmax of softmax": pair(
             "x: 4x8",

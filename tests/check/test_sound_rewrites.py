@@ -51,10 +51,9 @@ def test_a_lossy_rewrite_that_cannot_run_differs():
 
 
 def test_a_program_past_the_budget_says_so_and_runs_nothing():
-    text = function(
-        "x: 8192x8192", "w = tf.Const 0.5 :: 8192x8192", "y = tf.MatMul(x, w)", "z = tf.Neg(y)"
-    )
-    found = outcome((text, text))
+    weights = "x: 8192x8192", "w = tf.Const 0.5 :: 8192x8192"
+    before = function(*weights, "y = tf.MatMul(x, w)", "z = tf.Neg(y)")
+    found = outcome((before, function(*weights, "y = tf.Neg(x)", "z = tf.MatMul(y, w)")))
     assert (found.verdict.value, found.probes) == ("unknown", 0)
     assert found.reason.startswith("too large")
 

@@ -143,10 +143,10 @@ def test_why_says_when_a_stage_is_not_reached():
     assert "legalize-hlo is not explained: the run ends in a cycle" in result.err
 
 
-def test_a_saved_run_cannot_be_reduced():
+def test_a_saved_run_is_reduced_without_its_rules():
     cli("run", write("f.mlir", EXP), "--rules", write("r.py", NEGATE), "--save", "s.irstep")
-    result = cli("reduce", "s.irstep", "-o", "out.mlir")
-    assert result.status == 2 and "holds no rules" in result.err
+    assert cli("reduce", "s.irstep", "-o", "out.mlir").status == 0
+    assert cli("run", "out.mlir", "--check", "--json").json["steps"][0]["verdict"] == "differs"
 
 
 def test_a_rule_file_may_have_an_upper_case_suffix():

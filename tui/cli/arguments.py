@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,6 +18,13 @@ def _count(text: str) -> int:
     if not (text.isascii() and text.isdigit()):
         raise argparse.ArgumentTypeError(f"needs a whole number, not '{text}'")
     return int(text)
+
+
+def _share(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"needs a number from 0 up, such as 1e-3, not '{text}'")
 
 
 def _step(text: str) -> int | str:
@@ -100,14 +109,16 @@ def _numbers(parser: Parser) -> None:
     add = parser.add_argument_group("numbers").add_argument
     add("--inputs", metavar="IN.npz", help="your own inputs, as arg0, arg1, …")
     add("--seed", metavar="N", type=_count, default=0, help="the seed of random inputs")
-    add("--strict", action="store_true", help="count 'edge' and 'unknown' as findings too")
+    add("--strict", action="store_true", help="exit 1 for 'edge' and for all that is not judged")
+    add("--tolerance", metavar="X", type=_share, help="accept errors up to X of a result's scale")
 
 
 def _running(parser: Parser) -> None:
     parser.add_argument(
         "--check",
         action="store_true",
-        help="tell if each step changed the numbers (implied by --strict and --witness)",
+        help="tell if each step changed the numbers (implied by --strict, --tolerance, "
+        "--expect and --witness)",
     )
     parser.add_argument("--save", metavar="S.irstep", help="save the run, to open it anywhere")
     _output("write the final IR")(parser)
@@ -115,6 +126,9 @@ def _running(parser: Parser) -> None:
 
 
 def _witness(parser: Parser) -> None:
+    parser.add_argument(
+        "--expect", metavar="OUT.npz", help="the framework's own results, to compare both ends with"
+    )
     parser.add_argument(
         "--witness", metavar="W.npz", help="save the first finding's inputs and results"
     )
@@ -183,9 +197,7 @@ COMMANDS = {
         "run a function on NumPy",
         (_input, _part, _numbers, _output("an .npz of the results"), _json),
     ),
-    "check": Command(
-        "compare two functions numerically", (_pair, _part, _numbers, _witness, _json)
-    ),
+    "check": Command("compare two modules numerically", (_pair, _part, _numbers, _witness, _json)),
     "cost": Command("list the cost of each op", (_input, _part, _json)),
     "diff": Command("compare two files by structure", (_pair, _part, _json)),
     "why": Command(
@@ -235,7 +247,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         description=command.summary[0].upper() + command.summary[1:]
         if name
         else f"{command.summary}\nTry `irstep demo`.\n\ncommands (each has --help):\n{listed}",
-        epilog="exit status: 0 done, 1 a finding, 2 bad input or usage",
+        epilog="exit status: 0 done, 1 a finding, 2 bad input or usage, 3 something was not judged",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )

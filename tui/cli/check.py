@@ -1,34 +1,64 @@
-"""`irstep check`: whether two functions give the same numbers."""
+"""`irstep check`: whether two modules give the same numbers."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 
 from ...ir.analysis.inputs import fit_inputs, load_npz
+from ...ir.core import Op
 from ...ir.verifier import check_types
-from ...rewrites.check.compare import Settings, compare
-from ...rewrites.check.verdict import Outcome, Verdict
+from ...rewrites.check.compare import compare
+from ...rewrites.check.ends import against_expected, counterpart
+from ...rewrites.check.modules import compare_modules
+from ...rewrites.check.settings import Settings
+from ...rewrites.check.verdict import Outcome, Verdict, worst_of
+from ...rewrites.replay.aliases import comparable
 from ..document import open_document
-from .findings import save_witness, say_outcome, witness_json
+from .findings import (
+    exit_status,
+    expected_json,
+    outcome_json,
+    save_witness,
+    say_outcome,
+    witness_json,
+)
 from .output import say_json
 
 
 def main(arguments: Namespace) -> int:
-    before, after = (
-        open_document(path).choose(arguments.part, arguments.func)[1].function(arguments.func)
-        for path in (arguments.input, arguments.after)
-    )
-    inputs = fit_inputs(before, load_npz(arguments.inputs)) if arguments.inputs else None
-    old_faults = {problem.message for problem in check_types(before.walk())}
-    faults = [p.message for p in check_types(after.walk()) if p.message not in old_faults]
-    if faults and not old_faults:
-        outcome = Outcome(Verdict.INVALID, f"in {arguments.after}, {faults[0]}")
+    name = arguments.func
+    paths = arguments.input, arguments.after
+    before, after = comparable(*(open_document(p).choose(arguments.part, name)[1] for p in paths))
+    is_one = name or arguments.inputs or arguments.expect or not before.functions
+    entry = before.function(name) if is_one else None
+    inputs = fit_inputs(entry, load_npz(arguments.inputs)) if entry and arguments.inputs else None
+    settings = Settings(arguments.seed, inputs, tolerance=arguments.tolerance or 0)
+    scopes = [m.function(name) if name or not m.functions else m.op for m in (before, after)]
+    if fault := _new_fault(*scopes):
+        outcome = Outcome(Verdict.INVALID, f"in {arguments.after}, {fault}")
+    elif name:
+        outcome = compare(scopes[0], scopes[1], settings)
     else:
-        outcome = compare(before, after, Settings(arguments.seed, inputs))
+        outcome = compare_modules(before, after, settings, entry.symbol if entry else None)
+    expected = []
+    if entry and arguments.expect:
+        last = counterpart(entry, after)
+        expected = against_expected(entry, last, load_npz(arguments.expect), settings)
     if arguments.json:
-        verdict = {"verdict": outcome.verdict.value, "reason": outcome.reason}
-        say_json({**verdict, "probes": outcome.probes, "witness": witness_json(outcome)})
+        found = {"probes": outcome.probes, "witness": witness_json(outcome)}
+        say_json(outcome_json(outcome) | found | expected_json(expected))
     else:
         say_outcome(outcome)
-    save_witness(arguments.witness, outcome)
-    return int(outcome.verdict.is_finding(arguments.strict))
+        for side, each in zip(("before", "after"), expected, strict=False):
+            say_outcome(each, f"{side}, against {arguments.expect}: ")
+    outcomes = [outcome, *expected]
+    save_witness(arguments.witness, worst_of(outcomes))
+    is_judged = all(each.verdict is not Verdict.UNKNOWN for each in outcomes)
+    return exit_status(outcomes, is_judged, arguments.strict)
+
+
+def _new_fault(before: Op, after: Op) -> str | None:
+    """Where the before side does not verify either, irstep's type rules may be what is wrong."""
+    if check_types(before.walk()):
+        return None
+    return next((problem.message for problem in check_types(after.walk())), None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from ...ir.analysis.cost import MODELS, Cost, Ledger
-from ...ir.analysis.inputs import reachable_functions
+from ...ir.analysis.state import reachable_functions
 from ..document import open_document
 from .output import say, say_json, say_table
 from .parts import EachPart

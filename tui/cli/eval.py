@@ -11,10 +11,10 @@ from ...ir.analysis.inputs import (
     fit_inputs,
     load_npz,
     save_npz,
-    saved_values,
     slots_of,
 )
 from ...ir.analysis.interpreter import Interpreter
+from ...ir.analysis.state import stored_variables, writes_state
 from ...ir.analysis.trace import summarize
 from ...ir.core import Op
 from ...ir.dialects.runtime import EvalError
@@ -39,8 +39,9 @@ def main(arguments: Namespace) -> int:
             outputs = evaluate(Interpreter(), function, inputs)
     except EvalError as error:
         raise module.error(error.op, str(error)) from error
-    unchanged = saved_values(function)
-    outputs = {key: values for key, values in outputs.items() if values is not unchanged.get(key)}
+    if not writes_state(function):
+        stored = stored_variables(function)
+        outputs = {key: values for key, values in outputs.items() if key not in stored}
     if arguments.output:
         save_npz(Path(arguments.output), outputs)
     if arguments.json:
@@ -53,13 +54,12 @@ def main(arguments: Namespace) -> int:
 
 
 def _on_random_inputs(function: Op, seed: int) -> dict[str, Array]:
-    saved = saved_values(function)
-    slots = [slot for slot in slots_of(function) if slot.key not in saved]
+    slots = [slot for slot in slots_of(function) if not slot.stored]
     if slots:
         note(f"no --inputs: using random ones, from --seed {seed}")
 
     def run(inputs: Inputs) -> dict[str, Array]:
-        return evaluate(Interpreter(), function, {**saved, **inputs})
+        return evaluate(Interpreter(), function, inputs)
 
     if not slots:
         return run({})

@@ -3,22 +3,48 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...ir.analysis.inputs import save_npz
 from ...ir.elements import Array
 from ...rewrites.check.verdict import Outcome
-from .output import note, say
+from .output import counted, note, say
 
 _MOST_ELEMENTS = 256
 
 
-def say_outcome(outcome: Outcome, lead: str = "") -> None:
-    probes = f" ({outcome.probes} probe{'s' * (outcome.probes > 1)})" if outcome.probes else ""
-    say(f"{lead}{outcome.verdict.value}: {outcome.reason}{probes}")
-    rows = outcome.witness.rows() if outcome.witness else []
+def exit_status(outcomes: Sequence[Outcome], is_judged: bool, strict: bool) -> int:
+    if any(outcome.verdict.is_finding(strict) for outcome in outcomes):
+        return 1
+    return 0 if is_judged else 1 if strict else 3
+
+
+def say_outcome(outcome: Outcome, lead: str = "", witness: bool = True) -> None:
+    figures = [counted(outcome.probes, "probe")] if outcome.probes else []
+    figures += [str(outcome.error)] if outcome.error and outcome.error.result else []
+    measured = f" ({'; '.join(figures)})" if figures else ""
+    say(f"{lead}{outcome.verdict.value}: {outcome.reason}{measured}")
+    rows = outcome.witness.rows() if outcome.witness and witness else []
     for name, values in rows:
         say(f"  {name.ljust(max(len(name) for name, _ in rows))}  {values}")
+
+
+def outcome_json(outcome: Outcome) -> dict[str, object]:
+    error = outcome.error
+    return {
+        "verdict": outcome.verdict.value,
+        "reason": outcome.reason,
+        "max_abs": error and _plain(error.absolute),
+        "max_rel": error and _plain(error.relative),
+        "result": error and error.result,
+    }
+
+
+def expected_json(outcomes: Sequence[Outcome]) -> dict[str, object]:
+    """For the first and the last state."""
+    states = dict(zip(("first", "last"), map(outcome_json, outcomes), strict=False))
+    return {"expected": states} if states else {}
 
 
 def witness_json(outcome: Outcome) -> dict[str, object] | None:

@@ -54,6 +54,7 @@ def request_of(arguments: Namespace) -> Request:
         given.get("inputs"),
         given.get("seed") or 0,
         bool(given.get("strict")),
+        given.get("tolerance"),
     )
 
 

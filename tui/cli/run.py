@@ -5,23 +5,27 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...ir.analysis.cost_models import MODELS, CostChange, summed
+from ...ir.analysis.inputs import load_npz
 from ...ir.core import Op
 from ...ir.errors import IrstepError
 from ...ir.verifier import check_types
-from ...rewrites.check.verdict import Outcome, Verdict
+from ...rewrites.check.checker import Checker
+from ...rewrites.check.conclusion import conclude
+from ...rewrites.check.verdict import Outcome, Verdict, worst_of
 from ...rewrites.step import Reason, Step, Stop
 from ...rewrites.why import Attempt, explain
 from ..document import open_document
 from ..request import Run
-from .findings import save_witness, say_outcome, witness_json
+from .findings import exit_status, outcome_json, save_witness, witness_json
 from .flags import request_of
 from .output import counted, note, say, say_json, say_table, write_text
 from .parts import EachPart
 from .print import file_text
+from .verdicts import Summary
 
 _BAD_ENDS = (Reason.CYCLE, Reason.LIMIT, Reason.INCOMPLETE)
 _LISTED = 10
@@ -62,7 +66,7 @@ class Record:
         if step.fault is not None:
             data |= {"rolled_back": True, "error": step.fault.message, "flaws": self.flaws}
         if self.outcome is not None:
-            data |= {"verdict": self.outcome.verdict.value, "reason": self.outcome.reason}
+            data |= outcome_json(self.outcome)
             if self.outcome.verdict is Verdict.DIFFERS:
                 data["witness"] = witness_json(self.outcome)
         return data | ({"break": list(self.breaks)} if self.breaks else {})
@@ -72,10 +76,12 @@ def main(arguments: Namespace) -> int:
     request, quiet = request_of(arguments), arguments.json or arguments.output == "-"
     document = open_document(request.input)
     parts = EachPart(document, request.part, request.plan.function)
-    one = request.plan.grad or request.inputs_file or arguments.save
+    one = request.plan.grad or request.inputs_file or arguments.save or arguments.expect
     chosen = [document.choose(request.part, request.plan.function)] if one else parts
     runs, records, stops = [], list[Record](), []
-    check = bool(arguments.check or request.strict or arguments.witness)
+    asks = (arguments.check, request.strict, arguments.witness, arguments.expect)
+    check, conclusions = any(asks) or request.tolerance is not None, []
+    expected = load_npz(arguments.expect) if arguments.expect else None
     check = check or any(point.kind == "verdict" for point in request.breakpoints)
     if request.inputs is not None and not check and not arguments.save:
         note("--inputs has no effect without --check")
@@ -85,7 +91,14 @@ def main(arguments: Namespace) -> int:
             note(line)
         if not quiet and len(document.parts) > 1:
             say(f"part {number}, {run.part.label}")
-        records += _take_steps(run, number, check, quiet)
+        checker = run.checker() if check else None
+        taken = _take_steps(run, number, checker, quiet)
+        if checker is not None:
+            outcomes = [record.outcome for record in taken if record.outcome]
+            conclusions.append(conclude(checker, outcomes, run.setting.function, expected))
+            judged = zip(taken, conclusions[-1].steps, strict=True)
+            taken = [replace(record, outcome=outcome) for record, outcome in judged]
+        records += taken
         runs.append(run)
         stops.append(run.timeline.run())
     if not runs:
@@ -93,13 +106,24 @@ def main(arguments: Namespace) -> int:
     stop = next((stop for stop in stops if stop.reason in _BAD_ENDS), stops[-1])
     details = [line for each in stops for line in each.details]
     blocked = [one for run in runs for one in _blocked(run)]
-    findings = [r for r in records if r.outcome and r.outcome.verdict.is_finding(request.strict)]
+    failed = [name for run in runs for name in run.setting.failed]
+    cut_off = next(filter(None, (run.setting.cut_off for run in runs)), None)
+    summary = Summary(runs if check else [], conclusions)
     if arguments.json:
         stuck = [{"rule": a.rule.name, "op": op_name(a), "reason": a.reason} for a in blocked]
         steps = [record.json() for record in records]
-        say_json({"stop": stop.reason.value, "details": details, "steps": steps, "blocked": stuck})
+        ending = {
+            "stop": stop.reason.value,
+            "details": details,
+            "failed": failed,
+            "cut_off": cut_off,
+        }
+        say_json({**ending, "steps": steps, "blocked": stuck, **(summary.json() if check else {})})
     elif not quiet:
-        _say_summary(records, Stop(stop.reason, tuple(details)), blocked, findings)
+        lines = [*details, *(f"the pass {name} failed" for name in failed)]
+        lines += [f"not judged: the rest, as {cut_off}"] if cut_off and check else []
+        _say_summary(records, Stop(stop.reason, tuple(lines)), blocked)
+        summary.say()
     if quiet and stop.reason in _BAD_ENDS:
         for line in details[:_LISTED]:
             note(line)
@@ -108,10 +132,13 @@ def main(arguments: Namespace) -> int:
         note(f"{message} (the step was rolled back)")
         for flaw in flaws:
             note(f"  invalid before the step: {flaw}")
+    findings = [each for each in summary.outcomes if each.verdict.is_finding(request.strict)]
     _write_files(arguments, runs, findings, complete=not parts.failed)
     if parts.failed or any(r.step.fault and r.step.fault.raised for r in records):
         return 2
-    return 1 if findings or faults or stop.reason in _BAD_ENDS else 0
+    if faults or failed or stop.reason in _BAD_ENDS or (blocked and request.strict):
+        return 1
+    return exit_status(findings, summary.is_judged, request.strict)
 
 
 def op_name(attempt: Attempt) -> str:
@@ -125,9 +152,8 @@ def ops_in_scope(run: Run) -> list[Op]:
     return [op for op in scope.walk() if op is not scope]
 
 
-def _take_steps(run: Run, part: int, check: bool, quiet: bool) -> list[Record]:
+def _take_steps(run: Run, part: int, checker: Checker | None, quiet: bool) -> list[Record]:
     timeline, breakpoints, model = run.timeline, run.request.breakpoints, run.model
-    checker = run.checker() if check else None
     records = []
     while (step := timeline.forward()) is not None:
         number = timeline.position
@@ -169,9 +195,7 @@ def _cost_cells(changes: list[CostChange]) -> list[str]:
     return [whole.mark(m) + (f"{whole.of(m):+,}" if whole.of(m) else "0") for m in MODELS]
 
 
-def _say_summary(
-    records: list[Record], stop: Stop, blocked: list[Attempt], findings: list[Record]
-) -> None:
+def _say_summary(records: list[Record], stop: Stop, blocked: list[Attempt]) -> None:
     if records:
         fired = Counter(record.step.cause.rule for record in records)
         changes: dict[str, list[CostChange]] = {rule: [] for rule in fired}
@@ -190,11 +214,6 @@ def _say_summary(
         say(f"  blocked: {one.rule.name} at {op_name(one)}: {one.reason}")
     if len(blocked) > _LISTED:
         say(f"  and {len(blocked) - _LISTED} more blocked matches")
-    unknown = [r for r in records if r.outcome and r.outcome.verdict is Verdict.UNKNOWN]
-    for record in (findings or unknown)[:3]:
-        assert record.outcome is not None
-        say()
-        say_outcome(record.outcome, f"step {record.number}, {record.step.cause.rule}: ")
 
 
 def _blocked(run: Run) -> list[Attempt]:
@@ -205,7 +224,7 @@ def _blocked(run: Run) -> list[Attempt]:
 
 
 def _write_files(
-    arguments: Namespace, runs: list[Run], findings: list[Record], complete: bool
+    arguments: Namespace, runs: list[Run], findings: list[Outcome], complete: bool
 ) -> None:
     if arguments.output:
         if not complete:
@@ -213,6 +232,6 @@ def _write_files(
                 f"{arguments.output} was not written, as it would lack the broken parts"
             )
         write_text(arguments.output, file_text(run.timeline.module for run in runs))
-    save_witness(arguments.witness, findings[0].outcome if findings else None)
+    save_witness(arguments.witness, worst_of(findings) if findings else None)
     if arguments.save:
         runs[0].save(Path(arguments.save))

@@ -18,6 +18,8 @@ def content(session: Session, width: int, height: int) -> Content:
     probes = f", {outcome.probes} probe{'s' * (outcome.probes > 1)}" if outcome.probes else ""
     rows = [row((f"{verdict.sign} {verdict.value}", verdict.value), (probes, "dim"))]
     rows += wrapped(width, (outcome.reason, "text" if verdict.is_finding() else "dim"))
+    if outcome.error is not None and outcome.error.result is not None:
+        rows += wrapped(width, (str(outcome.error), "dim"))
     roomy = height > 8
     if outcome.witness is not None and (verdict is not Verdict.EDGE or roomy):
         for name, values in outcome.witness.rows():

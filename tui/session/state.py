@@ -12,7 +12,7 @@ from ...ir.analysis.trace import Trace
 from ...ir.core import Op
 from ...ir.errors import IrstepError
 from ...rewrites.breakpoints import Breakpoint
-from ...rewrites.check.compare import Settings
+from ...rewrites.check.settings import Settings
 from ...rewrites.control import Choice
 from ...rewrites.step import Step
 from ...rewrites.step_diff import DiffRow

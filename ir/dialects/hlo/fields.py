@@ -35,10 +35,11 @@ def _fields(text: str) -> Mapping[str, Axes]:
     return {key: tuple(map(int, re.findall(r"-?\d+", v))) for key, v in _FIELD.findall(text)}
 
 
-def fields_attr(op: Op, name: str, *keys: str) -> list[Axes]:
-    """The fields `keys` of `#stablehlo.dot<key = [0, 1], …>`. One that is left out is empty."""
+def fields_attr(op: Op, name: str, *keys: str, others: bool = False) -> list[Axes]:
+    """The fields `keys` of `#stablehlo.dot<key = [0, 1], …>`. One that is left out is empty.
+    `others` allows further fields."""
     found = _fields(_text(op, name))
-    if unknown := found.keys() - keys:
+    if not others and (unknown := found.keys() - keys):
         raise InvalidOpError(f"{name} of {op.name} has no field {min(unknown)}")
     return [found.get(key, ()) for key in keys]
 

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from ....ir import Op
-from ....ir.analysis.inputs import is_resource
 from ....ir.analysis.op_cost import CLUSTER
+from ....ir.analysis.state import is_resource
 from ....ir.attributes import StringAttr
 from ....ir.core import captured_values
 from ....ir.dialects import definitions

@@ -1,0 +1,123 @@
+"""Compares the two ends of a run with each other, and with the results that a framework gave."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...ir.analysis.inputs import Inputs, fit_inputs
+from ...ir.core import Op
+from ...ir.dense import ValuesUnknownError
+from ...ir.dialects.runtime import EvalError
+from ...ir.errors import IrstepError
+from ...ir.module import Module
+from ..step import PassEnds, Step
+from .doubts import as_numbers, distance, error_of, scale_of, shape_gap
+from .modules import compare_modules
+from .settings import Settings
+from .side import Side, epsilon
+from .signature import interface, mismatch
+from .verdict import Outcome, Verdict, Witness
+
+_USUAL_STEPS = 64
+"""Two runtimes sum in other orders, and so may be this many rounding steps of the scale apart."""
+
+
+@dataclass(frozen=True)
+class EndToEnd:
+    """`blamed` holds the steps of the pass after which the results first differ."""
+
+    outcome: Outcome
+    blamed: range = range(0)
+
+
+def end_to_end(steps: Sequence[Step], settings: Settings, entry: str | None) -> EndToEnd | None:
+    """The first state of a replay against its last; None if `steps` replay nothing."""
+    numbers: dict[PassEnds, list[int]] = {}
+    for number, step in enumerate(steps, 1):
+        if step.share is not None:
+            numbers.setdefault(step.share.ends, []).append(number)
+    if not numbers:
+        return None
+    passes, settings = list(numbers), replace(settings, in_pass=True)
+    first = passes[0].before()
+
+    def up_to(ends: PassEnds) -> Outcome:
+        try:
+            return compare_modules(first, ends.after(), settings, entry)
+        except IrstepError as error:
+            return Outcome(Verdict.UNKNOWN, f"a dump cannot be read: {error}")
+
+    outcome = up_to(passes[-1])
+    if not outcome.verdict.is_finding():
+        return EndToEnd(outcome)
+    # Halve the passes, of which the last is known to differ. One that cannot be run tells nothing.
+    suspects, earliest = passes, passes[0]
+    while len(suspects) > 1:
+        middle = (len(suspects) - 1) // 2
+        found = up_to(suspects[middle])
+        if found.agrees:
+            earliest, suspects = passes[passes.index(suspects[middle]) + 1], suspects[middle + 1 :]
+        elif found.verdict.is_finding():
+            suspects = suspects[: middle + 1]
+        else:
+            suspects = suspects[:middle] + suspects[middle + 1 :]
+    names = [steps[numbers[ends][0] - 1].cause.rule for ends in (earliest, suspects[0])]
+    where = f"in {names[1]}"
+    if earliest is not suspects[0]:
+        where = f"from {names[0]} to {names[1]}, between which no state can be run"
+    blamed = range(numbers[earliest][0], numbers[suspects[0]][-1] + 1)
+    return EndToEnd(outcome.noted(f"it starts {where}"), blamed)
+
+
+def against_expected(first: Op, last: Op, expected: Inputs, settings: Settings) -> list[Outcome]:
+    """The verdicts on the functions `first` and `last`, given the results that they should have.
+    Without inputs of the user's, those in the same file are taken."""
+    given = settings.inputs or {k: v for k, v in expected.items() if not k.startswith("result")}
+    inputs = fit_inputs(first, given)
+    wanted = {key: values for key, values in expected.items() if key.startswith("result")}
+    if not wanted:
+        raise IrstepError("the expected results need to be named result0, result1, …")
+    outcomes = [_against(Side(first), inputs, wanted, settings.tolerance)]
+    if unlike := mismatch(first, last, in_pass=True):
+        return [*outcomes, unlike]
+    side = Side(last, wiring=interface(first, last).after)
+    return [*outcomes, _against(side, inputs, wanted, settings.tolerance)]
+
+
+def _against(side: Side, inputs: Inputs, wanted: Inputs, tolerance: float) -> Outcome:
+    """The framework's own rounding cannot be measured, so up to half the digits are put down to
+    it."""
+    try:
+        outputs = side.run(inputs)
+    except (EvalError, ValuesUnknownError) as error:
+        return Outcome(Verdict.UNKNOWN, str(error))
+    given = {key: values for key, values in outputs.items() if key in wanted}
+    witness = Witness(inputs, wanted, given, next(iter(wanted)), 0, sides=("expected", "given"))
+    if unlike := shape_gap(dict(wanted), given):
+        return Outcome(Verdict.DIFFERS, unlike[1], 1, replace(witness, output=unlike[0]))
+    outcome = Outcome(Verdict.SAME, "gives the expected results", 1, error=error_of(witness))
+    for key, values in wanted.items():
+        step, scale = epsilon(given[key].dtype), scale_of(values)
+        gaps = distance(as_numbers(values), as_numbers(given[key]))
+        gaps = gaps if step else np.maximum(gaps, values != given[key])
+        if (
+            not gaps.size
+            or gaps.max() <= max(tolerance, min(_USUAL_STEPS * step, step**0.5)) * scale
+        ):
+            continue
+        shown = replace(witness, output=key, index=int(gaps.argmax()))
+        if gaps.max() > step**0.5 * scale:
+            reason = f"{key} is not the expected one"
+            return replace(outcome, verdict=Verdict.DIFFERS, reason=reason, witness=shown)
+        reason = f"{key} is the expected one in its leading digits"
+        outcome = replace(outcome, verdict=Verdict.EDGE, reason=reason, witness=shown)
+    return outcome
+
+
+def counterpart(function: Op, module: Module) -> Op:
+    """The function of a later state that `function` has become."""
+    named = (op for op in module.functions if op.symbol == function.symbol)
+    return next(named, None) or module.function()
