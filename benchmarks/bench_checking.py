@@ -4,10 +4,10 @@ import numpy as np
 
 from benchmarks.measure import IRSTEP, MODELS, best_of, process, report
 from irstep.ir import parse
-from irstep.ir.analysis.inputs import evaluate
-from irstep.ir.analysis.interpreter import Interpreter
+from irstep.ir.eval.inputs import evaluate
+from irstep.ir.eval.interpreter import Interpreter
 from irstep.rewrites.check.checker import Checker
-from irstep.rewrites.plan import Plan
+from irstep.rewrites.planning.plan import Plan
 
 RESNET = MODELS / "resnet50.tf.mlir"
 

@@ -5,12 +5,12 @@ import random
 from functools import partial
 
 from benchmarks.measure import MODELS, SHARED, best_of, report
-from irstep.ir.analysis.diff import diff_ops
+from irstep.ir.diff.structure import diff_ops
 from irstep.ir.syntax.printer import to_text
 from irstep.ir.syntax.reader import parse
+from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.replay.opening import Replay, find_replays
-from irstep.rewrites.timeline import Timeline
-from tests.replay.variants import reshuffle
+from tests.rewrites.replay.variants import reshuffle
 
 
 def against_reading(text: str) -> float:

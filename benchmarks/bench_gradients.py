@@ -6,7 +6,7 @@ from collections.abc import Callable
 from benchmarks.measure import MODELS, report
 from irstep.ir import parse
 from irstep.rewrites import Timeline, gradient_stage
-from irstep.rewrites.step import Reason
+from irstep.rewrites.history.step import Reason
 
 T = "tensor<8x8xf32>"
 SMALL, GROWTH = 600, 8

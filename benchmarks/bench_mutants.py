@@ -1,8 +1,8 @@
 """Breaks every built-in rule in several ways, and counts the faults that the checker catches."""
 
 from benchmarks.measure import report
-from tests.check.mutants import distinct_sites, examples, mutants, unbroken
-from tests.check.mutations import KINDS
+from tests.rewrites.check.mutants import distinct_sites, examples, mutants, unbroken
+from tests.rewrites.check.mutations import KINDS
 
 SITES_PER_RULE, MUTANTS_PER_KIND = 1, 2
 

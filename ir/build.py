@@ -7,17 +7,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .analysis.footprint import as_tensor
-from .attributes import (
-    Attribute,
-    BoolAttr,
-    FloatAttr,
-    IntAttr,
-    ListAttr,
-    StringAttr,
-    TypeAttr,
-)
+from .attributes import Attribute, BoolAttr, FloatAttr, IntAttr, ListAttr, StringAttr, TypeAttr
 from .core import NO_ATTRIBUTES, Op, Region, Value
+from .cost.footprint import as_tensor
 from .dense import DenseAttr, ValuesUnknownError
 from .dialects import definitions
 from .dialects.access import CONSTANTS

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .check.checker import Checker
-    from .declaration import Failure, Match, UnknownError, condition, rule
-    from .driver import rule_stage
+    from .driver.greedy import rule_stage
     from .gradients.gradient import Gradients, gradient
     from .gradients.stage import gradient_stage
-    from .ops import Dialect, arith, chlo, mhlo, stablehlo, tf, tfl
-    from .pattern import any_op, const, variables
-    from .rule_sets import load_rules
-    from .timeline import Timeline
+    from .history.timeline import Timeline
+    from .planning.rule_sets import load_rules
+    from .rules.ops import Dialect, arith, chlo, mhlo, stablehlo, tf, tfl
+    from .rules.pattern import any_op, const, variables
+    from .rules.rule import Failure, Match, UnknownError, condition, rule
 
 __all__ = [
     "Checker",
@@ -42,14 +42,14 @@ if not TYPE_CHECKING:
     # These need NumPy, which reading or printing a file should not load.
     _LATE = {
         ".check.checker": "Checker",
-        ".declaration": "Failure Match UnknownError condition rule",
-        ".driver": "rule_stage",
+        ".rules.rule": "Failure Match UnknownError condition rule",
+        ".driver.greedy": "rule_stage",
         ".gradients.gradient": "Gradients gradient",
         ".gradients.stage": "gradient_stage",
-        ".ops": "Dialect arith chlo mhlo stablehlo tf tfl",
-        ".pattern": "any_op const variables",
-        ".rule_sets": "load_rules",
-        ".timeline": "Timeline",
+        ".rules.ops": "Dialect arith chlo mhlo stablehlo tf tfl",
+        ".rules.pattern": "any_op const variables",
+        ".planning.rule_sets": "load_rules",
+        ".history.timeline": "Timeline",
     }
 
     def __getattr__(name):

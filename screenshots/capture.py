@@ -11,7 +11,7 @@ sys.path.insert(0, str(HERE.parent))
 os.environ.pop("NO_COLOR", None)
 
 from irstep.tui.cli import main as irstep  # noqa: E402
-from tests.app.driving import demo, driving  # noqa: E402
+from tests.tui.app.driving import demo, driving  # noqa: E402
 
 SHARED = HERE.parents[1] / "shared"
 WIDE = (150, 46)

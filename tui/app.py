@@ -17,13 +17,14 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 
-from ..ir.errors import IrstepError
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.run.document import Document
+from irstep.rewrites.run.request import Request
+
 from .actions.arranging import resize
 from .actions.keyboard import KeyPress, paste
 from .actions.table import ACTIONS
 from .crash import explained
-from .document import Document
-from .request import Request
 from .session.engine import Engine
 from .session.frame import Effect, Frame, Line, Slot
 from .session.rows import row

@@ -7,7 +7,7 @@ import tempfile
 import traceback
 from functools import cache
 
-from ..ir.errors import IrstepError
+from irstep.ir.errors import IrstepError
 
 _NO_MEMORY = ("failed to map segment", "cannot allocate memory", "can't start new thread")
 """How the loader and `threading` say it."""

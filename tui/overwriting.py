@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..ir.errors import IrstepError
-from ..ir.files import suffix_of
+from irstep.ir.errors import IrstepError
+from irstep.ir.files import suffix_of
 
 
 class Holds(enum.Enum):
@@ -53,8 +53,8 @@ def _rules(spec: str, include_dirs: Sequence[str]) -> Iterator[tuple[Path, str]]
 
 
 def _included(path: Path, include_dirs: Sequence[str]) -> list[Path]:
-    from ..rewrites.tablegen.language.includes import Reader
-    from ..rewrites.tablegen.search import Search
+    from irstep.rewrites.tablegen.language.includes import Reader
+    from irstep.rewrites.tablegen.search import Search
 
     search, found = Search(path, include_dirs), []
 
@@ -120,7 +120,7 @@ def inputs_at(path: Path, flags: Mapping[str, object]) -> list[tuple[str, str]]:
 
 
 def _loses_nothing(path: Path, holds: Holds) -> bool:
-    from .document import open_document
+    from irstep.rewrites.run.document import open_document
 
     if {suffix_of(path), suffix_of(path.resolve())} != {".mlir"}:
         return False

@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.planted.subjects import CACHE, Runtime, Subject, python_with
 from irstep.ir import Module, Op, Type, parse
-from irstep.ir.analysis.interpreter import Interpreter
 from irstep.ir.dialects.runtime import EvalError, LimitError, UnsupportedError, Variable
 from irstep.ir.elements import dtype_of
+from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.module import find_symbol
 from irstep.ir.types import HandleType
 from tests.oracles.batch import run_batch

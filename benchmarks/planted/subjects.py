@@ -14,8 +14,8 @@ import numpy as np
 from benchmarks.measure import MODELS, SHARED
 from irstep.ir import Module, parse
 from irstep.ir.dense import DenseAttr
-from irstep.rewrites.replay.folders import compilations_in
-from irstep.rewrites.replay.states import States
+from irstep.rewrites.replay.dumps.folders import compilations_in
+from irstep.rewrites.replay.dumps.states import States
 from irstep.rewrites.tablegen.language.cache import cache_folder
 
 CACHE = cache_folder().with_name("planted")

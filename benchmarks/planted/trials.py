@@ -13,8 +13,8 @@ from irstep.ir import Module, Op, parse, to_text
 from irstep.ir.editor import Editor
 from irstep.ir.errors import Source
 from irstep.ir.verifier import check_types
-from irstep.rewrites.replay.dump import Moment
-from irstep.rewrites.replay.states import States
+from irstep.rewrites.replay.dumps.dump import Moment
+from irstep.rewrites.replay.dumps.states import States
 
 HALVES = ("tuning", "held-out")
 UNTOUCHED = "untouched"

@@ -1,1 +1,1 @@
-"""Facts computed from a program: costs, structure and values."""
+"""What ops reach, and copies of them cut out of their module."""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..build import AttributeLike, build
-from ..core import Block, Op, Region, Value, captured_values, clone
-from ..module import Module
-from ..types import FunctionType
+from irstep.ir.build import AttributeLike, build
+from irstep.ir.core import Block, Op, Region, Value, captured_values, clone
+from irstep.ir.module import Module
+from irstep.ir.types import FunctionType
+
 from .state import reachable_functions
 
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from ..attributes import Attribute, DictAttr, IntAttr, ListAttr, SymbolAttr
-from ..core import Op
-from ..dense import ElementsAttr, ValuesUnknownError
-from ..dialects import definitions
-from ..dialects.definition import Effect
-from ..dialects.runtime import UnsupportedError
-from ..elements import Array
-from ..module import find_symbol
-from ..types import HandleType, Type
+from irstep.ir.attributes import Attribute, DictAttr, IntAttr, ListAttr, SymbolAttr
+from irstep.ir.core import Op
+from irstep.ir.dense import ElementsAttr, ValuesUnknownError
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.definition import Effect
+from irstep.ir.dialects.runtime import UnsupportedError
+from irstep.ir.elements import Array
+from irstep.ir.module import find_symbol
+from irstep.ir.types import HandleType, Type
 
 _BOUND_INPUT = "tf_saved_model.bound_input"
 _UNIQUE_ID = "tf._resource_arg_unique_id"

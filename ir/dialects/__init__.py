@@ -10,7 +10,8 @@ import pkgutil
 from collections.abc import Mapping
 from functools import cache
 
-from ..core import Op
+from irstep.ir.core import Op
+
 from .definition import REGISTRY, Effect, OpDef
 
 _NEVER_ERASED = frozenset({"tf.Empty", "tfl.var_handle", "tfl.read_variable"})

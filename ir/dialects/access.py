@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from ..attributes import FloatAttr, IntAttr, Plain
-from ..core import Op, Value
-from ..dense import DenseAttr, ElementsAttr, ValuesUnknownError
-from ..elements import Array
-from ..types import Type
+from irstep.ir.attributes import FloatAttr, IntAttr, Plain
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import DenseAttr, ElementsAttr, ValuesUnknownError
+from irstep.ir.elements import Array
+from irstep.ir.types import Type
+
 from .definition import InvalidOpError, hlo
 
 T = TypeVar("T", int, float, str, bool)

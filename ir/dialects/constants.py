@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..attributes import BoolAttr
-from ..core import Op
-from ..elements import Array
-from ..types import I1, Type
+from irstep.ir.attributes import BoolAttr
+from irstep.ir.core import Op
+from irstep.ir.elements import Array
+from irstep.ir.types import I1, Type
+
 from .access import CONSTANTS, constant_attr
 from .definition import Effect, define
 from .runtime import Call, Datum, UnsupportedError

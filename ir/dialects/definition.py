@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
-from ..attributes import Plain
-from ..core import Op
-from ..errors import IrstepError
-from ..types import Type
+from irstep.ir.attributes import Plain
+from irstep.ir.core import Op
+from irstep.ir.errors import IrstepError
+from irstep.ir.types import Type
 
 if TYPE_CHECKING:
     from .runtime import Results

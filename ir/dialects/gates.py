@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..attributes import Plain
-from ..core import Op, Value
+from irstep.ir.attributes import Plain
+from irstep.ir.core import Op, Value
+
 from .access import constant_ints, ints_attr
 from .definition import hlo
 from .hlo.fields import fields_attr

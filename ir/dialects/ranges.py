@@ -7,9 +7,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..core import Op, Value
-from ..elements import compact, dtype_of, integer_limits
-from ..types import I1
+from irstep.ir.core import Op, Value
+from irstep.ir.elements import compact, dtype_of, integer_limits
+from irstep.ir.types import I1
+
 from .access import constant_of
 from .definition import hlo
 from .math.elementwise import hlo_binary

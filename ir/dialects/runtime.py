@@ -8,10 +8,10 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from ..core import Block, Op, Region
-from ..elements import Array, DType
-from ..errors import IrstepError
-from ..types import Type
+from irstep.ir.core import Block, Op, Region
+from irstep.ir.elements import Array, DType
+from irstep.ir.errors import IrstepError
+from irstep.ir.types import Type
 
 
 class EvalError(IrstepError):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from itertools import zip_longest
 
-from ..core import Op
-from ..types import Dim, Shape, TensorType, Type, tensor
+from irstep.ir.core import Op
+from irstep.ir.types import Dim, Shape, TensorType, Type, tensor
+
 from .definition import InvalidOpError
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..attributes import Attribute
-from ..core import Block, Region, Spelling
-from ..location import Location
-from ..types import Type
+from irstep.ir.attributes import Attribute
+from irstep.ir.core import Block, Region, Spelling
+from irstep.ir.location import Location
+from irstep.ir.types import Type
+
 from .scanner import Use
 
 

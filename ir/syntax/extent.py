@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..errors import InputError, Source
+from irstep.ir.errors import InputError, Source
 
 MAX_NESTING = 200
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..types import ComplexType, ScalarType, TensorType, TextType, Type
+from irstep.ir.types import ComplexType, ScalarType, TensorType, TextType, Type
 
 _LONGEST_CHECKED = 1 << 16
 _INTEGER = r"-?\s*(?:0x[0-9A-Fa-f]{1,300}|\d{1,300})(?![\w.])|true|false"

@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from ..errors import IrstepError, Source
+from irstep.ir.errors import IrstepError, Source
+
 from .foreign import advice_for_bytes, advice_for_text
 from .templates import expand_templates
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import difflib
 
-from ..errors import InputError
+from irstep.ir.errors import InputError
+
 from .extent import CutOffError
 from .forms import form_for
 from .scanner import WORD, Scanner, UnexpectedError

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..core import Block, Value
-from ..errors import InputError, Source
-from ..types import TextType, Type
+from irstep.ir.core import Block, Value
+from irstep.ir.errors import InputError, Source
+from irstep.ir.types import TextType, Type
 
 UNKNOWN = TextType("!irstep.unknown")
 """The type of an opaque op's value, when neither its text nor any use tells."""

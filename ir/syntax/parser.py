@@ -10,11 +10,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..core import DISCARDABLE, Attributes, Block, Op, Region, Spelling, Value
-from ..errors import InputError, Source
-from ..location import Location
-from ..traits import ISOLATED
-from ..types import Type
+from irstep.ir.core import DISCARDABLE, Attributes, Block, Op, Region, Spelling, Value
+from irstep.ir.errors import InputError, Source
+from irstep.ir.location import Location
+from irstep.ir.traits import ISOLATED
+from irstep.ir.types import Type
+
 from .draft import Draft, Parameter
 from .extent import MAX_NESTING
 from .forms import form_for

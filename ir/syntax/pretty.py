@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import re
 
-from ..attributes import quote
-from ..errors import Source
+from irstep.ir.attributes import quote
+from irstep.ir.errors import Source
+
 from .extent import MAX_NESTING
 from .scanner import VALUE_NAME
 

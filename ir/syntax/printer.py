@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..attributes import Attribute, UnitAttr, bare_or_quoted, quote
-from ..core import DISCARDABLE, WHOLE_PROPERTIES, Attributes, Block, Op, Value
-from ..dense import ElementsAttr
-from ..location import Location
-from ..module import Module
-from ..types import join_types, result_types_text
+from irstep.ir.attributes import Attribute, UnitAttr, bare_or_quoted, quote
+from irstep.ir.core import DISCARDABLE, WHOLE_PROPERTIES, Attributes, Block, Op, Value
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.location import Location
+from irstep.ir.module import Module
+from irstep.ir.types import join_types, result_types_text
+
 from .forms.form import Body, Break, Form, Piece
 
 

@@ -7,11 +7,12 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..collector import collector_paused
-from ..core import Block, Op, Region
-from ..errors import InputError, IrstepError, Source
-from ..module import Module
-from ..verifier import check_structure
+from irstep.ir.collector import collector_paused
+from irstep.ir.core import Block, Op, Region
+from irstep.ir.errors import InputError, IrstepError, Source
+from irstep.ir.module import Module
+from irstep.ir.verifier import check_structure
+
 from .extent import MAX_NESTING, CutOffError, open_brackets
 from .forms import form_for
 from .loading import source_of

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
-from ..attributes import Attribute, DictAttr, SymbolAttr, unquote
-from ..core import NO_ATTRIBUTES, WHOLE_PROPERTIES, Attributes
-from ..errors import InputError, Source
-from ..location import Location
-from ..types import I64, FunctionType, Type
+from irstep.ir.attributes import Attribute, DictAttr, SymbolAttr, unquote
+from irstep.ir.core import NO_ATTRIBUTES, WHOLE_PROPERTIES, Attributes
+from irstep.ir.errors import InputError, Source
+from irstep.ir.location import Location
+from irstep.ir.types import I64, FunctionType, Type
+
 from .extent import SPACE, Extents
 from .literals import integer_fits
 from .terms import Terms

@@ -12,7 +12,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..errors import InputError, Source
+from irstep.ir.errors import InputError, Source
+
 from .extent import MAX_NESTING, open_brackets
 
 _LOOP = re.compile(r"\s*for\s+(\w+)\s+in\s+(\[.*\])\s*\{\s*(?://.*)?")

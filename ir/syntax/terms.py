@@ -10,7 +10,7 @@ from importlib.resources import files
 
 from lark import Lark, Token, Tree, UnexpectedToken
 
-from ..attributes import (
+from irstep.ir.attributes import (
     ArrayAttr,
     Attribute,
     BoolAttr,
@@ -25,9 +25,9 @@ from ..attributes import (
     UnitAttr,
     unquote,
 )
-from ..dense import DenseAttr, ResourceAttr, SparseAttr, ValuesUnknownError
-from ..errors import InputError
-from ..types import (
+from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr, ValuesUnknownError
+from irstep.ir.errors import InputError
+from irstep.ir.types import (
     F64,
     I1,
     I64,
@@ -40,6 +40,7 @@ from ..types import (
     TupleType,
     Type,
 )
+
 from .extent import MAX_NESTING, Extents
 from .lexer import describe, tokens
 from .literals import integer_fits, literal_fault
@@ -203,7 +204,7 @@ class Terms:
             return value
         if "x" not in text:
             return float(text)
-        from ..elements import float_from_bits
+        from irstep.ir.elements import float_from_bits
 
         try:
             return float_from_bits(int(text, 16), type_)

@@ -8,21 +8,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...ir.analysis.inputs import Inputs, fit_inputs
-from ...ir.analysis.trace import Trace
-from ...ir.core import Op, Value, clone, defined_values
-from ...ir.dialects.runtime import EvalError, Variable
-from ...ir.elements import Array
-from ...ir.module import Module
-from ..gradients.gradient import Gradient
-from ..step import Reach
-from ..timeline import Timeline
-from .compare import compare
+from irstep.ir.core import Op, Value, clone, defined_values
+from irstep.ir.dialects.runtime import EvalError, Variable
+from irstep.ir.elements import Array
+from irstep.ir.eval.inputs import Inputs, fit_inputs
+from irstep.ir.eval.trace import Trace
+from irstep.ir.module import Module
+from irstep.rewrites.gradients.gradient import Gradient
+from irstep.rewrites.history.step import Reach
+from irstep.rewrites.history.timeline import Timeline
+
+from .comparing.compare import compare
+from .comparing.modules import compare_modules
 from .cut import cut_step
-from .derivative import check_gradient
-from .gradient_cut import cut_gradient
+from .derivatives.cut import cut_gradient
+from .derivatives.derivative import check_gradient
 from .hazards import changes_surroundings
-from .modules import compare_modules
 from .settings import Settings
 from .verdict import Error, Outcome, Verdict
 from .whole import WholeChecker

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...ir.analysis.inputs import Inputs
-from ...ir.core import clone
-from ...ir.module import Module
+from irstep.ir.core import clone
+from irstep.ir.eval.inputs import Inputs
+from irstep.ir.module import Module
+
 from .checker import Checker
+from .comparing.modules import compare_modules
 from .ends import against_expected, counterpart, end_to_end
-from .modules import compare_modules
 from .verdict import Outcome, Verdict
 
 

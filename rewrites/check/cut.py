@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...ir.analysis.extract import copy_with_module, extract, free_values, in_text_order
-from ...ir.analysis.state import is_resource, state_identities
-from ...ir.core import Op, Value
-from ...ir.dialects import definitions
-from ...ir.dialects.access import constant_attr
-from ...ir.dialects.definition import Effect
-from ...ir.edits import PlaceOp, SetAttributes, SetOperands, SetType
-from ...ir.types import NONE
-from ..step import Step
-from ..timeline import Timeline
+from irstep.ir.analysis.extract import copy_with_module, extract, free_values, in_text_order
+from irstep.ir.analysis.state import is_resource, state_identities
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.access import constant_attr
+from irstep.ir.dialects.definition import Effect
+from irstep.ir.edits import PlaceOp, SetAttributes, SetOperands, SetType
+from irstep.ir.types import NONE
+from irstep.rewrites.history.step import Step
+from irstep.rewrites.history.timeline import Timeline
+
 from .hazards import known_variables, passed_state
 
 _CONSTANT_REACH = 64

@@ -7,18 +7,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...ir.analysis.inputs import Inputs, fit_inputs
-from ...ir.core import Op
-from ...ir.dense import ValuesUnknownError
-from ...ir.dialects.runtime import EvalError
-from ...ir.errors import IrstepError
-from ...ir.module import Module
-from ..step import PassEnds, Step
-from .doubts import as_numbers, distance, error_of, scale_of, shape_gap
-from .modules import compare_modules
+from irstep.ir.core import Op
+from irstep.ir.dense import ValuesUnknownError
+from irstep.ir.dialects.runtime import EvalError
+from irstep.ir.errors import IrstepError
+from irstep.ir.eval.inputs import Inputs, fit_inputs
+from irstep.ir.module import Module
+from irstep.rewrites.history.step import PassEnds, Step
+
+from .comparing.modules import compare_modules
+from .judging.doubts import as_numbers, distance, error_of, scale_of, shape_gap
+from .judging.side import Side, epsilon
+from .judging.signature import interface, mismatch
 from .settings import Settings
-from .side import Side, epsilon
-from .signature import interface, mismatch
 from .verdict import Outcome, Verdict, Witness
 
 _USUAL_STEPS = 64

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ...ir.analysis.state import (
+from irstep.ir.analysis.state import (
     is_handle,
     is_resource,
     touches_state,
     variable_identities,
     writes_state,
 )
-from ...ir.core import Op, Value
-from ...ir.edits import SetAttributes, SetType
-from ..step import Step
-from ..timeline import Timeline
+from irstep.ir.core import Op, Value
+from irstep.ir.edits import SetAttributes, SetType
+from irstep.rewrites.history.step import Step
+from irstep.rewrites.history.timeline import Timeline
 
 
 def passed_state(timeline: Timeline) -> list[Op] | None:

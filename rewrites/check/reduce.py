@@ -7,26 +7,27 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...ir.analysis.extract import (
+from irstep.ir.analysis.extract import (
     copy_with_module,
     extract,
     free_values,
     in_text_order,
     module_around,
 )
-from ...ir.analysis.inputs import Inputs
-from ...ir.core import Op, captured_values
-from ...ir.errors import IrstepError
-from ...ir.module import Module
-from ...ir.syntax.printer import to_text
-from ...ir.syntax.reader import parse
-from ..gradients.placeholder import PLACEHOLDER, Placeholder
-from ..plan import Plan
-from ..step import Reason
-from ..timeline import Timeline
-from .changes import Changes
+from irstep.ir.core import Op, captured_values
+from irstep.ir.errors import IrstepError
+from irstep.ir.eval.inputs import Inputs
+from irstep.ir.module import Module
+from irstep.ir.syntax.printer import to_text
+from irstep.ir.syntax.reader import parse
+from irstep.rewrites.gradients.placeholder import PLACEHOLDER, Placeholder
+from irstep.rewrites.history.step import Reason
+from irstep.rewrites.history.timeline import Timeline
+from irstep.rewrites.planning.plan import Plan
+
 from .checker import Checker
-from .compare import compare
+from .comparing.changes import Changes
+from .comparing.compare import compare
 from .cut import cut_step, with_constants
 from .ends import counterpart
 from .verdict import Verdict

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...ir.analysis.inputs import Inputs
+from irstep.ir.eval.inputs import Inputs
 
 
 @dataclass(frozen=True)

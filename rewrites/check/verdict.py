@@ -9,8 +9,8 @@ from functools import reduce
 
 import numpy as np
 
-from ...ir.dialects.shapes import shape_text
-from ...ir.elements import Array
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.elements import Array
 
 _SHOWN = 8
 

@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...ir.analysis.state import reachable_functions
-from ...ir.core import Op
-from ...ir.errors import IrstepError
-from ...ir.module import Module
-from ..step import PassEnds
-from .compare import compare
-from .modules import compare_modules, for_function, with_arguments_of
+from irstep.ir.analysis.state import reachable_functions
+from irstep.ir.core import Op
+from irstep.ir.errors import IrstepError
+from irstep.ir.module import Module
+from irstep.rewrites.history.step import PassEnds
+
+from .comparing.compare import compare
+from .comparing.modules import compare_modules, for_function, with_arguments_of
 from .settings import Settings
 from .verdict import Outcome, Verdict, worst_of
 

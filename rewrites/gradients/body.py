@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...ir.core import Block, Op, Value, clone, defined_values
+from irstep.ir.core import Block, Op, Value, clone, defined_values
 
 _GRAPH, _ISLAND = "tf_executor.graph", "tf_executor.island"
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ...ir.attributes import Attribute, ListAttr, SymbolAttr
-from ...ir.core import Op, Value
-from ...ir.module import find_symbol
+from irstep.ir.attributes import Attribute, ListAttr, SymbolAttr
+from irstep.ir.core import Op, Value
+from irstep.ir.module import find_symbol
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,19 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import count
 
-from ...ir.attributes import SymbolAttr
-from ...ir.build import AttributeLike, build
-from ...ir.core import Block, Op, Value, captured_values, clone
-from ...ir.dialects.access import CONSTANTS
-from ...ir.editor import Editor
-from ...ir.edits import Place
-from ...ir.module import find_symbol, function_type
-from ...ir.types import Type
+from irstep.ir.attributes import SymbolAttr
+from irstep.ir.build import AttributeLike, build
+from irstep.ir.core import Block, Op, Value, captured_values, clone
+from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.editor import Editor
+from irstep.ir.edits import Place
+from irstep.ir.module import find_symbol, function_type
+from irstep.ir.types import Type
+
+from .building.shaping import as_type
 from .callees import CALLERS, callee_names
 from .gradient import Gradient
 from .placeholder import Placeholder, inputs_of
-from .shaping import as_type
 from .skeleton import backward_block, function_of
 
 _KEPT = ("config", "config_proto", "executor_type", "is_stateless")

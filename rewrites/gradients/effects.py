@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from ...ir.core import Op
-from ...ir.dialects import definitions
-from ...ir.dialects.definition import Effect
-from ...ir.module import find_symbol
-from ...ir.types import TextType, Type
+from irstep.ir.core import Op
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.definition import Effect
+from irstep.ir.module import find_symbol
+from irstep.ir.types import TextType, Type
+
 from .callees import has_body, symbols_in
 from .placeholder import PLACEHOLDER, is_resource
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ...ir.core import Op, Value
-from ...ir.module import function_type
-from ...ir.types import I1, HandleType
+from irstep.ir.core import Op, Value
+from irstep.ir.module import function_type
+from irstep.ir.types import I1, HandleType
+
 from .body import has_one_block
 from .callees import CALLERS, callee_names, has_body
 from .effects import EffectFinder, Effects, VariableName, is_mutable, variable_name

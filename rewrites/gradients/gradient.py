@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...ir.core import Op, Value
-from ...ir.errors import IrstepError
-from ..declaration import Origin, formula_of, note_declared, origin_of
-from ..stopping import stoppable
-from ..user_code import declared, run_file
+from irstep.ir.core import Op, Value
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.rules.rule import Origin, formula_of, note_declared, origin_of
+from irstep.rewrites.rules.stopping import stoppable
+from irstep.rewrites.rules.user_code import declared, run_file
+
 from . import rules
 
 Gradients = Sequence[Value | None]
@@ -81,7 +82,7 @@ def gradient(
 
 def load_gradients(files: Iterable[str | Path] = ()) -> dict[str, Gradient]:
     """The built-in rules by op name, added to or replaced by those in `files`."""
-    modules = pkgutil.iter_modules(rules.__path__, f"{rules.__name__}.")
+    modules = pkgutil.walk_packages(rules.__path__, f"{rules.__name__}.")
     found = [g for m in modules for g in declared(vars(importlib.import_module(m.name)), Gradient)]
     for file in files:
         own = declared(run_file(Path(file)), Gradient)

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ...ir.core import Op, Value
-from ...ir.dialects import definitions
-from ...ir.dialects.definition import hlo
-from ..declaration import Builder, Condition, Failure, Match, Origin, Rule, formula_of, origin_of
-from ..malformed import unreadable
-from ..pattern import Var, any_op
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.definition import hlo
+from irstep.rewrites.rules.malformed import unreadable
+from irstep.rewrites.rules.pattern import Var, any_op
+from irstep.rewrites.rules.rule import (
+    Builder,
+    Condition,
+    Failure,
+    Match,
+    Origin,
+    Rule,
+    formula_of,
+    origin_of,
+)
+
+from .building.shaping import may_be_broadcast, unbroadcast, zeros_like
 from .callees import CALLERS
 from .calls import CallGradients
 from .gradient import Gradient
 from .placeholder import PLACEHOLDER, Placeholder, gradient_type, inputs_of
-from .shaping import may_be_broadcast, unbroadcast, zeros_like
 
 _LOOPS = ("tf.While", "tf.WhileRegion", "tf.StatelessWhile", "tfl.while", "scf.while", "scf.for")
 _NO_RULE = {

@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ...ir.analysis.state import is_resource as is_resource
-from ...ir.build import AttributeLike, build
-from ...ir.core import Op, Value, captured_values
-from ...ir.dialects.access import int_attr, ints_attr
-from ...ir.types import F32, ComplexType, HandleType, Type, tensor
+from irstep.ir.analysis.state import is_resource as is_resource
+from irstep.ir.build import AttributeLike, build
+from irstep.ir.core import Op, Value, captured_values
+from irstep.ir.dialects.access import int_attr, ints_attr
+from irstep.ir.types import F32, ComplexType, HandleType, Type, tensor
+
 from .callees import received
 
 PLACEHOLDER = "grad.vjp"

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import takewhile
 
-from ...ir.core import Op, Value
-from ...ir.dialects.access import CONSTANTS
-from ..timeline import Timeline
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects.access import CONSTANTS
+from irstep.rewrites.history.timeline import Timeline
+
 from .placeholder import PLACEHOLDER, Placeholder
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from ...ir.core import Op, Value
-from ...ir.dialects.access import CONSTANTS
-from ...ir.errors import IrstepError
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.errors import IrstepError
+
 from .body import running_ops
 from .effects import variable_name
 from .placeholder import dx_type, is_resource

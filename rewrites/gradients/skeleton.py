@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from ...ir.build import AttributeLike, build
-from ...ir.core import Block, Op, Region, Value, defined_values
-from ...ir.dialects import is_removable
-from ...ir.errors import IrstepError
-from ...ir.types import FunctionType
-from ..rewriter import detached_ops
+from irstep.ir.build import AttributeLike, build
+from irstep.ir.core import Block, Op, Region, Value, defined_values
+from irstep.ir.dialects import is_removable
+from irstep.ir.errors import IrstepError
+from irstep.ir.types import FunctionType
+from irstep.rewrites.driver.rewriter import detached_ops
+
 from .body import copy_ops, has_one_block
+from .building.shaping import added, handed_over, value_type, zeros_like
 from .flow import Flow
 from .gradient import Gradient
 from .placeholder import gradient_type, is_resource, make_placeholder
-from .shaping import added, handed_over, value_type, zeros_like
 
 
 def check_differentiable(function: Op) -> None:

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ...ir.core import Op, Value
-from ...ir.editor import Editor
-from ...ir.edits import Place
-from ...ir.errors import IrstepError
-from ...ir.module import Module, find_symbol
-from ..control import Control, Cursor
-from ..driver import greedy
-from ..malformed import flaw
-from ..step import Binding, Cause, Reason, Stage, Step, Steps, Stop
-from ..stopping import retried
+from irstep.ir.core import Op, Value
+from irstep.ir.editor import Editor
+from irstep.ir.edits import Place
+from irstep.ir.errors import IrstepError
+from irstep.ir.module import Module, find_symbol
+from irstep.rewrites.driver.greedy import greedy
+from irstep.rewrites.history.control import Control, Cursor
+from irstep.rewrites.history.step import Binding, Cause, Reason, Stage, Step, Steps, Stop
+from irstep.rewrites.rules.malformed import flaw
+from irstep.rewrites.rules.stopping import retried
+
 from .gradient import Gradient, load_gradients
 from .lowering import lowering_rules, obstacle
 from .placeholder import PLACEHOLDER, Placeholder

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from ...ir import Op, Value
-from ...ir.attributes import SymbolAttr
-from ...ir.build import AttributeLike, build
-from ...ir.core import Block, Region
-from ...ir.edits import Place
-from ...ir.types import FunctionType
-from .. import Match
+from irstep.ir import Op, Value
+from irstep.ir.attributes import SymbolAttr
+from irstep.ir.build import AttributeLike, build
+from irstep.ir.core import Block, Region
+from irstep.ir.edits import Place
+from irstep.ir.types import FunctionType
+from irstep.rewrites import Match
 
 COMPOSITE = "tf_quant.composite_function"
 QUANTIZED = "tf_quant.quantized_ops"

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...ir.dialects.access import CONSTANTS
-from ...ir.elements import compact
-from ...ir.verifier import check_types
-from .. import Failure, Match, condition
-from ..declaration import Condition
-from ..pattern import Var
+from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.elements import compact
+from irstep.ir.verifier import check_types
+from irstep.rewrites import Failure, Match, condition
+from irstep.rewrites.rules.pattern import Var
+from irstep.rewrites.rules.rule import Condition
 
 
 def is_all(variable: Var, number: float) -> Condition:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...ir.elements import Array
+from irstep.ir.elements import Array
 
 
 def shrunk(values: Array) -> Array:

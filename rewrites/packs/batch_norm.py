@@ -1,7 +1,7 @@
 """Batch norm as multiplies and adds, as the TFLite converter's prepare pass makes it."""
 
-from ...ir import F32, Value, compatible, constant, tensor
-from .. import Failure, Match, condition, rule, tf, variables
+from irstep.ir import F32, Value, compatible, constant, tensor
+from irstep.rewrites import Failure, Match, condition, rule, tf, variables
 
 x, scale, offset, mean, variance = variables("x scale offset mean variance")
 

@@ -3,14 +3,15 @@
 Like the real patterns, these ignore `use_locking`: XLA runs them without other threads.
 """
 
-from ...ir import I64, Value, constant, tensor
-from ...ir.dialects.access import bool_attr, int_attr
-from ...ir.dialects.definition import InvalidOpError
-from ...ir.dialects.shapes import broadcast_shapes
-from ...ir.dialects.state.variables import held_type
-from ...ir.types import HandleType
-from .. import Failure, Match, condition, rule, tf, variables
-from ..pattern import Var
+from irstep.ir import I64, Value, constant, tensor
+from irstep.ir.dialects.access import bool_attr, int_attr
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.shapes import broadcast_shapes
+from irstep.ir.dialects.state.variables import held_type
+from irstep.ir.types import HandleType
+from irstep.rewrites import Failure, Match, condition, rule, tf, variables
+from irstep.rewrites.rules.pattern import Var
+
 from ._operand_conditions import is_well_formed
 
 var, accum, linear, mom, ms, mg, m1, m2 = variables("var accum linear mom ms mg m v")

@@ -4,8 +4,8 @@ Like the real patterns, these accept axes that the fused op does not reduce over
 epsilon. Both can change the results.
 """
 
-from ...ir import I32, Value
-from .. import Failure, Match, UnknownError, condition, const, rule, tfl, variables
+from irstep.ir import I32, Value
+from irstep.rewrites import Failure, Match, UnknownError, condition, const, rule, tfl, variables
 
 x, axes, epsilon = variables("x axes epsilon")
 

@@ -5,15 +5,15 @@ Each rule gives what the op's kernel gives, at kinks and for complex numbers too
 
 import numpy as np
 
-from ...ir import I32, Value, constant
-from ...ir.dialects.access import float_attr
-from ...ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
-from ...ir.dialects.nn.operands import all_but, channel_axis
-from .. import Match, any_op, rule, tf, variables
-from ..gradients.channels import NormalizationGradient
-from ..gradients.elements import cast, conj
-from ..gradients.sizes import rank_of
-from ..pattern import OpPattern
+from irstep.ir import I32, Value, constant
+from irstep.ir.dialects.access import float_attr
+from irstep.ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
+from irstep.ir.dialects.nn.operands import all_but, channel_axis
+from irstep.rewrites import Match, any_op, rule, tf, variables
+from irstep.rewrites.gradients.building.channels import NormalizationGradient
+from irstep.rewrites.gradients.building.elements import cast, conj
+from irstep.rewrites.gradients.building.sizes import rank_of
+from irstep.rewrites.rules.pattern import OpPattern
 
 x, y, dy = variables("x y dy")
 

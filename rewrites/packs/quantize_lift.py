@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from ...ir import F32, Op, Value
-from ...ir.attributes import StringAttr, UnitAttr
-from ...ir.build import AttributeLike, build
-from ...ir.core import clone
-from .. import Failure, Match, any_op, condition, rule, variables
-from ..declaration import Condition
-from ..pattern import OpPattern, Pattern, Var
+from irstep.ir import F32, Op, Value
+from irstep.ir.attributes import StringAttr, UnitAttr
+from irstep.ir.build import AttributeLike, build
+from irstep.ir.core import clone
+from irstep.rewrites import Failure, Match, any_op, condition, rule, variables
+from irstep.rewrites.rules.pattern import OpPattern, Pattern, Var
+from irstep.rewrites.rules.rule import Condition
+
 from ._composites import (
     ATTR_MAP,
     COMPOSITE,

@@ -1,7 +1,7 @@
 """Removes `tf.Identity`, which TensorFlow's canonicalizer leaves."""
 
-from ...ir import Value, compatible
-from .. import Failure, Match, any_op, condition, rule
+from irstep.ir import Value, compatible
+from irstep.rewrites import Failure, Match, any_op, condition, rule
 
 
 @condition("the users can take the operand's type")

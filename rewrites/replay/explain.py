@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...ir.analysis.matching import ends_block, is_constant
-from ...ir.core import Op
-from ...ir.edits import undo
-from ...ir.module import Module
-from ..driver import RuleIndex, step_at
-from ..step import Cause
-from ..stopping import Stopped
+from irstep.ir.core import Op
+from irstep.ir.diff.matching import ends_block, is_constant
+from irstep.ir.edits import undo
+from irstep.ir.module import Module
+from irstep.rewrites.driver.greedy import RuleIndex, step_at
+from irstep.rewrites.history.step import Cause
+from irstep.rewrites.rules.stopping import Stopped
+
 from .pieces import Kind, Piece
 
 _NAMED = 4

@@ -6,9 +6,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ...ir.core import Op, Region, Value, defined_values
-from ...ir.editor import Editor
-from ...ir.traits import ISOLATED
+from irstep.ir.core import Op, Region, Value, defined_values
+from irstep.ir.editor import Editor
+from irstep.ir.traits import ISOLATED
+
 from .pieces import ancestors
 
 

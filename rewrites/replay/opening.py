@@ -10,17 +10,18 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...ir.errors import IrstepError, Source
-from ...ir.module import Module
-from ...ir.syntax.loading import read_source
-from .dump import Banner, Dump, Moment
-from .folders import compilations_in, head_of, is_tree, stem_of, tree_dumps
-from .logs import Log, read_log
-from .states import States
+from irstep.ir.errors import IrstepError, Source
+from irstep.ir.module import Module
+from irstep.ir.syntax.loading import read_source
+
+from .dumps.dump import Banner, Dump, Moment
+from .dumps.folders import compilations_in, head_of, is_tree, stem_of, tree_dumps
+from .dumps.logs import Log, read_log
+from .dumps.states import States
 
 if TYPE_CHECKING:
-    from ..declaration import Rule
-    from ..step import Stage
+    from irstep.rewrites.history.step import Stage
+    from irstep.rewrites.rules.rule import Rule
 
 _DEEPEST = 3
 _LOG_ENDINGS = (".log", ".txt", ".err", ".out")

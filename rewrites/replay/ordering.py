@@ -5,10 +5,10 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...ir.core import Block, Op, captured_values
-from ...ir.editor import Editor
-from ...ir.edits import Place
-from ...ir.traits import has_graph_regions
+from irstep.ir.core import Block, Op, captured_values
+from irstep.ir.editor import Editor
+from irstep.ir.edits import Place
+from irstep.ir.traits import has_graph_regions
 
 
 def late_producers(op: Op) -> Iterator[tuple[Op, Op]]:

@@ -6,12 +6,13 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
-from ...ir.analysis.diff import Changed, Diff
-from ...ir.analysis.matching import ends_block, is_constant
-from ...ir.core import Block, Op, Region, Value, captured_values
-from ...ir.editor import Editor
-from ...ir.edits import Place
-from .adoption import Adopter
+from irstep.ir.core import Block, Op, Region, Value, captured_values
+from irstep.ir.diff.matching import ends_block, is_constant
+from irstep.ir.diff.structure import Changed, Diff
+from irstep.ir.editor import Editor
+from irstep.ir.edits import Place
+
+from .dumps.adoption import Adopter
 from .ordering import graph_blocks, hoist_producers, late_producers
 from .pieces import Kind, Piece, twin_operands
 

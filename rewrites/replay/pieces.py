@@ -13,15 +13,16 @@ from dataclasses import dataclass, field
 
 import networkx as nx
 
-from ...ir.analysis.diff import Changed, Diff
-from ...ir.analysis.fingerprint import is_scope, same_attribute
-from ...ir.analysis.matching import is_constant
-from ...ir.analysis.state import is_resource
-from ...ir.attributes import SymbolAttr, TypeAttr
-from ...ir.core import Op, Value
-from ...ir.dense import ElementsAttr
-from ...ir.types import compatible
-from ..check.cut import is_inert
+from irstep.ir.analysis.state import is_resource
+from irstep.ir.attributes import SymbolAttr, TypeAttr
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.diff.fingerprint import is_scope, same_attribute
+from irstep.ir.diff.matching import is_constant
+from irstep.ir.diff.structure import Changed, Diff
+from irstep.ir.types import compatible
+from irstep.rewrites.check.cut import is_inert
+
 from .seams import SeamFinder
 
 _SIGNATURE = frozenset({"function_type", "sym_name"})

@@ -13,14 +13,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...ir.analysis.interpreter import Interpreter
-from ...ir.analysis.matching import is_constant
-from ...ir.core import Op, Value
-from ...ir.dense import ValuesUnknownError
-from ...ir.dialects import definitions
-from ...ir.dialects.definition import Effect
-from ...ir.dialects.runtime import Datum, EvalError
-from ...ir.elements import Array, dtype_of
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import ValuesUnknownError
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.definition import Effect
+from irstep.ir.dialects.runtime import Datum, EvalError
+from irstep.ir.diff.matching import is_constant
+from irstep.ir.elements import Array, dtype_of
+from irstep.ir.eval.interpreter import Interpreter
 
 _MOST_ELEMENTS = 1 << 27
 """Elements of all the values that are computed for one pass."""

@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
-from ...ir.analysis.fingerprint import outline
-from ...ir.core import Block, Op, Region, clone
-from ...ir.editor import Editor
-from ...ir.errors import IrstepError
-from ...ir.module import Module
-from ..declaration import Rule
-from ..step import Cause, Fault, PassEnds, Reason, Stage, Step, Steps, Stop
-from .passes import Pass, passes_of
-from .states import States
+from irstep.ir.core import Block, Op, Region, clone
+from irstep.ir.diff.fingerprint import outline
+from irstep.ir.editor import Editor
+from irstep.ir.errors import IrstepError
+from irstep.ir.module import Module
+from irstep.rewrites.history.step import Cause, Fault, PassEnds, Reason, Stage, Step, Steps, Stop
+from irstep.rewrites.rules.rule import Rule
+
+from .dumps.passes import Pass, passes_of
+from .dumps.states import States
+from .dumps.symbols import enclosed, find, part_of
 from .steps import Transition, pass_steps
-from .symbols import enclosed, find, part_of
 
 
 def dump_stages(states: States, rules: Sequence[Rule]) -> list[Stage]:

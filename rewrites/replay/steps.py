@@ -5,26 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...ir.analysis.diff import diff_ops
-from ...ir.collector import collector_paused
-from ...ir.core import Block, Op, Value
-from ...ir.dialects import definitions
-from ...ir.dialects.definition import Effect
-from ...ir.editor import Change, Editor
-from ...ir.edits import PlaceOp, SetAttributes, SetOperands, SetType, redo, undo
-from ...ir.module import Module
-from ...ir.verifier import check_structure
-from ..declaration import Rule
-from ..driver import RuleIndex, is_attached
-from ..step import Cause, PassEnds, Reach, Share, Step
-from .adoption import Adopter
+from irstep.ir.collector import collector_paused
+from irstep.ir.core import Block, Op, Value
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.definition import Effect
+from irstep.ir.diff.structure import diff_ops
+from irstep.ir.editor import Change, Editor
+from irstep.ir.edits import PlaceOp, SetAttributes, SetOperands, SetType, redo, undo
+from irstep.ir.module import Module
+from irstep.ir.verifier import check_structure
+from irstep.rewrites.driver.greedy import RuleIndex, is_attached
+from irstep.rewrites.history.step import Cause, PassEnds, Reach, Share, Step
+from irstep.rewrites.rules.rule import Rule
+
+from .dumps.adoption import Adopter
+from .dumps.passes import Pass
+from .dumps.symbols import name_of
 from .explain import Explanation, describe, explain
 from .naming import Namesakes
 from .ordering import arrange
-from .passes import Pass
 from .patch import Patch
 from .pieces import Kind, Piece, ancestors, changes_shape, split
-from .symbols import name_of
 
 _FAILED = "the pass failed"
 

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ...ir.collector import collector_paused
-from ...ir.errors import IrstepError
-from ...ir.files import write_atomically
+from irstep.ir.collector import collector_paused
+from irstep.ir.errors import IrstepError
+from irstep.ir.files import write_atomically
 
 SUFFIX = ".irstep"
 FORMAT = "irstep-run"

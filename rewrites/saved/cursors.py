@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..control import Cursor, Work
+from irstep.rewrites.history.control import Cursor, Work
+
 from .fields import each, items, lookup, optional
 from .graph_reader import GraphReader
 from .graph_writer import GraphWriter

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, TypeVar
 
-from ...ir.errors import printable
+from irstep.ir.errors import printable
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable
 
-from ...ir.core import Attributes, Block, Op, Region, Value
-from ...ir.errors import Source
-from ...ir.location import Location
-from ...ir.module import Module
-from ...ir.syntax.extent import MAX_NESTING
-from ...ir.verifier import check_structure
+from irstep.ir.core import Attributes, Block, Op, Region, Value
+from irstep.ir.errors import Source
+from irstep.ir.location import Location
+from irstep.ir.module import Module
+from irstep.ir.syntax.extent import MAX_NESTING
+from irstep.ir.verifier import check_structure
+
 from .fields import DamageError, Record, count, each, items, lookup, optional, record, text, words
 from .terms import read_attribute, read_spelling, read_type
 

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ...ir.attributes import Attribute
-from ...ir.core import Attributes, Block, Op, Region, Value, by_id
-from ...ir.dense import ElementsAttr
-from ...ir.errors import Source
-from ...ir.location import Location
-from ...ir.module import Module
-from ...ir.types import Type
+from irstep.ir.attributes import Attribute
+from irstep.ir.core import Attributes, Block, Op, Region, Value, by_id
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.errors import Source
+from irstep.ir.location import Location
+from irstep.ir.module import Module
+from irstep.ir.types import Type
+
 from .fields import Record, Table, without_empty
 from .terms import attribute_json, spelling_json, type_json
 

@@ -11,18 +11,19 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from ...ir.analysis.inputs import Inputs, npz_bytes, read_npz
-from ...ir.collector import collector_paused
-from ...ir.edits import redo, undo
-from ...ir.errors import IrstepError
-from ...ir.module import Module
-from ...ir.syntax.printer import to_text
-from ...ir.syntax.reader import parse
-from ..branch import Branch
-from ..breakpoints import Breakpoint
-from ..control import Choice, Overrides, WhatIf
-from ..step import PassEnds, Reason, Stage, Steps, Stop
-from ..timeline import DEFAULT_MAX_STEPS, Timeline
+from irstep.ir.collector import collector_paused
+from irstep.ir.edits import redo, undo
+from irstep.ir.errors import IrstepError
+from irstep.ir.eval.inputs import Inputs, npz_bytes, read_npz
+from irstep.ir.module import Module
+from irstep.ir.syntax.printer import to_text
+from irstep.ir.syntax.reader import parse
+from irstep.rewrites.debug.breakpoints import Breakpoint
+from irstep.rewrites.history.branch import Branch
+from irstep.rewrites.history.control import Choice, Overrides, WhatIf
+from irstep.rewrites.history.step import PassEnds, Reason, Stage, Steps, Stop
+from irstep.rewrites.history.timeline import DEFAULT_MAX_STEPS, Timeline
+
 from . import fields as f
 from .container import damaged, read_record, write_record
 from .fields import DamageError, Record, Table

@@ -6,14 +6,15 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ...ir.errors import IrstepError
-from ...ir.module import Module
-from ..declaration import Rule
-from ..driver import rule_stage
-from ..gradients.gradient import load_gradients
-from ..gradients.lowering import lowering_rules
-from ..rule_sets import PIPELINES, load_rules, pack_names
-from ..step import Reason, Stage, Steps, Stop
+from irstep.ir.errors import IrstepError
+from irstep.ir.module import Module
+from irstep.rewrites.driver.greedy import rule_stage
+from irstep.rewrites.gradients.gradient import load_gradients
+from irstep.rewrites.gradients.lowering import lowering_rules
+from irstep.rewrites.history.step import Reason, Stage, Steps, Stop
+from irstep.rewrites.planning.rule_sets import PIPELINES, load_rules, pack_names
+from irstep.rewrites.rules.rule import Rule
+
 from .fields import Record, each, record, words
 
 _GRADIENT = "gradient"

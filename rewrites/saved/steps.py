@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import assert_never
 
-from ...ir import edits
-from ...ir.core import Block, Op
-from ...ir.editor import Change, Editor
-from ...ir.edits import Edit, Place
-from ..declaration import Origin
-from ..step import Binding, Cause, Fault, PassEnds, Reach, Share, Step
+from irstep.ir import edits
+from irstep.ir.core import Block, Op
+from irstep.ir.editor import Change, Editor
+from irstep.ir.edits import Edit, Place
+from irstep.rewrites.history.step import Binding, Cause, Fault, PassEnds, Reach, Share, Step
+from irstep.rewrites.rules.rule import Origin
+
 from . import fields as f
 from .cursors import CursorReader, CursorWriter
 from .fields import DamageError, Record, Table

@@ -8,19 +8,20 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from ...ir import attributes as attrs
-from ...ir import types
-from ...ir.attributes import Attribute
-from ...ir.core import Op, Spelling
-from ...ir.dense import DenseAttr, ResourceAttr, SparseAttr
-from ...ir.errors import IrstepError
-from ...ir.syntax.extent import MAX_NESTING
-from ...ir.syntax.forms import form_for
-from ...ir.syntax.forms.form import Break
-from ...ir.syntax.forms.hlo_regions import ReduceForm
-from ...ir.syntax.forms.opaque import Hole, Nested, OpaqueForm
-from ...ir.syntax.forms.tensorflow import IslandForm
-from ...ir.types import Type
+from irstep.ir import attributes as attrs
+from irstep.ir import types
+from irstep.ir.attributes import Attribute
+from irstep.ir.core import Op, Spelling
+from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr
+from irstep.ir.errors import IrstepError
+from irstep.ir.syntax.extent import MAX_NESTING
+from irstep.ir.syntax.forms import form_for
+from irstep.ir.syntax.forms.form import Break
+from irstep.ir.syntax.forms.hlo_regions import ReduceForm
+from irstep.ir.syntax.forms.opaque import Hole, Nested, OpaqueForm
+from irstep.ir.syntax.forms.tensorflow import IslandForm
+from irstep.ir.types import Type
+
 from .fields import DamageError, count, each, integer, optional, real, real_json, record, text
 
 _WIDEST_INDENT = 4096

@@ -6,9 +6,10 @@ import contextlib
 import re
 import textwrap
 
-from ...ir.dialects.definition import InvalidOpError
-from ..declaration import Condition, Match, Origin, Rule, UnknownError
-from ..pattern import OpPattern
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.rewrites.rules.pattern import OpPattern
+from irstep.rewrites.rules.rule import Condition, Match, Origin, Rule, UnknownError
+
 from .language.statements import ANONYMOUS
 from .language.values import Dag, Datum, Entry, Record, spell
 from .result import Built, ResultSide, commit

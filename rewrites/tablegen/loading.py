@@ -9,12 +9,13 @@ from functools import cache
 from pathlib import Path
 from types import FunctionType
 
-from ...ir.collector import collector_paused
-from ...ir.dense import ValuesUnknownError
-from ...ir.errors import IrstepError
-from ..declaration import Rule, UnknownError, origin_of
-from ..stopping import stoppable
-from ..user_code import declared, describe_failure
+from irstep.ir.collector import collector_paused
+from irstep.ir.dense import ValuesUnknownError
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.rules.rule import Rule, UnknownError, origin_of
+from irstep.rewrites.rules.stopping import stoppable
+from irstep.rewrites.rules.user_code import declared, describe_failure
+
 from .drr import rule_of
 from .language.includes import Reader
 from .language.scope import Program

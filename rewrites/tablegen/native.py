@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from ...ir.core import Op
-from ...ir.editor import Editor
-from ..declaration import note_declared
+from irstep.ir.core import Op
+from irstep.ir.editor import Editor
+from irstep.rewrites.rules.rule import note_declared
 
 F = TypeVar("F", bound=Callable[..., object])
 

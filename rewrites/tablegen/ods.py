@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 
-from ...ir.attributes import Attribute
-from ...ir.errors import InputError, Source
-from ...ir.syntax.extent import Extents
-from ...ir.syntax.terms import Terms
+from irstep.ir.attributes import Attribute
+from irstep.ir.errors import InputError, Source
+from irstep.ir.syntax.extent import Extents
+from irstep.ir.syntax.terms import Terms
+
 from .language.values import Entry, Place, Record, spell
 from .signature import Kind, Parameter, Signature
 

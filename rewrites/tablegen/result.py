@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...ir.attributes import quote
-from ...ir.core import Op, Value
-from ...ir.dialects import is_removable
-from ...ir.dialects.definition import InvalidOpError
-from ...ir.location import Location
-from ...ir.types import Type
-from ..declaration import Match
+from irstep.ir.attributes import quote
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects import is_removable
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.location import Location
+from irstep.ir.types import Type
+from irstep.rewrites.rules.rule import Match
+
 from .cpp.objects import describe, item_of, type_of
 from .cpp.translate import Fragment, Frame
 from .language.values import Dag, Entry, Record, spell

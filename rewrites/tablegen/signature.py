@@ -6,15 +6,24 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...ir.attributes import ArrayAttr, Attribute, BoolAttr, FloatAttr, IntAttr, TextAttr, UnitAttr
-from ...ir.build import build, dense, inferred_types, to_attribute
-from ...ir.core import Op, Value
-from ...ir.dialects import definitions
-from ...ir.dialects.access import CONSTANTS
-from ...ir.dialects.definition import InvalidOpError
-from ...ir.dialects.shapes import stated_types
-from ...ir.types import I32, I64, NONE, HandleType, Type, tensor
-from ..declaration import UnknownError
+from irstep.ir.attributes import (
+    ArrayAttr,
+    Attribute,
+    BoolAttr,
+    FloatAttr,
+    IntAttr,
+    TextAttr,
+    UnitAttr,
+)
+from irstep.ir.build import build, dense, inferred_types, to_attribute
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.shapes import stated_types
+from irstep.ir.types import I32, I64, NONE, HandleType, Type, tensor
+from irstep.rewrites.rules.rule import UnknownError
+
 from .cpp.objects import describe, type_of
 
 _BUILT_AS = {"tf.HashTableV2": tensor((), HandleType("tf_type.resource"))}

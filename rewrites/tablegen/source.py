@@ -5,11 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...ir.attributes import Attribute
-from ...ir.core import Value
-from ...ir.dense import ValuesUnknownError
-from ..declaration import Condition, Failure, Match, UnknownError
-from ..pattern import Either, Extracted, OpPattern, Pattern, Tested, Var, Variadic
+from irstep.ir.attributes import Attribute
+from irstep.ir.core import Value
+from irstep.ir.dense import ValuesUnknownError
+from irstep.rewrites.rules.pattern import (
+    Either,
+    Extracted,
+    OpPattern,
+    Pattern,
+    Tested,
+    Var,
+    Variadic,
+)
+from irstep.rewrites.rules.rule import Condition, Failure, Match, UnknownError
+
 from .cpp.objects import Output, describe, type_of
 from .cpp.translate import Fragment, Frame
 from .language.values import Dag, Datum, Entry, Record, spell

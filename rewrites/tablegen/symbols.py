@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from ...ir.core import Op
-from ..declaration import Match
+from irstep.ir.core import Op
+from irstep.rewrites.rules.rule import Match
+
 from .cpp.objects import item_of
 from .cpp.translate import Fragment
 from .language.scope import did_you_mean

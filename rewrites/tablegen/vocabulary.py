@@ -6,9 +6,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ...ir.attributes import Attribute
-from ...ir.errors import InputError
-from ..declaration import UnknownError
+from irstep.ir.attributes import Attribute
+from irstep.ir.errors import InputError
+from irstep.rewrites.rules.rule import UnknownError
+
 from .cpp.translate import Fragment, Frame, Library, translate
 from .language.scope import Program
 from .language.values import Entry, Record, spell

@@ -15,7 +15,7 @@ from irstep.rewrites import (
     tf,
     variables,
 )
-from irstep.rewrites.step_diff import step_diff, unified
+from irstep.rewrites.history.step_diff import step_diff, unified
 
 T = "tensor<4xf32>"
 x, y, c = variables("x y c")

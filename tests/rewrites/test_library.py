@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from irstep.tui.cli import main
-from irstep.tui.cli.demo import demos
+from irstep.tui.cli.commands.demo import demos
 from tests.support import ROOT
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ..session.arrangement import pane_in, slot_of, tabs_for
-from ..session.composing import content_of, rects_of, tab_title
-from ..session.frame import Slot
-from ..session.rows import Content, Job
-from ..session.state import Scroll, Session
+from irstep.tui.session.arrangement import pane_in, slot_of, tabs_for
+from irstep.tui.session.composing import content_of, rects_of, tab_title
+from irstep.tui.session.frame import Slot
+from irstep.tui.session.rows import Content, Job
+from irstep.tui.session.state import Scroll, Session
+
 from .looking import next_sort
 from .moving import select_key
 

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ...ir.errors import IrstepError
-from ...rewrites.declaration import Rule
-from ...rewrites.rule_sets import load_rules, pack_names
-from ...rewrites.why import Attempt, explain, taken_away
-from ..session.dialogs import Dialog
-from ..session.graph import Mode, is_live
-from ..session.rows import Job, row
-from ..session.state import Session
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.debug.why import Attempt, explain, taken_away
+from irstep.rewrites.planning.rule_sets import load_rules, pack_names
+from irstep.rewrites.rules.rule import Rule
+from irstep.tui.session.dialogs import Dialog
+from irstep.tui.session.graph import Mode, is_live
+from irstep.tui.session.rows import Job, row
+from irstep.tui.session.state import Session
+
 from .opening import restart
 
 _LISTED = 30

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..session.composing import rects_of
-from ..session.frame import Slot
-from ..session.rows import Job
-from ..session.state import Session
+from irstep.tui.session.composing import rects_of
+from irstep.tui.session.frame import Slot
+from irstep.tui.session.rows import Job
+from irstep.tui.session.state import Session
+
 from .arranging import choose_row, move_cursor, pan
 from .table import BY_KEY
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..session.dialogs import confirm
-from ..session.frame import Effect
-from ..session.state import Session
+from irstep.tui.session.dialogs import confirm
+from irstep.tui.session.frame import Effect
+from irstep.tui.session.state import Session
 
 
 def at_stake(session: Session) -> str | None:

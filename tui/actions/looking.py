@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...ir.analysis.cost import MODELS
-from ...ir.core import Op
-from ...ir.errors import IrstepError
-from ...rewrites.gradients.provenance import Passes, passes_of
-from ..draw.items import Look, Scope, enclosing_scopes, is_constant, scope_path
-from ..draw.labels import ZOOMS
-from ..session.graph import Mode, is_live
-from ..session.state import Session
+from irstep.ir.core import Op
+from irstep.ir.cost.ledger import MODELS
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.gradients.provenance import Passes, passes_of
+from irstep.tui.draw.scene.folding import Look, Scope, enclosing_scopes, is_constant, scope_path
+from irstep.tui.draw.scene.labels import ZOOMS
+from irstep.tui.session.graph import Mode, is_live
+from irstep.tui.session.state import Session
 
 _WIDEST = 12
 _MODELS = [model for model in MODELS if model != "ops"]

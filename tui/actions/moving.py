@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from functools import partial
 
-from ...ir.attributes import SymbolAttr
-from ...ir.core import Op
-from ...ir.errors import IrstepError
-from ...ir.module import find_symbol
-from ..draw.items import Item, Scope, key_of
-from ..draw.labels import attribute_text, op_title, shape_label
-from ..session.arrangement import WIDE_FROM
-from ..session.chores import trace_inputs
-from ..session.dialogs import Dialog
-from ..session.graph import Mode, is_live
-from ..session.rows import Job, Row, row
-from ..session.state import Session
+from irstep.ir.attributes import SymbolAttr
+from irstep.ir.core import Op
+from irstep.ir.errors import IrstepError
+from irstep.ir.module import find_symbol
+from irstep.tui.draw.scene.folding import Item, Scope, key_of
+from irstep.tui.draw.scene.labels import attribute_text, op_title, shape_label
+from irstep.tui.session.arrangement import WIDE_FROM
+from irstep.tui.session.chores import trace_inputs
+from irstep.tui.session.dialogs import Dialog
+from irstep.tui.session.graph import Mode, is_live
+from irstep.tui.session.rows import Job, Row, row
+from irstep.tui.session.state import Session
+
 from .looking import toggle_scope
 
 

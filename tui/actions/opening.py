@@ -7,19 +7,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ...ir.core import Op
-from ...ir.errors import IrstepError
-from ...rewrites.control import WhatIf
-from ...rewrites.what_if import fork
-from ..document import Document, open_document
-from ..draw.worker import LayoutWorker
-from ..request import Request, Run
-from ..session.dialogs import Dialog, confirm
-from ..session.frame import Effect
-from ..session.graph import Mode
-from ..session.rows import Job, Row, row
-from ..session.state import Session
-from ..session.verdicts import Verdicts
+from irstep.ir.core import Op
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.debug.what_if import fork
+from irstep.rewrites.history.control import WhatIf
+from irstep.rewrites.run.document import Document, open_document
+from irstep.rewrites.run.request import Request, Run
+from irstep.tui.draw.layout.worker import LayoutWorker
+from irstep.tui.session.dialogs import Dialog, confirm
+from irstep.tui.session.frame import Effect
+from irstep.tui.session.graph import Mode
+from irstep.tui.session.rows import Job, Row, row
+from irstep.tui.session.state import Session
+from irstep.tui.session.verdicts import Verdicts
+
 from .leaving import at_stake
 
 

@@ -5,22 +5,23 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from ...ir.analysis.cost import CostChange
-from ...ir.core import Op
-from ...ir.errors import IrstepError
-from ...rewrites.branch import Branch
-from ...rewrites.control import WhatIf
-from ...rewrites.declaration import formula_of
-from ...rewrites.gradients.selection import float_arguments, weights
-from ...rewrites.gradients.stage import check_request, gradient_stage
-from ...rewrites.plan import Plan
-from ...rewrites.rule_sets import PIPELINES, pack_module, pack_names
-from ...rewrites.step_diff import diff_between
-from ...rewrites.what_if import active_rules, can_fire, choice_at, fork, upcoming
-from ..draw.labels import shape_label
-from ..session.dialogs import Dialog
-from ..session.rows import Job, padded, row
-from ..session.state import Session
+from irstep.ir.core import Op
+from irstep.ir.cost.ledger import CostChange
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.debug.what_if import active_rules, can_fire, choice_at, fork, upcoming
+from irstep.rewrites.gradients.selection import float_arguments, weights
+from irstep.rewrites.gradients.stage import check_request, gradient_stage
+from irstep.rewrites.history.branch import Branch
+from irstep.rewrites.history.control import WhatIf
+from irstep.rewrites.history.step_diff import diff_between
+from irstep.rewrites.planning.plan import Plan
+from irstep.rewrites.planning.rule_sets import PIPELINES, pack_module, pack_names
+from irstep.rewrites.rules.rule import formula_of
+from irstep.tui.draw.scene.labels import shape_label
+from irstep.tui.session.dialogs import Dialog
+from irstep.tui.session.rows import Job, padded, row
+from irstep.tui.session.state import Session
+
 from .opening import watch_files
 from .stepping import next_step
 

@@ -8,22 +8,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ...ir.analysis.inputs import save_npz
-from ...ir.errors import IrstepError
-from ...ir.files import write_atomically
-from ...ir.syntax.printer import to_text
-from ...rewrites.stopping import WANTS_STOP, Stopped
-from ..draw.folder import holds_export
-from ..draw.geometry import Layout
-from ..draw.picture import Picture
-from ..draw.pictures import function_picture, sheet_picture, step_picture
-from ..draw.scene import Scene
-from ..overwriting import Holds, inputs_at, spare_inputs
-from ..session.dialogs import Dialog, confirm
-from ..session.frame import Effect
-from ..session.graph import Mode
-from ..session.rows import Announcement, Job, Row, row, wrapped
-from ..session.state import Session
+from irstep.ir.errors import IrstepError
+from irstep.ir.eval.inputs import save_npz
+from irstep.ir.files import write_atomically
+from irstep.ir.syntax.printer import to_text
+from irstep.rewrites.rules.stopping import WANTS_STOP, Stopped
+from irstep.tui.draw.export.folder import holds_export
+from irstep.tui.draw.export.picture import Picture
+from irstep.tui.draw.export.pictures import function_picture, sheet_picture, step_picture
+from irstep.tui.draw.layout.geometry import Layout
+from irstep.tui.draw.scene.model import Scene
+from irstep.tui.overwriting import Holds, inputs_at, spare_inputs
+from irstep.tui.session.dialogs import Dialog, confirm
+from irstep.tui.session.frame import Effect
+from irstep.tui.session.graph import Mode
+from irstep.tui.session.rows import Announcement, Job, Row, row, wrapped
+from irstep.tui.session.state import Session
 
 Writer = Callable[[Session, Path], Job | None]
 
@@ -111,7 +111,7 @@ def _lay_out(session: Session, scene: Scene, width: int, previous: Layout | None
 
 
 def _write(session: Session, picture: Picture, path: Path) -> None:
-    from ..draw.export import export
+    from irstep.tui.draw.export.files import export
 
     export(picture, path, lay_out=partial(_lay_out, session))
 
@@ -141,7 +141,7 @@ def _function(session: Session, path: Path) -> None:
 
 
 def _all_steps(session: Session, path: Path) -> Job:
-    from ..draw.export import export_steps
+    from irstep.tui.draw.export.files import export_steps
 
     here, pictures, graph = session.timeline.position, [], session.graph
     yield from session.travel(0)
@@ -159,7 +159,7 @@ def _module(session: Session, path: Path) -> None:
 
 
 def _test(session: Session, path: Path) -> None:
-    from ...rewrites.filecheck import step_as_test
+    from irstep.rewrites.debug.filecheck import step_as_test
 
     timeline = session.timeline
     stage = timeline.stages[timeline.branch.stage_of(timeline.position)]

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
 
-from ...ir.analysis.cost import MODELS
-from ...ir.errors import IrstepError
-from ...rewrites.breakpoints import KINDS, Breakpoint
-from ...rewrites.step import Reason, Step
-from ..draw.scene import View
-from ..session.arrangement import WIDE_FROM
-from ..session.dialogs import Dialog
-from ..session.graph import Mode
-from ..session.rows import Job, row, wrapped
-from ..session.state import Session
+from irstep.ir.cost.ledger import MODELS
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.debug.breakpoints import KINDS, Breakpoint
+from irstep.rewrites.history.step import Reason, Step
+from irstep.tui.draw.scene.model import View
+from irstep.tui.session.arrangement import WIDE_FROM
+from irstep.tui.session.dialogs import Dialog
+from irstep.tui.session.graph import Mode
+from irstep.tui.session.rows import Job, row, wrapped
+from irstep.tui.session.state import Session
+
 from .moving import chosen_op, jump_to
 
 

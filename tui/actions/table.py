@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
-from ..panes import PANES
-from ..session.arrangement import pane_in
-from ..session.dialogs import Dialog
-from ..session.frame import Effect, Slot
-from ..session.rows import Command, padded, row, wrapped
-from ..session.state import Session
+from irstep.tui.panes import PANES
+from irstep.tui.session.arrangement import pane_in
+from irstep.tui.session.dialogs import Dialog
+from irstep.tui.session.frame import Effect, Slot
+from irstep.tui.session.rows import Command, padded, row, wrapped
+from irstep.tui.session.state import Session
+
 from . import arranging, asking_why, looking, moving, opening, running, saving, stepping
 from .leaving import quit_app
 

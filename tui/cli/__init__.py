@@ -10,8 +10,9 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from ...ir.errors import IrstepError
-from ..crash import explained
+from irstep.ir.errors import IrstepError
+from irstep.tui.crash import explained
+
 from .arguments import parse_arguments
 from .output import results_only
 from .targets import check_targets
@@ -26,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if sys.stdout is None:
             raise IrstepError("stdout is closed")
         check_targets(arguments)
-        command = importlib.import_module(f"{__name__}.{arguments.command}")
+        command = importlib.import_module(f"{__name__}.commands.{arguments.command}")
         with contextlib.nullcontext() if arguments.command in ("app", "demo") else results_only():
             status: int = command.main(arguments)
         sys.stdout.flush()

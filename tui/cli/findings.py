@@ -6,9 +6,10 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...ir.analysis.inputs import save_npz
-from ...ir.elements import Array
-from ...rewrites.check.verdict import Outcome
+from irstep.ir.elements import Array
+from irstep.ir.eval.inputs import save_npz
+from irstep.rewrites.check.verdict import Outcome
+
 from .output import counted, note, say
 
 _MOST_ELEMENTS = 256

@@ -5,13 +5,14 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from ...ir.errors import IrstepError
-from ...rewrites.breakpoints import Breakpoint
-from ...rewrites.plan import Plan
-from ...rewrites.rule_sets import RuleOptions
-from ...rewrites.timeline import DEFAULT_MAX_STEPS
-from ..document import open_document
-from ..request import Request, Run, parse_assumption
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.debug.breakpoints import Breakpoint
+from irstep.rewrites.history.timeline import DEFAULT_MAX_STEPS
+from irstep.rewrites.planning.plan import Plan
+from irstep.rewrites.planning.rule_sets import RuleOptions
+from irstep.rewrites.run.document import open_document
+from irstep.rewrites.run.request import Request, Run, parse_assumption
+
 from .output import note
 
 

@@ -10,8 +10,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TextIO
 
-from ...ir.errors import printable
-from ...ir.files import write_atomically
+from irstep.ir.errors import printable
+from irstep.ir.files import write_atomically
 
 _RESULTS = ContextVar[TextIO]("results")
 

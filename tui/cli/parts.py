@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 
-from ...ir.errors import IrstepError
-from ...ir.module import Module
-from ..document import Document, has_function
+from irstep.ir.errors import IrstepError
+from irstep.ir.module import Module
+from irstep.rewrites.run.document import Document, has_function
 
 
 class EachPart:

@@ -6,8 +6,8 @@ from argparse import Namespace
 from itertools import combinations
 from pathlib import Path
 
-from ...ir.errors import IrstepError
-from ..overwriting import Holds, is_same_file, spare_inputs
+from irstep.ir.errors import IrstepError
+from irstep.tui.overwriting import Holds, is_same_file, spare_inputs
 
 OUTPUTS = {"output": "-o", "save": "--save", "witness": "--witness"}
 """Every flag that names something to write, by its argparse `dest`."""

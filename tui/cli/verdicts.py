@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...rewrites.check.conclusion import Conclusion
-from ...rewrites.check.verdict import Outcome, Verdict, worst_of
-from ..request import Run
+from irstep.rewrites.check.conclusion import Conclusion
+from irstep.rewrites.check.verdict import Outcome, Verdict, worst_of
+from irstep.rewrites.run.request import Run
+
 from .findings import expected_json, outcome_json, say_outcome, witness_json
 from .output import counted, say
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..session.rows import Content
-from ..session.state import Session
+from irstep.tui.session.rows import Content
+from irstep.tui.session.state import Session
+
 from . import chart, check, cost, diff, inspector, ir_text, outline, rule, steps, table, why
 
 

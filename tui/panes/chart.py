@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ...ir.analysis.cost import UNITS
-from ...rewrites.timeline import Timeline
-from ..draw.captions import HEAT_SIGNS
-from ..draw.labels import figure
-from ..session.rows import Content, row
-from ..session.state import Session
+from irstep.ir.cost.ledger import UNITS
+from irstep.rewrites.history.timeline import Timeline
+from irstep.tui.draw.scene.captions import HEAT_SIGNS
+from irstep.tui.draw.scene.labels import figure
+from irstep.tui.session.rows import Content, row
+from irstep.tui.session.state import Session
 
 _AXIS = 9
 

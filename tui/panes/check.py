@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ...rewrites.check.verdict import Verdict
-from ..session.rows import Content, row, wrapped
-from ..session.state import Session
+from irstep.rewrites.check.verdict import Verdict
+from irstep.tui.session.rows import Content, row, wrapped
+from irstep.tui.session.state import Session
 
 
 def content(session: Session, width: int, height: int) -> Content:

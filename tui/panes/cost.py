@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ...ir.analysis.cost import MODELS, UNITS
-from ...ir.analysis.cost_models import ASSUMED, CostChange, summed
-from ...ir.analysis.footprint import footprint, together
-from ..actions.looking import gradient_passes
-from ..draw.labels import change_figure, figure
-from ..session.rows import Content, Row, row, wrapped
-from ..session.state import Session
+from irstep.ir.cost.footprint import footprint, together
+from irstep.ir.cost.ledger import MODELS, UNITS
+from irstep.ir.cost.models import ASSUMED, CostChange, summed
+from irstep.tui.actions.looking import gradient_passes
+from irstep.tui.draw.scene.labels import change_figure, figure
+from irstep.tui.session.rows import Content, Row, row, wrapped
+from irstep.tui.session.state import Session
+
 from .chart import sparkline
 
 

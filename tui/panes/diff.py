@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import zip_longest
 
-from ...rewrites.step_diff import DiffRow, step_diff
-from ..actions.moving import select_key
-from ..draw.glyphs import cell_width, cut
-from ..session.rows import Content, Row, Text, row
-from ..session.state import Session
+from irstep.rewrites.history.step_diff import DiffRow, step_diff
+from irstep.tui.actions.moving import select_key
+from irstep.tui.draw.scene.glyphs import cell_width, cut
+from irstep.tui.session.rows import Content, Row, Text, row
+from irstep.tui.session.state import Session
+
 from .highlight import highlighted, with_changes
 
 _MOST_ROWS = 600

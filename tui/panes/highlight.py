@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from difflib import SequenceMatcher
 
-from ..session.rows import Text
+from irstep.tui.session.rows import Text
 
 LONGEST_LINE = 2000
 _LONG_HEAD = 120

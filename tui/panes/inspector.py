@@ -7,19 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from ...ir.analysis.cost import MODELS, UNITS
-from ...ir.analysis.trace import summarize
-from ...ir.core import Op, Value
-from ...ir.dense import ElementsAttr, ValuesUnknownError
-from ...ir.dialects.access import constant_attr
-from ...ir.types import short_type
-from ...rewrites.check.verdict import preview
-from ..actions.moving import jump_to
-from ..draw.items import Scope, is_constant
-from ..draw.labels import attribute_text, figure, op_title
-from ..session.graph import is_live
-from ..session.rows import Content, Row, row, wrapped
-from ..session.state import Session
+from irstep.ir.core import Op, Value
+from irstep.ir.cost.ledger import MODELS, UNITS
+from irstep.ir.dense import ElementsAttr, ValuesUnknownError
+from irstep.ir.dialects.access import constant_attr
+from irstep.ir.eval.trace import summarize
+from irstep.ir.types import short_type
+from irstep.rewrites.check.verdict import preview
+from irstep.tui.actions.moving import jump_to
+from irstep.tui.draw.scene.folding import Scope, is_constant
+from irstep.tui.draw.scene.labels import attribute_text, figure, op_title
+from irstep.tui.session.graph import is_live
+from irstep.tui.session.rows import Content, Row, row, wrapped
+from irstep.tui.session.state import Session
 
 _LISTED = 12
 

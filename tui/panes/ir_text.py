@@ -5,13 +5,14 @@ from __future__ import annotations
 from functools import partial
 from itertools import islice
 
-from ...ir.core import Op
-from ...ir.syntax.printer import Line, Printer
-from ..actions.moving import select_in_text
-from ..draw.items import Scope
-from ..session.graph import is_live
-from ..session.rows import Content, Row, plain, row
-from ..session.state import Session
+from irstep.ir.core import Op
+from irstep.ir.syntax.printer import Line, Printer
+from irstep.tui.actions.moving import select_in_text
+from irstep.tui.draw.scene.folding import Scope
+from irstep.tui.session.graph import is_live
+from irstep.tui.session.rows import Content, Row, plain, row
+from irstep.tui.session.state import Session
+
 from .highlight import highlighted
 
 _PRINTER = Printer(brief=True)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..actions.looking import scope_sizes, toggle_scope
-from ..draw.items import Scope, scope_path
-from ..session.rows import Content, Row, padded, row, wrapped
-from ..session.state import Session
+from irstep.tui.actions.looking import scope_sizes, toggle_scope
+from irstep.tui.draw.scene.folding import Scope, scope_path
+from irstep.tui.session.rows import Content, Row, padded, row, wrapped
+from irstep.tui.session.state import Session
 
 
 def content(session: Session, width: int, height: int) -> Content:

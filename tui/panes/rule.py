@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from ...rewrites.gradients.placeholder import Placeholder
-from ..session.rows import Content, Row, padded, row, wrapped
-from ..session.state import Session
+from irstep.rewrites.gradients.placeholder import Placeholder
+from irstep.tui.session.rows import Content, Row, padded, row, wrapped
+from irstep.tui.session.state import Session
 
 _CLAUSE = re.compile(r", (?=\w+ = )")
 

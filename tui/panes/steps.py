@@ -10,12 +10,12 @@ from itertools import accumulate
 from pathlib import Path
 from typing import overload
 
-from ...rewrites.step import Reason, Step
-from ..actions.running import matching_packs, run_rules
-from ..actions.stepping import filter_steps
-from ..draw.labels import change_figure
-from ..session.rows import Content, Row, padded, row, wrapped
-from ..session.state import Session
+from irstep.rewrites.history.step import Reason, Step
+from irstep.tui.actions.running import matching_packs, run_rules
+from irstep.tui.actions.stepping import filter_steps
+from irstep.tui.draw.scene.labels import change_figure
+from irstep.tui.session.rows import Content, Row, padded, row, wrapped
+from irstep.tui.session.state import Session
 
 Section = Sequence[Row] | Sequence[int]
 """Rows, or the numbers of steps whose rows are made when they come into sight."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import heapq
 from functools import partial
 
-from ...ir.analysis.cost import MODELS, UNITS
-from ...ir.analysis.cost_models import ASSUMED_CHANGE
-from ..actions.looking import next_sort
-from ..actions.moving import jump_to
-from ..draw.labels import figure, op_title, shape_label
-from ..session.rows import Content, padded, row
-from ..session.state import Session
+from irstep.ir.cost.ledger import MODELS, UNITS
+from irstep.ir.cost.models import ASSUMED_CHANGE
+from irstep.tui.actions.looking import next_sort
+from irstep.tui.actions.moving import jump_to
+from irstep.tui.draw.scene.labels import figure, op_title, shape_label
+from irstep.tui.session.rows import Content, padded, row
+from irstep.tui.session.state import Session
 
 _LISTED = 200
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..actions.asking_why import assume, mark_attempt
-from ..session.rows import Content, row, wrapped
-from ..session.state import Session
+from irstep.tui.actions.asking_why import assume, mark_attempt
+from irstep.tui.session.rows import Content, row, wrapped
+from irstep.tui.session.state import Session
 
 _SIGNS = {True: ("✓ ", "added"), False: ("✗ ", "removed"), None: ("? ", "changed")}
 

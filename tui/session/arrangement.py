@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..draw.geometry import Rect
+from irstep.tui.draw.layout.geometry import Rect
+
 from .frame import Slot
 from .state import Screen
 

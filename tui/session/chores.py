@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ...ir.analysis.inputs import fit_inputs
-from ...ir.analysis.trace import Trace
-from ...ir.errors import IrstepError
-from ...rewrites.driver import RuleIndex
-from ...rewrites.rule_sets import load_rules, pack_names
+from irstep.ir.errors import IrstepError
+from irstep.ir.eval.inputs import fit_inputs
+from irstep.ir.eval.trace import Trace
+from irstep.rewrites.driver.greedy import RuleIndex
+from irstep.rewrites.planning.rule_sets import load_rules, pack_names
+
 from .arrangement import pane_in, slot_of
 from .rows import Job
 from .state import Session

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ..draw.captions import HEAT_SIGNS
-from ..draw.geometry import Rect
-from ..draw.glyphs import cell_width, cut
-from ..draw.items import key_of
-from ..draw.labels import ZOOMS, change_figure
-from ..draw.scene import View
-from ..panes import PANES
+from irstep.tui.draw.layout.geometry import Rect
+from irstep.tui.draw.scene.captions import HEAT_SIGNS
+from irstep.tui.draw.scene.folding import key_of
+from irstep.tui.draw.scene.glyphs import cell_width, cut
+from irstep.tui.draw.scene.labels import ZOOMS, change_figure
+from irstep.tui.draw.scene.model import View
+from irstep.tui.panes import PANES
+
 from .arrangement import arrange, pane_in, tabs_for
 from .dialogs import Dialog
 from .frame import Frame, Line, Panel, Slot

@@ -10,15 +10,16 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from ...ir.errors import IrstepError
-from ...rewrites.stopping import WANTS_STOP, Stopped
-from ..actions.keyboard import KeyPress
-from ..actions.leaving import at_stake
-from ..actions.opening import open_session, reload_if_saved
-from ..crash import explained
-from ..document import Document
-from ..draw.worker import Cancelled, LayoutWorker
-from ..request import Request
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.rules.stopping import WANTS_STOP, Stopped
+from irstep.rewrites.run.document import Document
+from irstep.rewrites.run.request import Request
+from irstep.tui.actions.keyboard import KeyPress
+from irstep.tui.actions.leaving import at_stake
+from irstep.tui.actions.opening import open_session, reload_if_saved
+from irstep.tui.crash import explained
+from irstep.tui.draw.layout.worker import Cancelled, LayoutWorker
+
 from .chores import next_chore
 from .composing import compose
 from .frame import Effect, Frame

@@ -6,7 +6,8 @@ import enum
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..draw.geometry import Rect
+from irstep.tui.draw.layout.geometry import Rect
+
 from .rows import Text
 
 Line = tuple[Text, ...]

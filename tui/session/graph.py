@@ -6,13 +6,14 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...ir.core import Op
-from ...rewrites.timeline import Timeline
-from ..draw.items import Item, Look, Scope, block_of, key_of
-from ..draw.pictures import heat_for
-from ..draw.scene import View
-from ..draw.scenes import Heat
-from ..draw.sheets import Sheet, function_sheet, neighbourhood_sheet, step_sheet
+from irstep.ir.core import Op
+from irstep.rewrites.history.timeline import Timeline
+from irstep.tui.draw.export.pictures import heat_for
+from irstep.tui.draw.scene.build import Heat
+from irstep.tui.draw.scene.folding import Item, Look, Scope, block_of, key_of
+from irstep.tui.draw.scene.model import View
+from irstep.tui.draw.scene.sheets import Sheet, function_sheet, neighbourhood_sheet, step_sheet
+
 from .viewport import LayOut, Viewport
 
 

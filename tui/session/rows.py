@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from ..draw.glyphs import cell_width, cut, legible
+from irstep.tui.draw.scene.glyphs import cell_width, cut, legible
 
 if TYPE_CHECKING:
     from .state import Session

@@ -8,20 +8,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar, cast
 
-from ...ir.analysis.trace import Trace
-from ...ir.core import Op
-from ...ir.errors import IrstepError
-from ...rewrites.breakpoints import Breakpoint
-from ...rewrites.check.settings import Settings
-from ...rewrites.control import Choice
-from ...rewrites.step import Step
-from ...rewrites.step_diff import DiffRow
-from ...rewrites.timeline import Timeline
-from ...rewrites.why import Attempt
-from ..document import Document
-from ..draw.items import Look
-from ..draw.worker import LayoutWorker
-from ..request import Run
+from irstep.ir.core import Op
+from irstep.ir.errors import IrstepError
+from irstep.ir.eval.trace import Trace
+from irstep.rewrites.check.settings import Settings
+from irstep.rewrites.debug.breakpoints import Breakpoint
+from irstep.rewrites.debug.why import Attempt
+from irstep.rewrites.history.control import Choice
+from irstep.rewrites.history.step import Step
+from irstep.rewrites.history.step_diff import DiffRow
+from irstep.rewrites.history.timeline import Timeline
+from irstep.rewrites.run.document import Document
+from irstep.rewrites.run.request import Run
+from irstep.tui.draw.layout.worker import LayoutWorker
+from irstep.tui.draw.scene.folding import Look
+
 from .dialogs import Dialog
 from .frame import Effect, Slot
 from .graph import Graph

@@ -5,10 +5,10 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
-from ...rewrites.check.checker import Job
-from ...rewrites.check.verdict import Outcome, Verdict
-from ...rewrites.step import Step
-from ..crash import explained
+from irstep.rewrites.check.checker import Job
+from irstep.rewrites.check.verdict import Outcome, Verdict
+from irstep.rewrites.history.step import Step
+from irstep.tui.crash import explained
 
 
 class Verdicts:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from ..draw.cells import paint
-from ..draw.geometry import Box, Layout
-from ..draw.scene import Mark, Scene, View
-from ..draw.sheets import Sheet
-from ..draw.showing import Showing
+from irstep.tui.draw.layout.geometry import Box, Layout
+from irstep.tui.draw.layout.visibility import Showing
+from irstep.tui.draw.scene.model import Mark, Scene, View
+from irstep.tui.draw.scene.sheets import Sheet
+from irstep.tui.draw.terminal.cells import paint
+
 from .frame import Line
 from .rows import Text
 

@@ -7,7 +7,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from ...ir.errors import IrstepError
+from irstep.ir.errors import IrstepError
 
 _TAKE_FILE_AND_LINE = {"code": ["--goto"], "codium": ["--goto"], "subl": [], "zed": [], "hx": []}
 

@@ -9,8 +9,8 @@ from rich.color import Color, blend_rgb
 from rich.style import Style
 from textual.theme import Theme
 
-from ..draw.glyphs import to_ascii
-from ..session.rows import Text
+from irstep.tui.draw.scene.glyphs import to_ascii
+from irstep.tui.session.rows import Text
 
 
 @dataclass(frozen=True)

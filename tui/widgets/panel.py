@@ -12,10 +12,11 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..actions.arranging import click, wheel
-from ..draw.glyphs import cell_width, cut
-from ..session.frame import Line, Panel, Slot
-from ..session.rows import Command, Text, width_of
+from irstep.tui.actions.arranging import click, wheel
+from irstep.tui.draw.scene.glyphs import cell_width, cut
+from irstep.tui.session.frame import Line, Panel, Slot
+from irstep.tui.session.rows import Command, Text, width_of
+
 from .inks import Pen
 
 

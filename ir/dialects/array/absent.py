@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ...types import NONE
-from ..definition import define
-from ..runtime import Call, Handle
+from irstep.ir.dialects.definition import define
+from irstep.ir.dialects.runtime import Call, Handle
+from irstep.ir.types import NONE
 
 
 class Absent(Handle):

@@ -7,12 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Shape, Type, tensor
-from ..access import int_attr, str_attr
-from ..definition import InvalidOpError
-from ..runtime import Call, UnsupportedError
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import int_attr, str_attr
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.runtime import Call, UnsupportedError
+from irstep.ir.elements import Array
+from irstep.ir.types import Shape, Type, tensor
+
 from .declare import array_op
 from .dims import concrete, divided, times, unknown_sizes
 from .known import known_ints

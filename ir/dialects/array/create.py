@@ -6,14 +6,21 @@ import math
 
 import numpy as np
 
-from ...core import Op
-from ...dense import ElementsAttr
-from ...elements import Array, dtype_of, is_integer
-from ...types import I64, Shape, Type, shapes_compatible, tensor
-from ..access import bool_attr, constant_of, int_attr, type_attr
-from ..definition import Effect, InvalidOpError
-from ..runtime import Call, DomainError, UnsupportedError
-from ..shapes import broadcast_shapes, normalize_axis, same_type, shape_text, stated_types
+from irstep.ir.core import Op
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.dialects.access import bool_attr, constant_of, int_attr, type_attr
+from irstep.ir.dialects.definition import Effect, InvalidOpError
+from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
+from irstep.ir.dialects.shapes import (
+    broadcast_shapes,
+    normalize_axis,
+    same_type,
+    shape_text,
+    stated_types,
+)
+from irstep.ir.elements import Array, dtype_of, is_integer
+from irstep.ir.types import I64, Shape, Type, shapes_compatible, tensor
+
 from .declare import array_op
 from .known import known_int, known_shape
 from .operands import one_int, sizes, zero

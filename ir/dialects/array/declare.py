@@ -5,11 +5,19 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 
-from ...attributes import Plain
-from ...core import Op
-from ...types import STRING, TensorType, TextType, Type, tensor
-from ..definition import Effect, FlopRule, InvalidOpError, K, Kernel, TypeRule, define
-from ..runtime import Call, Datum, Handle, Results, UnsupportedError
+from irstep.ir.attributes import Plain
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import (
+    Effect,
+    FlopRule,
+    InvalidOpError,
+    K,
+    Kernel,
+    TypeRule,
+    define,
+)
+from irstep.ir.dialects.runtime import Call, Datum, Handle, Results, UnsupportedError
+from irstep.ir.types import STRING, TensorType, TextType, Type, tensor
 
 
 def is_quantized(type_: Type) -> bool:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from ...types import Dim, Shape, shapes_compatible
-from ..definition import InvalidOpError
-from ..shapes import shape_text
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.types import Dim, Shape, shapes_compatible
 
 
 def plus(*dims: Dim) -> Dim:

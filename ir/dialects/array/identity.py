@@ -6,13 +6,14 @@ import re
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Shape, TextType, Type, shapes_compatible, tensor
-from ..access import str_attr
-from ..definition import Effect, define
-from ..runtime import Call, Datum, DomainError
-from ..shapes import same_type
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import str_attr
+from irstep.ir.dialects.definition import Effect, define
+from irstep.ir.dialects.runtime import Call, Datum, DomainError
+from irstep.ir.dialects.shapes import same_type
+from irstep.ir.elements import Array
+from irstep.ir.types import Shape, TextType, Type, shapes_compatible, tensor
+
 from .declare import array_op, counted, stated_element
 from .dims import merged_shape
 

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core import Op, Value
-from ...elements import Array
-from ...types import Shape, Type, tensor
-from ..access import int_attr, str_attr
-from ..definition import InvalidOpError
-from ..math.activation import fused
-from ..runtime import Call, UnsupportedError
-from ..shapes import normalize_axis
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects.access import int_attr, str_attr
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.math.activation import fused
+from irstep.ir.dialects.runtime import Call, UnsupportedError
+from irstep.ir.dialects.shapes import normalize_axis
+from irstep.ir.elements import Array
+from irstep.ir.types import Shape, Type, tensor
+
 from .declare import array_op, is_quantized
 from .dims import concrete, divided, merged_shape, plus, replaced, unknown_sizes
 from .known import known_int, known_ints

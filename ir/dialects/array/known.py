@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ...core import Op, Value
-from ...types import Shape
-from ..access import constant_ints
-from ..definition import InvalidOpError
-from ..shapes import shape_text
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects.access import constant_ints
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.types import Shape
 
 _LONGEST = 64
 """NumPy's greatest rank: no longer vector is a shape."""

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import I32, Shape, Type, tensor
-from ..definition import InvalidOpError
-from ..runtime import Call, DomainError
-from ..shapes import broadcast_shapes, same_type
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.dialects.shapes import broadcast_shapes, same_type
+from irstep.ir.elements import Array
+from irstep.ir.types import I32, Shape, Type, tensor
+
 from .declare import array_op, stated_element
 from .known import exact_ints, known_ints
 from .operands import axis_of, ints, sizes

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...elements import Array, DType
-from ..runtime import DomainError, EvalError
+from irstep.ir.dialects.runtime import DomainError, EvalError
+from irstep.ir.elements import Array, DType
 
 
 def ints(values: Array) -> tuple[int, ...]:

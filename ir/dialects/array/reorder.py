@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Shape, Type, tensor
-from ..access import int_attr
-from ..definition import InvalidOpError
-from ..runtime import Call, DomainError
-from ..shapes import normalize_axis, same_type
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import int_attr
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.dialects.shapes import normalize_axis, same_type
+from irstep.ir.elements import Array
+from irstep.ir.types import Shape, Type, tensor
+
 from .declare import array_op
 from .dims import concrete, times, unknown_sizes
 from .known import exact_ints, known_ints, known_shape

@@ -6,13 +6,14 @@ import math
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, dtype_of, is_float
-from ...types import Shape, Type, tensor
-from ..access import ints_attr
-from ..definition import InvalidOpError
-from ..runtime import Call, UnsupportedError
-from ..shapes import normalize_axis, shape_text, stated_types
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import ints_attr
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.runtime import Call, UnsupportedError
+from irstep.ir.dialects.shapes import normalize_axis, shape_text, stated_types
+from irstep.ir.elements import Array, dtype_of, is_float
+from irstep.ir.types import Shape, Type, tensor
+
 from .declare import array_op
 from .dims import concrete
 from .known import known_int, known_ints

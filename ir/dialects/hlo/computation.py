@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core import Op, Region
-from ...elements import Array
-from ...module import find_symbol
-from ...types import Type
-from ..access import CONSTANTS, str_attr
-from ..definition import REGISTRY, InvalidOpError, hlo
-from ..math.operands import working
-from ..runtime import Call, Datum, Handle, UnsupportedError
+from irstep.ir.core import Op, Region
+from irstep.ir.dialects.access import CONSTANTS, str_attr
+from irstep.ir.dialects.definition import REGISTRY, InvalidOpError, hlo
+from irstep.ir.dialects.math.operands import working
+from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
+from irstep.ir.elements import Array
+from irstep.ir.module import find_symbol
+from irstep.ir.types import Type
 
 IN_ORDER = 32
 """Up to this many elements are folded left to right, as the specification's interpreter does.

@@ -8,16 +8,17 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import ScalarType, TextType, TupleType, Type, compatible, join_types, tensor
-from ..access import int_attr, str_attr
-from ..array.declare import array_op
-from ..constants import yield_operands
-from ..definition import Effect, InvalidOpError, define, hlo
-from ..runtime import Call, Datum, Handle, UnsupportedError
-from ..shapes import no_results, stated_types
-from ..state.calls import callee_types
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import int_attr, str_attr
+from irstep.ir.dialects.array.declare import array_op
+from irstep.ir.dialects.constants import yield_operands
+from irstep.ir.dialects.definition import Effect, InvalidOpError, define, hlo
+from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
+from irstep.ir.dialects.shapes import no_results, stated_types
+from irstep.ir.dialects.state.calls import callee_types
+from irstep.ir.elements import Array
+from irstep.ir.types import ScalarType, TextType, TupleType, Type, compatible, join_types, tensor
+
 from .computation import yielded_types
 
 

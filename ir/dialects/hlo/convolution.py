@@ -6,14 +6,15 @@ import math
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Shape, Type, tensor
-from ..access import int_attr, ints_attr
-from ..array.declare import array_op, stated_element
-from ..array.known import exact_ints
-from ..definition import InvalidOpError, hlo
-from ..runtime import Call
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import int_attr, ints_attr
+from irstep.ir.dialects.array.declare import array_op, stated_element
+from irstep.ir.dialects.array.known import exact_ints
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.elements import Array
+from irstep.ir.types import Shape, Type, tensor
+
 from .fields import Axes, check_lengths, convolution_layout
 from .products import factors
 from .sizes import held_ints, static

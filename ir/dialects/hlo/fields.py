@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ...core import Op
-from ..definition import InvalidOpError
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import InvalidOpError
 
 Axes = tuple[int, ...]
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Shape, Type, tensor
-from ..access import int_attr, ints_attr
-from ..array.declare import array_op
-from ..array.known import known_ints
-from ..definition import InvalidOpError, hlo
-from ..runtime import Call, DomainError
-from ..shapes import normalize_axis
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import int_attr, ints_attr
+from irstep.ir.dialects.array.declare import array_op
+from irstep.ir.dialects.array.known import known_ints
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.dialects.shapes import normalize_axis
+from irstep.ir.elements import Array
+from irstep.ir.types import Shape, Type, tensor
+
 from .computation import Computation, region_flops
 from .fields import Axes, check_axes, check_lengths, fields_attr, other_axes
 from .reductions import computed_types

@@ -6,16 +6,17 @@ import math
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import ComplexType, Shape, Type, tensor
-from ..access import bool_attr, ints_attr
-from ..array.declare import array_op
-from ..definition import InvalidOpError, hlo
-from ..math.elementwise import real_part
-from ..math.operands import double
-from ..runtime import Call
-from ..shapes import same_type
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, ints_attr
+from irstep.ir.dialects.array.declare import array_op
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.math.elementwise import real_part
+from irstep.ir.dialects.math.operands import double
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.dialects.shapes import same_type
+from irstep.ir.elements import Array
+from irstep.ir.types import ComplexType, Shape, Type, tensor
+
 from .fields import enum_attr
 from .sizes import agreed, agreed_shape, static
 

@@ -7,14 +7,15 @@ import re
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Dim, Shape, Type, tensor
-from ..access import str_attr
-from ..array.declare import array_op, stated_element
-from ..definition import InvalidOpError, hlo
-from ..math.operands import working
-from ..runtime import Call, UnsupportedError
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import str_attr
+from irstep.ir.dialects.array.declare import array_op, stated_element
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.math.operands import working
+from irstep.ir.dialects.runtime import Call, UnsupportedError
+from irstep.ir.elements import Array
+from irstep.ir.types import Dim, Shape, Type, tensor
+
 from .fields import Axes, check_axes, check_lengths, fields_attr, other_axes
 from .sizes import agreed, static
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...quantized import Uniform, uniform_of
-from ...types import Type, tensor
-from ..definition import define, hlo
-from ..math.operands import working
-from ..runtime import Call, DomainError, UnsupportedError
-from ..shapes import stated_types
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import define, hlo
+from irstep.ir.dialects.math.operands import working
+from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
+from irstep.ir.dialects.shapes import stated_types
+from irstep.ir.elements import Array
+from irstep.ir.quantized import Uniform, uniform_of
+from irstep.ir.types import Type, tensor
+
 from .fields import check_axes, check_lengths, other_axes
 
 

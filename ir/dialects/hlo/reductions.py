@@ -8,13 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Shape, Type, tensor
-from ..access import ints_attr
-from ..array.declare import array_op
-from ..definition import InvalidOpError, hlo
-from ..runtime import Call
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import ints_attr
+from irstep.ir.dialects.array.declare import array_op
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.elements import Array
+from irstep.ir.types import Shape, Type, tensor
+
 from .computation import IN_ORDER, Computation, region_flops, yielded_types
 from .fields import check_axes, other_axes
 from .sizes import agreed_shape

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...elements import Array
-from ...types import Dim, Shape
-from ..definition import InvalidOpError
-from ..math.operands import working
-from ..runtime import DomainError
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.math.operands import working
+from irstep.ir.dialects.runtime import DomainError
+from irstep.ir.elements import Array
+from irstep.ir.types import Dim, Shape
 
 _FAR = 1 << 60
 

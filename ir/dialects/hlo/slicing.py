@@ -6,15 +6,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Dim, Shape, Type, tensor
-from ..access import ints_attr
-from ..array.declare import array_op
-from ..array.known import exact_ints
-from ..definition import InvalidOpError, hlo
-from ..runtime import Call, DomainError
-from ..shapes import same_type
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import ints_attr
+from irstep.ir.dialects.array.declare import array_op
+from irstep.ir.dialects.array.known import exact_ints
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.dialects.shapes import same_type
+from irstep.ir.elements import Array
+from irstep.ir.types import Dim, Shape, Type, tensor
+
 from .fields import Axes, check_lengths
 from .sizes import held_ints, static
 

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, is_float
-from ...types import I32, Type, tensor
-from ..access import bool_attr, int_attr
-from ..array.declare import array_op
-from ..definition import InvalidOpError, hlo
-from ..math.operands import working
-from ..runtime import Call, UnsupportedError
-from ..shapes import normalize_axis
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, int_attr
+from irstep.ir.dialects.array.declare import array_op
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.math.operands import working
+from irstep.ir.dialects.runtime import Call, UnsupportedError
+from irstep.ir.dialects.shapes import normalize_axis
+from irstep.ir.elements import Array, is_float
+from irstep.ir.types import I32, Type, tensor
+
 from .computation import Computation
 from .sizes import agreed_shape
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Dim, Shape
-from ..access import ints_attr
-from ..definition import InvalidOpError
-from ..runtime import Call
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import ints_attr
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.elements import Array
+from irstep.ir.types import Dim, Shape
+
 from .fields import Axes, check_lengths
 from .sizes import static
 from .slicing import padded, padded_size

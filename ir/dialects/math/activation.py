@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, dtype_of, float_limits, is_float
-from ..access import bool_attr, float_attr, str_attr
-from ..definition import InvalidOpError, hlo
-from ..runtime import UnsupportedError
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, float_attr, str_attr
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.runtime import UnsupportedError
+from irstep.ir.elements import Array, dtype_of, float_limits, is_float
+
 from .elementwise import binary, elementwise_type, pointwise, unary
 from .operands import working
 

@@ -6,12 +6,13 @@ from functools import reduce
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Type
-from ..definition import InvalidOpError, define, hlo
-from ..runtime import Call, Datum, DomainError
-from ..state.lists import add_lists
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import InvalidOpError, define, hlo
+from irstep.ir.dialects.runtime import Call, Datum, DomainError
+from irstep.ir.dialects.state.lists import add_lists
+from irstep.ir.elements import Array
+from irstep.ir.types import Type
+
 from .activation import finite, fusing
 from .complex import from_parts
 from .elementwise import (

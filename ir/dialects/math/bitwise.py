@@ -7,10 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, dtype_of
-from ...types import ScalarType
-from ..definition import InvalidOpError, hlo
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.elements import Array, dtype_of
+from irstep.ir.types import ScalarType
+
 from .casts import bit_width
 from .elementwise import binary, elementwise_type, hlo_binary, pointwise, unary
 

@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, DType, dtype_of, float_limits, integer_limits, is_float, is_integer
-from ...types import HandleType
-from ..access import bool_attr, int_attr
-from ..definition import InvalidOpError, define, hlo
-from ..runtime import Call, DomainError, UnsupportedError
-from ..shapes import stated_types
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, int_attr
+from irstep.ir.dialects.definition import InvalidOpError, define, hlo
+from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
+from irstep.ir.dialects.shapes import stated_types
+from irstep.ir.elements import (
+    Array,
+    DType,
+    dtype_of,
+    float_limits,
+    integer_limits,
+    is_float,
+    is_integer,
+)
+from irstep.ir.types import HandleType
+
 from .elementwise import elementwise_type, pointwise, prepared
 from .operands import double, refuse_quantized, working
 

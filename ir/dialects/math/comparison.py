@@ -7,10 +7,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ..access import float_attr
-from ..definition import InvalidOpError, hlo
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import float_attr
+from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.elements import Array
+
 from .elementwise import binary, boolean, elementwise_type, hlo_binary, pointwise, unary
 
 RELATIONS: dict[str, np.ufunc] = {

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...elements import Array
-from ...types import ComplexType
-from ..definition import hlo
+from irstep.ir.dialects.definition import hlo
+from irstep.ir.elements import Array
+from irstep.ir.types import ComplexType
+
 from .elementwise import binary, hlo_binary, real_part, unary
 
 

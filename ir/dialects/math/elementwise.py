@@ -7,14 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...attributes import Plain
-from ...core import Op
-from ...elements import Array
-from ...types import I1, ComplexType, Dim, Shape, TensorType, Type, shapes_compatible, tensor
-from ..access import ints_attr
-from ..definition import InvalidOpError, TypeRule, define
-from ..runtime import Call
-from ..shapes import broadcast_shapes, shape_text
+from irstep.ir.attributes import Plain
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import ints_attr
+from irstep.ir.dialects.definition import InvalidOpError, TypeRule, define
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.dialects.shapes import broadcast_shapes, shape_text
+from irstep.ir.elements import Array
+from irstep.ir.types import I1, ComplexType, Dim, Shape, TensorType, Type, shapes_compatible, tensor
+
 from .operands import double, expect_operands, has_foreign_elements, refuse_quantized, working
 
 F = TypeVar("F", bound=Callable[..., Array])

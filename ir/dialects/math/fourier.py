@@ -6,12 +6,13 @@ import math
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import ComplexType, Shape, Type, tensor
-from ..access import constant_ints
-from ..definition import InvalidOpError, define
-from ..runtime import Call, DomainError
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import constant_ints
+from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.elements import Array
+from irstep.ir.types import ComplexType, Shape, Type, tensor
+
 from .elementwise import prepared, real_part
 from .operands import expect_operands
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, DType, integer_limits, is_float
-from ...types import STRING, ComplexType, TextType, Type
-from ..definition import InvalidOpError
-from ..runtime import DomainError, UnsupportedError
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.runtime import DomainError, UnsupportedError
+from irstep.ir.elements import Array, DType, integer_limits, is_float
+from irstep.ir.types import STRING, ComplexType, TextType, Type
 
 
 def expect_operands(op: Op, count: int) -> None:

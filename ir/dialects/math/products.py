@@ -10,13 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import F32, Dim, ScalarType, Shape, Type, tensor
-from ..access import bool_attr, str_attr
-from ..definition import InvalidOpError, define
-from ..runtime import Call
-from ..shapes import broadcast_shapes, shape_text
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, str_attr
+from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.dialects.shapes import broadcast_shapes, shape_text
+from irstep.ir.elements import Array
+from irstep.ir.types import F32, Dim, ScalarType, Shape, Type, tensor
+
 from .elementwise import common_element, elementwise_type, equal_shape, prepared
 from .operands import expect_operands, has_foreign_elements
 

@@ -8,13 +8,14 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Dim, Shape, Type, tensor
-from ..access import bool_attr, constant_ints
-from ..definition import define
-from ..runtime import Call, DomainError
-from ..shapes import normalize_axis
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, constant_ints
+from irstep.ir.dialects.definition import define
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.dialects.shapes import normalize_axis
+from irstep.ir.elements import Array
+from irstep.ir.types import Dim, Shape, Type, tensor
+
 from .arithmetic import divide
 from .operands import (
     checked_axis,

@@ -7,13 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, dtype_of, float_limits, is_float
-from ...types import Dim, Shape, Type, shapes_compatible, tensor
-from ..access import constant_ints
-from ..definition import InvalidOpError, define
-from ..runtime import Call, DomainError
-from ..shapes import shape_text
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import constant_ints
+from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.elements import Array, dtype_of, float_limits, is_float
+from irstep.ir.types import Dim, Shape, Type, shapes_compatible, tensor
+
 from .arithmetic import divide
 from .operands import expect_operands, has_foreign_elements, limits, refuse_quantized, working
 from .reductions import input_size

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import I1, Shape, Type
-from ..definition import InvalidOpError, define, hlo
-from ..runtime import Call
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import InvalidOpError, define, hlo
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.elements import Array
+from irstep.ir.types import I1, Shape, Type
+
 from .arithmetic import ieee_maximum, ieee_minimum
 from .elementwise import (
     common_element,

@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, dtype_of
-from ...types import I32
-from ..definition import InvalidOpError
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.elements import Array, dtype_of
+from irstep.ir.types import I32
+
 from .elementwise import binary, elementwise_type, pointwise, ternary, unary
 
 

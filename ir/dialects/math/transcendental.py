@@ -6,8 +6,9 @@ import math
 
 import numpy as np
 
-from ...elements import Array
-from ..definition import hlo
+from irstep.ir.dialects.definition import hlo
+from irstep.ir.elements import Array
+
 from .elementwise import binary, hlo_binary, unary
 from .operands import double
 

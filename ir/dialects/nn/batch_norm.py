@@ -6,13 +6,14 @@ import math
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Dim, Type, tensor
-from ..access import bool_attr, float_attr
-from ..definition import FlopRule, InvalidOpError, define
-from ..runtime import Call
-from ..shapes import shape_text
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, float_attr
+from irstep.ir.dialects.definition import FlopRule, InvalidOpError, define
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.elements import Array
+from irstep.ir.types import Dim, Type, tensor
+
 from .operands import agreed, all_but, along, channel_axis, of_rank, working_floats
 from .window import require_gradient_shape
 

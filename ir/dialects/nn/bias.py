@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, is_float
-from ...types import Dim, Shape, Type, tensor
-from ..definition import InvalidOpError, define
-from ..runtime import Call
-from ..shapes import shape_text
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.elements import Array, is_float
+from irstep.ir.types import Dim, Shape, Type, tensor
+
 from .operands import agreed, all_but, along, channel_axis, of_rank, working
 
 

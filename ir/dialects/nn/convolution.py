@@ -7,11 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Dim, Shape, Type, tensor
-from ..definition import define
-from ..runtime import Call, UnsupportedError
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import define
+from irstep.ir.dialects.runtime import Call, UnsupportedError
+from irstep.ir.elements import Array
+from irstep.ir.types import Dim, Shape, Type, tensor
+
 from .correlation import Convolution, convolution_flops, convolved_shape
 from .operands import agreed, channel_axis, of_rank, shape_held_by, sizes_in, working
 from .window import Slide, per_axis, tf_slides

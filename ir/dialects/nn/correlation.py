@@ -10,10 +10,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...elements import Array
-from ...types import Dim, Shape
-from ..definition import InvalidOpError
-from ..runtime import Call
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.elements import Array
+from irstep.ir.types import Dim, Shape
+
 from .window import Slide, Slides, Window, require_gradient_shape, slid_shape
 
 

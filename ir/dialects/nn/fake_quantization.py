@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Type
-from ..access import bool_attr, float_attr, int_attr, str_attr
-from ..definition import InvalidOpError, define
-from ..runtime import Call, DomainError
-from ..shapes import normalize_axis, same_type
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, float_attr, int_attr, str_attr
+from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.dialects.shapes import normalize_axis, same_type
+from irstep.ir.elements import Array
+from irstep.ir.types import Type
+
 from .operands import all_but, along, round_half_away, working_floats
 from .window import require_gradient_shape
 

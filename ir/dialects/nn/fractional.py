@@ -8,13 +8,14 @@ from itertools import count, islice
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, is_float
-from ...types import I64, Dim, Shape, Type, tensor
-from ..access import bool_attr, int_attr
-from ..definition import Effect, InvalidOpError, define
-from ..runtime import Call, DomainError, UnsupportedError
-from ..shapes import same_type
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, int_attr
+from irstep.ir.dialects.definition import Effect, InvalidOpError, define
+from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
+from irstep.ir.dialects.shapes import same_type
+from irstep.ir.elements import Array, is_float
+from irstep.ir.types import I64, Dim, Shape, Type, tensor
+
 from .operands import of_rank, shape_held_by, sizes_in, working, working_floats
 from .window import require_gradient_shape
 

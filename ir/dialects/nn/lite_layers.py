@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...attributes import IntAttr, Plain
-from ...core import Op
-from ...elements import Array
-from ...types import I32, Shape, Type, tensor
-from ..access import bool_attr, str_attr
-from ..definition import InvalidOpError, define
-from ..math.activation import clamped
-from ..runtime import Call, Datum, Handle, UnsupportedError
+from irstep.ir.attributes import IntAttr, Plain
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, str_attr
+from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.math.activation import clamped
+from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
+from irstep.ir.elements import Array
+from irstep.ir.types import I32, Shape, Type, tensor
+
 from .correlation import Convolution, convolution_flops, convolved_shape
 from .operands import agreed, of_rank, shape_held_by, sizes_in, unless_quantized, working_floats
 from .window import tfl_slides

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import tensor
-from ..access import float_attr, int_attr
-from ..definition import FlopRule, InvalidOpError, define
-from ..math.activation import fused
-from ..runtime import Call
-from ..shapes import same_type
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import float_attr, int_attr
+from irstep.ir.dialects.definition import FlopRule, InvalidOpError, define
+from irstep.ir.dialects.math.activation import fused
+from irstep.ir.dialects.runtime import Call
+from irstep.ir.dialects.shapes import same_type
+from irstep.ir.elements import Array
+from irstep.ir.types import tensor
+
 from .lite_layers import NO_ACTIVATION
 from .operands import unless_quantized, working_floats
 from .window import require_gradient_shape

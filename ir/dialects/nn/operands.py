@@ -6,14 +6,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core import Op, Value
-from ...elements import Array, is_float
-from ...quantized import is_quantized
-from ...types import Dim, Shape, Type
-from ..access import constant_ints, str_attr
-from ..definition import InvalidOpError, TypeRule
-from ..runtime import Call, DomainError, UnsupportedError
-from ..shapes import shape_text
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects.access import constant_ints, str_attr
+from irstep.ir.dialects.definition import InvalidOpError, TypeRule
+from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.elements import Array, is_float
+from irstep.ir.quantized import is_quantized
+from irstep.ir.types import Dim, Shape, Type
 
 _CHANNELS_FIRST = {"NHWC": False, "NDHWC": False, "NCHW": True, "NCDHW": True}
 

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, dtype_of, float_limits, is_float
-from ...types import Type, tensor
-from ..access import constant_ints, int_attr
-from ..definition import FlopRule, define
-from ..math.activation import clamped
-from ..runtime import Call, UnsupportedError
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import constant_ints, int_attr
+from irstep.ir.dialects.definition import FlopRule, define
+from irstep.ir.dialects.math.activation import clamped
+from irstep.ir.dialects.runtime import Call, UnsupportedError
+from irstep.ir.elements import Array, dtype_of, float_limits, is_float
+from irstep.ir.types import Type, tensor
+
 from .lite_layers import NO_ACTIVATION
 from .operands import of_rank, shape_held_by, sizes_in, unless_quantized, working, working_floats
 from .window import (

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...quantized import Uniform, is_quantized, uniform_of
-from ...types import F32, Type, tensor
-from ..access import type_attr
-from ..definition import define
-from ..runtime import Call, DomainError, UnsupportedError
-from ..shapes import normalize_axis
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import type_attr
+from irstep.ir.dialects.definition import define
+from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
+from irstep.ir.dialects.shapes import normalize_axis
+from irstep.ir.elements import Array
+from irstep.ir.quantized import Uniform, is_quantized, uniform_of
+from irstep.ir.types import F32, Type, tensor
+
 from .operands import along, round_half_away
 
 

@@ -10,13 +10,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ..access import bool_attr, float_attr, str_attr
-from ..definition import InvalidOpError, define
-from ..math.activation import fused, sigmoid
-from ..runtime import Call, Datum, Handle, UnsupportedError
-from ..shapes import stated_types
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr, float_attr, str_attr
+from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.math.activation import fused, sigmoid
+from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
+from irstep.ir.dialects.shapes import stated_types
+from irstep.ir.elements import Array
+
 from .operands import of_rank, working_floats
 
 _VARIANCE_FLOOR = 1e-8

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, DType, is_float
-from ...types import F32, Type, tensor
-from ..access import bool_attr
-from ..definition import InvalidOpError, define
-from ..runtime import Call, DomainError
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr
+from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.elements import Array, DType, is_float
+from irstep.ir.types import F32, Type, tensor
+
 from .operands import (
     of_rank,
     refuse_quantized,

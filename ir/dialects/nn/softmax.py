@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Shape, Type, tensor
-from ..access import float_attr
-from ..definition import InvalidOpError, define
-from ..runtime import Call, DomainError
-from ..shapes import broadcast_shapes, same_type
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import float_attr
+from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.dialects.shapes import broadcast_shapes, same_type
+from irstep.ir.elements import Array
+from irstep.ir.types import Shape, Type, tensor
+
 from .operands import agreed, of_rank, unless_quantized, working_floats
 
 _logits_type = unless_quantized(same_type)

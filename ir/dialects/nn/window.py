@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from ...core import Op
-from ...elements import Array
-from ...types import Dim, Shape
-from ..access import int_attr, ints_attr, str_attr
-from ..definition import InvalidOpError
-from ..runtime import Call, DomainError
-from ..shapes import shape_text
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import int_attr, ints_attr, str_attr
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.runtime import Call, DomainError
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.elements import Array
+from irstep.ir.types import Dim, Shape
 
 
 @dataclass(frozen=True)

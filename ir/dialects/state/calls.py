@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from ...core import Op
-from ...module import find_symbol
-from ...types import FunctionType, Type
-from ..access import str_attr
-from ..definition import Effect, InvalidOpError, define
-from ..runtime import Call, Datum
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import str_attr
+from irstep.ir.dialects.definition import Effect, InvalidOpError, define
+from irstep.ir.dialects.runtime import Call, Datum
+from irstep.ir.module import find_symbol
+from irstep.ir.types import FunctionType, Type
 
 
 def callee_types(attribute: str, op: Op) -> Sequence[Type] | None:

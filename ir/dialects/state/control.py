@@ -7,15 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Op, Region
-from ...elements import Array
-from ...types import I1, Type, tensor
-from ..access import str_attr
-from ..array.operands import one_int, zero
-from ..constants import yield_operands
-from ..definition import Effect, InvalidOpError, define
-from ..runtime import Call, Datum, DomainError, EvalError, Handle
-from ..shapes import no_results, shape_text, stated_types
+from irstep.ir.core import Op, Region
+from irstep.ir.dialects.access import str_attr
+from irstep.ir.dialects.array.operands import one_int, zero
+from irstep.ir.dialects.constants import yield_operands
+from irstep.ir.dialects.definition import Effect, InvalidOpError, define
+from irstep.ir.dialects.runtime import Call, Datum, DomainError, EvalError, Handle
+from irstep.ir.dialects.shapes import no_results, shape_text, stated_types
+from irstep.ir.elements import Array
+from irstep.ir.types import I1, Type, tensor
+
 from .variables import stateful
 
 Body = Callable[[Sequence[Datum]], list[Datum]]

@@ -5,9 +5,10 @@ Switch, Merge and the frame ops of TensorFlow 1's dataflow control have no kerne
 
 from __future__ import annotations
 
-from ..definition import Effect
-from ..runtime import Call, Datum, Handle
-from ..shapes import stated_types
+from irstep.ir.dialects.definition import Effect
+from irstep.ir.dialects.runtime import Call, Datum, Handle
+from irstep.ir.dialects.shapes import stated_types
+
 from .variables import stateful
 
 

@@ -6,14 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array, is_integer
-from ...types import Type, tensor
-from ..array.gather import batch_count, gather_nd, gathered_type, picked_shape, take
-from ..array.scatter import COMBINERS, scatter_into, scatter_rows, update_count
-from ..array.strided import strided_update
-from ..definition import Effect
-from ..runtime import Call, Datum, UnsupportedError
+from irstep.ir.core import Op
+from irstep.ir.dialects.definition import Effect
+from irstep.ir.dialects.indexing.gather import (
+    batch_count,
+    gather_nd,
+    gathered_type,
+    picked_shape,
+    take,
+)
+from irstep.ir.dialects.indexing.scatter import COMBINERS, scatter_into, scatter_rows, update_count
+from irstep.ir.dialects.indexing.strided import strided_update
+from irstep.ir.dialects.runtime import Call, Datum, UnsupportedError
+from irstep.ir.elements import Array, is_integer
+from irstep.ir.types import Type, tensor
+
 from .variables import held_type, stateful, store, value_of
 
 

@@ -8,14 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from ...elements import Array
-from ...types import I32, Shape, tensor
-from ..access import bool_attr, int_attr
-from ..array.dims import concrete, merged_shape
-from ..array.operands import check_indices, ints, one_int, zero
-from ..definition import Effect
-from ..runtime import Call, Datum, DomainError, EvalError, Handle, UnsupportedError
-from ..shapes import stated_types
+from irstep.ir.dialects.access import bool_attr, int_attr
+from irstep.ir.dialects.array.dims import concrete, merged_shape
+from irstep.ir.dialects.array.operands import check_indices, ints, one_int, zero
+from irstep.ir.dialects.definition import Effect
+from irstep.ir.dialects.runtime import Call, Datum, DomainError, EvalError, Handle, UnsupportedError
+from irstep.ir.dialects.shapes import stated_types
+from irstep.ir.elements import Array
+from irstep.ir.types import I32, Shape, tensor
+
 from .variables import stateful
 
 list_op = partial(stateful, infer=stated_types, effect=Effect.PURE)

@@ -8,14 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Op
-from ...elements import Array
-from ...types import Type
-from ..access import bool_attr
-from ..array.dims import merged_shape
-from ..array.operands import check_indices
-from ..definition import Effect, InvalidOpError, define
-from ..runtime import Call, Datum, Handle
+from irstep.ir.core import Op
+from irstep.ir.dialects.access import bool_attr
+from irstep.ir.dialects.array.dims import merged_shape
+from irstep.ir.dialects.array.operands import check_indices
+from irstep.ir.dialects.definition import Effect, InvalidOpError, define
+from irstep.ir.dialects.runtime import Call, Datum, Handle
+from irstep.ir.elements import Array
+from irstep.ir.types import Type
+
 from .variables import store, value_of
 
 Formula = Callable[..., Sequence[Array]]

@@ -8,16 +8,24 @@ from functools import partial
 
 import numpy as np
 
-from ...attributes import Plain
-from ...core import Op, Value
-from ...elements import Array
-from ...module import find_symbol
-from ...types import I1, I32, HandleType, Type, tensor
-from ..access import bool_attr, str_attr
-from ..array.declare import counted, stated_element
-from ..definition import Effect, FlopRule, InvalidOpError, K, TypeRule, define
-from ..runtime import Call, Datum, EvalError, Handle, Results, UnsupportedError, Variable
-from ..shapes import no_results, shape_text, stated_types
+from irstep.ir.attributes import Plain
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects.access import bool_attr, str_attr
+from irstep.ir.dialects.array.declare import counted, stated_element
+from irstep.ir.dialects.definition import Effect, FlopRule, InvalidOpError, K, TypeRule, define
+from irstep.ir.dialects.runtime import (
+    Call,
+    Datum,
+    EvalError,
+    Handle,
+    Results,
+    UnsupportedError,
+    Variable,
+)
+from irstep.ir.dialects.shapes import no_results, shape_text, stated_types
+from irstep.ir.elements import Array
+from irstep.ir.module import find_symbol
+from irstep.ir.types import I1, I32, HandleType, Type, tensor
 
 _HANDLES = ("tf.VarHandleOp", "tfl.var_handle")
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"

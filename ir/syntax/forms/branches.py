@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...attributes import ArrayAttr
-from ...core import Op
-from ...dense import DenseAttr
-from ...types import I1, I32, TextType, join_types
-from ..draft import Draft
+from irstep.ir.attributes import ArrayAttr
+from irstep.ir.core import Op
+from irstep.ir.dense import DenseAttr
+from irstep.ir.syntax.draft import Draft
+from irstep.ir.types import I1, I32, TextType, join_types
+
 from .codecs import CODECS, list_text
 from .form import Break, Form, Piece, read_attributes, register
 from .format import SEGMENTS, Format, segment_sizes
 from .implied import types_of
 
 if TYPE_CHECKING:
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 _CASE_SIZES, _CASE_VALUES, _WEIGHTS = "case_operand_segments", "case_values", "branch_weights"
 

@@ -7,18 +7,19 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ...attributes import Attribute
-from ...core import Op, Region, Value
-from ...types import FunctionType, Type, join_types
+from irstep.ir.attributes import Attribute
+from irstep.ir.core import Op, Region, Value
+from irstep.ir.types import FunctionType, Type, join_types
+
 from .codecs import Codec
 from .form import Body, Piece, read_attributes
 from .implied import body_implying, only_block, terminate
 
 if TYPE_CHECKING:
-    from ..draft import Draft
-    from ..parser import Parser
-    from ..printer import Printer
-    from ..scanner import Use
+    from irstep.ir.syntax.draft import Draft
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
+    from irstep.ir.syntax.scanner import Use
 
 
 class MisfitError(Exception):

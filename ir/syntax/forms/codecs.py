@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...attributes import (
+from irstep.ir.attributes import (
     ArrayAttr,
     Attribute,
     BoolAttr,
@@ -20,14 +20,14 @@ from ...attributes import (
     TextAttr,
     UnitAttr,
 )
-from ...dense import DenseAttr, ValuesUnknownError
-from ...types import F64, I1, I32, I64, INDEX, ScalarType, Type, tensor
-from ..extent import NUMBER
-from ..scanner import WORD
+from irstep.ir.dense import DenseAttr, ValuesUnknownError
+from irstep.ir.syntax.extent import NUMBER
+from irstep.ir.syntax.scanner import WORD
+from irstep.ir.types import F64, I1, I32, I64, INDEX, ScalarType, Type, tensor
 
 if TYPE_CHECKING:
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 _LONGEST_LIST = 4096
 _MNEMONIC = re.compile(r"#[\w.]+(?=<)")

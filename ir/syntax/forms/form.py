@@ -7,12 +7,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...core import Op, Region
+from irstep.ir.core import Op, Region
 
 if TYPE_CHECKING:
-    from ..draft import Draft
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.draft import Draft
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 
 @dataclass(frozen=True)

@@ -25,10 +25,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ...attributes import ArrayAttr, Attribute
-from ...core import Op, Value
-from ...errors import InputError
-from ...types import (
+from irstep.ir.attributes import ArrayAttr, Attribute
+from irstep.ir.core import Op, Value
+from irstep.ir.errors import InputError
+from irstep.ir.types import (
     I1,
     I32,
     INDEX,
@@ -40,6 +40,7 @@ from ...types import (
     Type,
     tensor,
 )
+
 from .clauses import (
     Clause,
     Dictionary,
@@ -61,9 +62,9 @@ from .form import Form, Piece
 from .implied import types_of
 
 if TYPE_CHECKING:
-    from ..draft import Draft
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.draft import Draft
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 SEGMENTS = "operandSegmentSizes"
 _SHAPED = re.compile(r"(\w+<(?:(?:\d+|[?*]|\[\d+\])x)*)(.*)>", re.DOTALL)

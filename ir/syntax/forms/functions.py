@@ -5,25 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...attributes import (
-    Attribute,
-    DictAttr,
-    ListAttr,
-    StringAttr,
-    SymbolAttr,
-    TypeAttr,
-)
-from ...core import NO_ATTRIBUTES, Attributes, Op, Region
-from ...types import FunctionType, Type
-from ..draft import Draft, Parameter
-from ..scanner import Use
+from irstep.ir.attributes import Attribute, DictAttr, ListAttr, StringAttr, SymbolAttr, TypeAttr
+from irstep.ir.core import NO_ATTRIBUTES, Attributes, Op, Region
+from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.scanner import Use
+from irstep.ir.types import FunctionType, Type
+
 from .form import Body, Form, Piece, read_attributes, read_keyword_attributes, register
 from .format import ATTRIBUTES_THEN_OPERANDS, Format
 from .implied import types_of
 
 if TYPE_CHECKING:
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 _VISIBILITIES = ("public", "private", "nested")
 _SYMBOL_KEYS = ("sym_name", "sym_visibility")

@@ -6,15 +6,16 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...attributes import ArrayAttr, Attribute, IntAttr, TextAttr
-from ...dense import DenseAttr
-from ...types import I1, I32, I64
+from irstep.ir.attributes import ArrayAttr, Attribute, IntAttr, TextAttr
+from irstep.ir.dense import DenseAttr
+from irstep.ir.types import I1, I32, I64
+
 from .clauses import Clause, MisfitError, Named, Reading, Writing
 from .codecs import Codec, Integers, dense_of, integers_of, list_text
 
 if TYPE_CHECKING:
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 _FLOAT_FORMAT = re.compile(r"e(\d{1,9})m(\d{1,9})\b")
 _LAYOUT = r"\[\s*((?:\d+|[bfio?])(?:\s*,\s*(?:\d+|[bfio?]))*)\s*\]"

@@ -5,17 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...core import Block, Op, Region
-from ...types import I64, join_types, tensor
-from ..draft import Draft, Parameter
-from ..scanner import WORD, Use
+from irstep.ir.core import Block, Op, Region
+from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.scanner import WORD, Use
+from irstep.ir.types import I64, join_types, tensor
+
 from .codecs import Integers
 from .form import Body, Break, Form, Piece, read_attributes, read_keyword_attributes, register
 from .implied import add_implied, only_block, types_of
 
 if TYPE_CHECKING:
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 _APPLICABLE = frozenset({"add", "and", "maximum", "minimum", "multiply", "or", "xor"})
 

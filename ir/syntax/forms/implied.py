@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...core import Block, Op, Region, Value
-from ...types import Type
+from irstep.ir.core import Block, Op, Region, Value
+from irstep.ir.types import Type
+
 from .form import FORMS, Body
 
 if TYPE_CHECKING:
-    from ..draft import Draft
-    from ..parser import Parser
+    from irstep.ir.syntax.draft import Draft
+    from irstep.ir.syntax.parser import Parser
 
 
 def add_implied(

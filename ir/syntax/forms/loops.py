@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...attributes import ArrayAttr, Attribute, UnitAttr
-from ...core import Block, Op, Region, Value
-from ...types import I32, I64, INDEX, Type, join_types
-from ..draft import Draft, Parameter
-from ..scanner import Use
+from irstep.ir.attributes import ArrayAttr, Attribute, UnitAttr
+from irstep.ir.core import Block, Op, Region, Value
+from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.scanner import Use
+from irstep.ir.types import I32, I64, INDEX, Type, join_types
+
 from .clauses import Arrow, Clause, Nested
 from .codecs import Codec, Keyword
 from .form import Body, Break, Form, Piece, read_attributes, read_keyword_attributes, register
@@ -18,8 +19,8 @@ from .implied import body_implying, only_block, terminate, types_of
 from .tensors import mixed_text, read_mixed
 
 if TYPE_CHECKING:
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 

@@ -7,20 +7,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ...attributes import StringAttr
-from ...core import Op
-from ...errors import InputError
-from ...types import Type
-from ..draft import Draft, Parameter
-from ..extent import MAX_NESTING
-from ..names import UNKNOWN
-from ..scanner import RESULTS, USE, WORD, Use
+from irstep.ir.attributes import StringAttr
+from irstep.ir.core import Op
+from irstep.ir.errors import InputError
+from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.extent import MAX_NESTING
+from irstep.ir.syntax.names import UNKNOWN
+from irstep.ir.syntax.scanner import RESULTS, USE, WORD, Use
+from irstep.ir.types import Type
+
 from . import form_for
 from .form import Body, Break, Form, Piece
 
 if TYPE_CHECKING:
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 TEXT = "opaque_text"
 """The attribute that holds the text without its values, so that unlike ops compare unequal."""

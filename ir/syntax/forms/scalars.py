@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ...attributes import Attribute, TextAttr
-from ...types import I32, I64
+from irstep.ir.attributes import Attribute, TextAttr
+from irstep.ir.types import I32, I64
+
 from .codecs import Choice, Codec, Keyword, Stripped
 from .form import Form, named, register
 from .format import Either, Format

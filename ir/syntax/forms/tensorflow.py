@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from ...attributes import ArrayAttr, BoolAttr, IntAttr
-from ...core import Block, Op, Region
-from ...types import I32, TextType, Type
-from ..draft import Draft, Parameter
-from ..scanner import Use
+from irstep.ir.attributes import ArrayAttr, BoolAttr, IntAttr
+from irstep.ir.core import Block, Op, Region
+from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.scanner import Use
+from irstep.ir.types import I32, TextType, Type
+
 from .codecs import Keyword
 from .form import Body, Form, Piece, named, read_attributes, register
 from .format import (
@@ -25,8 +26,8 @@ from .format import (
 from .implied import add_implied, only_block, terminate, types_of
 
 if TYPE_CHECKING:
-    from ..parser import Parser
-    from ..printer import Printer
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.printer import Printer
 
 _CONTROL = FIXED["control"]
 _MOST_OUTPUTS = 1 << 16

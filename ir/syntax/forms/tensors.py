@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ...attributes import ArrayAttr, Attribute
-from ...core import Value
-from ...types import I64, INDEX
+from irstep.ir.attributes import ArrayAttr, Attribute
+from irstep.ir.core import Value
+from irstep.ir.types import I64, INDEX
+
 from .clauses import Arrow, Clause, MisfitError, Nested, Operands, Reading, Writing
 from .codecs import Codec, Integers, Keyword
 from .form import Form, named, register
 from .format import ATTRIBUTES_THEN_OPERANDS, Format
 
 if TYPE_CHECKING:
-    from ..parser import Parser
-    from ..scanner import Use
+    from irstep.ir.syntax.parser import Parser
+    from irstep.ir.syntax.scanner import Use
 
 DYNAMIC = -(1 << 63)
 """Stands for a value in a list of static indices."""

@@ -4,19 +4,19 @@ import math
 
 import numpy as np
 
-from ....ir import Op, Value, compatible, tensor
-from ....ir.analysis.interpreter import Interpreter
-from ....ir.attributes import SymbolAttr
-from ....ir.build import build, constant
-from ....ir.dense import DenseAttr
-from ....ir.dialects import definitions
-from ....ir.dialects.access import CONSTANTS, constant_attr, constant_of
-from ....ir.dialects.definition import Effect, hlo
-from ....ir.dialects.runtime import Datum, DomainError, EvalError, Jump, LimitError
-from ....ir.elements import Array
-from ....ir.types import ComplexType, ScalarType, TensorType
-from ... import Failure, Match, UnknownError, any_op, condition, rule
-from .._splats import is_splat, shrunk
+from irstep.ir import Op, Value, compatible, tensor
+from irstep.ir.attributes import SymbolAttr
+from irstep.ir.build import build, constant
+from irstep.ir.dense import DenseAttr
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.access import CONSTANTS, constant_attr, constant_of
+from irstep.ir.dialects.definition import Effect, hlo
+from irstep.ir.dialects.runtime import Datum, DomainError, EvalError, Jump, LimitError
+from irstep.ir.elements import Array
+from irstep.ir.eval.interpreter import Interpreter
+from irstep.ir.types import ComplexType, ScalarType, TensorType
+from irstep.rewrites import Failure, Match, UnknownError, any_op, condition, rule
+from irstep.rewrites.packs._splats import is_splat, shrunk
 
 # TensorFlow's limits: results may take 8 KiB, or twice what the operands do.
 FREE_RESULT_BYTES = 8 << 10

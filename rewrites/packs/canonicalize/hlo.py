@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from ....ir import I64, Value
-from ....ir.attributes import ArrayAttr, Attribute
-from ....ir.build import build, dense
-from ....ir.dialects.access import int_attr, ints_attr
-from ....ir.dialects.definition import hlo
-from ....ir.elements import compact
-from ... import Failure, Match, condition, const, rule, variables
-from ...declaration import Condition
-from ...pattern import OpPattern, Pattern
-from .._operand_conditions import has_result_type, is_all
+from irstep.ir import I64, Value
+from irstep.ir.attributes import ArrayAttr, Attribute
+from irstep.ir.build import build, dense
+from irstep.ir.dialects.access import int_attr, ints_attr
+from irstep.ir.dialects.definition import hlo
+from irstep.ir.elements import compact
+from irstep.rewrites import Failure, Match, condition, const, rule, variables
+from irstep.rewrites.packs._operand_conditions import has_result_type, is_all
+from irstep.rewrites.rules.pattern import OpPattern, Pattern
+from irstep.rewrites.rules.rule import Condition
 
 x, y, c, inner = variables("x y c inner")
 _SAME_TYPE = has_result_type(x, static=True)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from ....ir import Op, Value
-from ....ir.attributes import FloatAttr
-from ....ir.dense import ElementsAttr
-from ....ir.dialects import definitions
-from ....ir.dialects.definition import Effect
-from ... import Failure, Match, UnknownError, any_op, condition, rule
+from irstep.ir import Op, Value
+from irstep.ir.attributes import FloatAttr
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.definition import Effect
+from irstep.rewrites import Failure, Match, UnknownError, any_op, condition, rule
 
 
 @condition("the op is pure and has no regions")

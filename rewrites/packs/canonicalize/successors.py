@@ -1,8 +1,8 @@
 """Builds the op that takes the root's place."""
 
-from ....ir import Type, Value
-from ....ir.build import AttributeLike, Operand, build
-from ... import Match
+from irstep.ir import Type, Value
+from irstep.ir.build import AttributeLike, Operand, build
+from irstep.rewrites import Match
 
 
 def successor(

@@ -1,18 +1,19 @@
 """TensorFlow's simplifications of elementwise ops."""
 
-from ....ir import Value
-from ....ir.dialects.definition import hlo
-from ....ir.types import ComplexType
-from ... import Failure, Match, any_op, condition, const, rule, tf, variables
-from ...pattern import OpPattern
-from .._operand_conditions import (
+from irstep.ir import Value
+from irstep.ir.dialects.definition import hlo
+from irstep.ir.types import ComplexType
+from irstep.rewrites import Failure, Match, any_op, condition, const, rule, tf, variables
+from irstep.rewrites.packs._operand_conditions import (
     has_constant_on_left,
     has_element,
     has_rank,
     has_result_type,
     is_all,
 )
-from .._splats import shrunk
+from irstep.rewrites.packs._splats import shrunk
+from irstep.rewrites.rules.pattern import OpPattern
+
 from .successors import successor
 
 x, y, c = variables("x y c")

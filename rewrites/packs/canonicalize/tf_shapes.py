@@ -2,13 +2,20 @@
 
 import numpy as np
 
-from ....ir import I64, Value, constant, tensor
-from ....ir.attributes import BoolAttr
-from ....ir.build import build, dense
-from ....ir.dialects.access import bool_attr, int_attr
-from ... import Failure, Match, any_op, condition, const, rule, tf, variables
-from ...pattern import OpPattern
-from .._operand_conditions import has_rank, has_result_type, is_all, is_static, result_is_static
+from irstep.ir import I64, Value, constant, tensor
+from irstep.ir.attributes import BoolAttr
+from irstep.ir.build import build, dense
+from irstep.ir.dialects.access import bool_attr, int_attr
+from irstep.rewrites import Failure, Match, any_op, condition, const, rule, tf, variables
+from irstep.rewrites.packs._operand_conditions import (
+    has_rank,
+    has_result_type,
+    is_all,
+    is_static,
+    result_is_static,
+)
+from irstep.rewrites.rules.pattern import OpPattern
+
 from .folding import constant_for
 from .successors import successor
 

@@ -1,18 +1,18 @@
 """Activations: recognised where they are written out, and fused into the op before them."""
 
-from ....ir import Value
-from ....ir.attributes import StringAttr
-from ....ir.build import build
-from ... import Failure, Match, any_op, condition, const, rule, tfl, variables
-from ...declaration import Condition
-from ...pattern import OpPattern, Pattern
-from .._operand_conditions import (
+from irstep.ir import Value
+from irstep.ir.attributes import StringAttr
+from irstep.ir.build import build
+from irstep.rewrites import Failure, Match, any_op, condition, const, rule, tfl, variables
+from irstep.rewrites.packs._operand_conditions import (
     has_constant_on_left,
     has_element,
     has_result_type,
     is_all,
     is_used_once,
 )
+from irstep.rewrites.rules.pattern import OpPattern, Pattern
+from irstep.rewrites.rules.rule import Condition
 
 x, y, c, d = variables("x y c d")
 _FUSED = {"tfl.relu": "RELU", "tfl.relu6": "RELU6", "tfl.relu_n1_to_1": "RELU_N1_TO_1"}

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....ir import Value, constant
-from ....ir.build import AttributeLike, build
-from ....ir.dialects.access import constant_attr
-from ....ir.elements import Array
-from ....ir.types import NONE
-from ... import Failure, Match, condition, const, rule, variables
-from ...declaration import Condition
-from ...pattern import OpPattern, Pattern
-from .._operand_conditions import has_values, is_used_once
-from .._splats import combined
+from irstep.ir import Value, constant
+from irstep.ir.build import AttributeLike, build
+from irstep.ir.dialects.access import constant_attr
+from irstep.ir.elements import Array
+from irstep.ir.types import NONE
+from irstep.rewrites import Failure, Match, condition, const, rule, variables
+from irstep.rewrites.packs._operand_conditions import has_values, is_used_once
+from irstep.rewrites.packs._splats import combined
+from irstep.rewrites.rules.pattern import OpPattern, Pattern
+from irstep.rewrites.rules.rule import Condition
+
 from .activations import plain
 
 x, w, b, c, y, sizes, activation = variables("x w b c y sizes activation")

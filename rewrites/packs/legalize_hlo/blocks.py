@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 
-from ....ir import Op, Value
-from ....ir.dialects.access import int_attr
-from ....ir.dialects.nn.operands import channel_axis
+from irstep.ir import Op, Value
+from irstep.ir.dialects.access import int_attr
+from irstep.ir.dialects.nn.operands import channel_axis
+
 from .declare import all_static, ints, is_constant, lowers, result_type
 from .emit import box, pad, reshape, static, transpose
 from .layers import has_plain_format

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ....ir import Op, Value
-from ....ir.attributes import TextAttr
-from ....ir.dialects.nn.operands import channel_axis
-from ....ir.dialects.nn.window import Slide, per_axis, tf_slides
-from ....ir.dialects.shapes import shape_text
-from ....ir.types import Dim, Shape
-from ... import Failure, Match, condition, mhlo
+from irstep.ir import Op, Value
+from irstep.ir.attributes import TextAttr
+from irstep.ir.dialects.nn.operands import channel_axis
+from irstep.ir.dialects.nn.window import Slide, per_axis, tf_slides
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.types import Dim, Shape
+from irstep.rewrites import Failure, Match, condition, mhlo
+
 from .declare import all_static, is_static, lowers, result_type
 from .emit import i64s, reshape, reverse, static, transpose
 from .layers import has_plain_format

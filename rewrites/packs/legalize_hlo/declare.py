@@ -6,15 +6,18 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 
-from ....ir import Op, Type, Value, tensor
-from ....ir.build import build, inferred_types
-from ....ir.dialects.access import constant_ints
-from ....ir.dialects.array.dims import merged_shape
-from ....ir.dialects.definition import InvalidOpError
-from ....ir.dialects.shapes import shape_text
-from ....ir.types import ComplexType, TensorType, short_type
-from ....ir.verifier import check_types
-from ...declaration import (
+from irstep.ir import Op, Type, Value, tensor
+from irstep.ir.build import build, inferred_types
+from irstep.ir.dialects.access import constant_ints
+from irstep.ir.dialects.array.dims import merged_shape
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.types import ComplexType, TensorType, short_type
+from irstep.ir.verifier import check_types
+from irstep.rewrites.driver.rewriter import detached_ops
+from irstep.rewrites.packs._operand_conditions import is_well_formed
+from irstep.rewrites.rules.pattern import OpPattern, Var
+from irstep.rewrites.rules.rule import (
     Condition,
     Failure,
     Match,
@@ -24,9 +27,6 @@ from ...declaration import (
     note_declared,
     origin_of,
 )
-from ...pattern import OpPattern, Var
-from ...rewriter import detached_ops
-from .._operand_conditions import is_well_formed
 
 Lowering = Callable[..., Value | Sequence[Value | None]]
 """Takes the tf op and then its operands, whose names the conditions use."""

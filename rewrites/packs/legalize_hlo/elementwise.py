@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import reduce
 
-from ....ir import Op, Value
-from ....ir.dialects.access import bool_attr, float_attr
-from ....ir.types import ComplexType
-from ... import Failure, Match, chlo, condition, mhlo
-from ...ops import OpMaker
+from irstep.ir import Op, Value
+from irstep.ir.dialects.access import bool_attr, float_attr
+from irstep.ir.types import ComplexType
+from irstep.rewrites import Failure, Match, chlo, condition, mhlo
+from irstep.rewrites.rules.ops import OpMaker
+
 from .declare import all_static, holds_floats, holds_reals, holds_signed, is_unsigned, lowers
 from .emit import (
     add,

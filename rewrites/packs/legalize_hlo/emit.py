@@ -8,16 +8,16 @@ from functools import partial
 
 import numpy as np
 
-from ....ir import F32, I1, I32, I64, Op, Type, Value, constant, tensor
-from ....ir.attributes import Attribute, TextAttr
-from ....ir.build import AttributeLike, build, dense
-from ....ir.core import Block, Region
-from ....ir.dense import DenseAttr
-from ....ir.dialects.shapes import broadcast_shapes
-from ....ir.elements import dtype_of
-from ....ir.types import INDEX, ScalarType, Shape
-from ...ops import Dialect, chlo, mhlo
-from ...rewriter import detached_ops
+from irstep.ir import F32, I1, I32, I64, Op, Type, Value, constant, tensor
+from irstep.ir.attributes import Attribute, TextAttr
+from irstep.ir.build import AttributeLike, build, dense
+from irstep.ir.core import Block, Region
+from irstep.ir.dense import DenseAttr
+from irstep.ir.dialects.shapes import broadcast_shapes
+from irstep.ir.elements import dtype_of
+from irstep.ir.types import INDEX, ScalarType, Shape
+from irstep.rewrites.driver.rewriter import detached_ops
+from irstep.rewrites.rules.ops import Dialect, chlo, mhlo
 
 Term = Value | float
 """A number stands for a scalar constant of the other operands' element type."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ....ir import Op, Value
-from ....ir.dialects.array.gather import batch_count
-from ....ir.dialects.shapes import shape_text
-from ....ir.elements import dtype_of, float_limits
-from ... import Failure, Match, condition, mhlo
+from irstep.ir import Op, Value
+from irstep.ir.dialects.indexing.gather import batch_count
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.elements import dtype_of, float_limits
+from irstep.rewrites import Failure, Match, condition, mhlo
+
 from .declare import all_static, holds_reals, ints, is_constant, lowers, result_type
 from .emit import (
     broadcast_to,

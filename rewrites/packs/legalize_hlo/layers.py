@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 
-from ....ir import Op, Value
-from ....ir.attributes import FloatAttr
-from ....ir.build import build
-from ....ir.dialects.access import bool_attr, float_attr, int_attr
-from ....ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
-from ....ir.dialects.nn.operands import all_but, channel_axis
-from ....ir.elements import dtype_of, float_limits
-from ....ir.types import Shape
-from ... import Failure, Match, condition, mhlo
+from irstep.ir import Op, Value
+from irstep.ir.attributes import FloatAttr
+from irstep.ir.build import build
+from irstep.ir.dialects.access import bool_attr, float_attr, int_attr
+from irstep.ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
+from irstep.ir.dialects.nn.operands import all_but, channel_axis
+from irstep.ir.elements import dtype_of, float_limits
+from irstep.ir.types import Shape
+from irstep.rewrites import Failure, Match, condition, mhlo
+
 from .declare import all_static, has_axes, holds_floats, holds_reals, lowers, result_type
 from .emit import (
     add,

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....ir import Op, Value, compatible
-from ....ir.attributes import SymbolAttr
-from ....ir.build import build
-from ....ir.dialects import definitions
-from ....ir.dialects.access import str_attr
-from ....ir.dialects.array.dims import merged_shape
-from ....ir.dialects.definition import Effect
-from ....ir.module import find_symbol, function_type
-from ....ir.types import join_types
-from ....ir.verifier import check_types
-from ... import Dialect, Failure, Match, any_op, condition, rule, variables
-from ...declaration import DECLARED, Replacement, Rule
-from ...user_code import declared
-from .. import lower_gradients
-from ..canonicalize import folding
+from irstep.ir import Op, Value, compatible
+from irstep.ir.attributes import SymbolAttr
+from irstep.ir.build import build
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.access import str_attr
+from irstep.ir.dialects.array.dims import merged_shape
+from irstep.ir.dialects.definition import Effect
+from irstep.ir.module import find_symbol, function_type
+from irstep.ir.types import join_types
+from irstep.ir.verifier import check_types
+from irstep.rewrites import Dialect, Failure, Match, any_op, condition, rule, variables
+from irstep.rewrites.packs import lower_gradients
+from irstep.rewrites.packs.canonicalize import folding
+from irstep.rewrites.rules.rule import DECLARED, Replacement, Rule
+from irstep.rewrites.rules.user_code import declared
 
 (x,) = variables("x")
 

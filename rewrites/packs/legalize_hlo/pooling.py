@@ -6,12 +6,13 @@ import math
 from dataclasses import dataclass
 from functools import partial
 
-from ....ir import Op, Type, Value
-from ....ir.dialects.access import constant_ints
-from ....ir.dialects.nn.window import Slide, per_axis, tf_slides
-from ....ir.dialects.shapes import shape_text
-from ....ir.types import Shape
-from ... import Failure, Match, condition
+from irstep.ir import Op, Type, Value
+from irstep.ir.dialects.access import constant_ints
+from irstep.ir.dialects.nn.window import Slide, per_axis, tf_slides
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.types import Shape
+from irstep.rewrites import Failure, Match, condition
+
 from .declare import all_static, holds_floats, ints, lowers, result_type
 from .emit import (
     combiner,

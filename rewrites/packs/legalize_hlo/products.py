@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from string import ascii_letters
 
-from ....ir import Op, Value
-from ....ir.dialects.access import bool_attr
-from ....ir.dialects.math.products import Contraction, contraction
-from ....ir.dialects.shapes import shape_text
-from ....ir.types import Dim
-from ... import Failure, Match, condition, mhlo
+from irstep.ir import Op, Value
+from irstep.ir.dialects.access import bool_attr
+from irstep.ir.dialects.math.products import Contraction, contraction
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.types import Dim
+from irstep.rewrites import Failure, Match, condition, mhlo
+
 from .declare import ints, is_constant, is_static, lowers
 from .elementwise import conjugate
 from .emit import (

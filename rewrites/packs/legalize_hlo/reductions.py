@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....ir import Op, Value
-from ....ir.dialects.access import bool_attr
-from ....ir.dialects.hlo.fields import other_axes
-from ....ir.dialects.shapes import normalize_axis
-from ... import Failure, Match, condition, mhlo
+from irstep.ir import Op, Value
+from irstep.ir.dialects.access import bool_attr
+from irstep.ir.dialects.hlo.fields import other_axes
+from irstep.ir.dialects.shapes import normalize_axis
+from irstep.rewrites import Failure, Match, condition, mhlo
+
 from .declare import holds_reals, ints, is_constant, is_static, lowers
 from .emit import (
     compare,

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....ir import I32, Op, Value, constant, tensor
-from ....ir.dense import ElementsAttr
-from ....ir.dialects.access import int_attr, ints_attr
-from ....ir.dialects.shapes import shape_text
-from ....ir.types import Shape
-from ... import Failure, Match, arith, condition, mhlo
+from irstep.ir import I32, Op, Value, constant, tensor
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.dialects.access import int_attr, ints_attr
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.types import Shape
+from irstep.rewrites import Failure, Match, arith, condition, mhlo
+
 from .declare import (
     all_static,
     has_axes,

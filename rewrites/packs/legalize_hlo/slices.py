@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from itertools import accumulate, pairwise
 
-from ....ir import Op, Value
-from ....ir.dialects.access import constant_ints, int_attr, str_attr
-from ....ir.dialects.array.strided import AxisCut, axis_cuts
-from ....ir.dialects.shapes import shape_text
-from ....ir.types import Shape
-from ... import Failure, Match, condition, mhlo
+from irstep.ir import Op, Value
+from irstep.ir.dialects.access import constant_ints, int_attr, str_attr
+from irstep.ir.dialects.indexing.strided import AxisCut, axis_cuts
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.types import Shape
+from irstep.rewrites import Failure, Match, condition, mhlo
+
 from .declare import all_static, ints, is_constant, is_static, lowers, result_type
 from .emit import (
     Size,

@@ -1,12 +1,13 @@
 """Constants, and the array ops whose operands or attributes TFLite arranges in another way."""
 
-from ....ir import Value
-from ....ir.attributes import TextAttr
-from ....ir.build import build
-from ....ir.dense import DenseAttr
-from ....ir.dialects.access import constant_attr, constant_ints, int_attr, ints_attr, str_attr
-from ... import Failure, Match, any_op, condition, rule, tf, variables
-from ...pattern import OpPattern
+from irstep.ir import Value
+from irstep.ir.attributes import TextAttr
+from irstep.ir.build import build
+from irstep.ir.dense import DenseAttr
+from irstep.ir.dialects.access import constant_attr, constant_ints, int_attr, ints_attr, str_attr
+from irstep.rewrites import Failure, Match, any_op, condition, rule, tf, variables
+from irstep.rewrites.rules.pattern import OpPattern
+
 from .building import i32, in_place_of
 from .direct import DATA, copied, has_kernel
 

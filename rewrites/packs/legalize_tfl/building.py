@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from ....ir import I32, Value, constant, tensor
-from ....ir.attributes import IntAttr, UnitAttr
-from ....ir.build import AttributeLike, Operand, build
-from ....ir.dialects.access import constant_of
-from ... import Match, tfl
+from irstep.ir import I32, Value, constant, tensor
+from irstep.ir.attributes import IntAttr, UnitAttr
+from irstep.ir.build import AttributeLike, Operand, build
+from irstep.ir.dialects.access import constant_of
+from irstep.rewrites import Match, tfl
 
 
 def i32(number: int) -> IntAttr:

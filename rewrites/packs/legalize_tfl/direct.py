@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ....ir import Value
-from ....ir.attributes import Plain
-from ....ir.build import AttributeLike
-from ... import Failure, Match, any_op, condition, rule
-from ...declaration import Condition
+from irstep.ir import Value
+from irstep.ir.attributes import Plain
+from irstep.ir.build import AttributeLike
+from irstep.rewrites import Failure, Match, any_op, condition, rule
+from irstep.rewrites.rules.rule import Condition
+
 from .building import i32, in_place_of, narrowed
 
 FLOAT = "f32"

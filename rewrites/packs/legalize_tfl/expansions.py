@@ -1,10 +1,10 @@
 """The elementwise tf ops that TFLite lacks, written out in the ops that it has."""
 
-from ....ir import Value
-from ....ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
-from ... import Match, rule, tf, tfl, variables
-from ...pattern import OpPattern
-from .._operand_conditions import has_element
+from irstep.ir import Value
+from irstep.ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
+from irstep.rewrites import Match, rule, tf, tfl, variables
+from irstep.rewrites.packs._operand_conditions import has_element
+from irstep.rewrites.rules.pattern import OpPattern
 
 x, low, high = variables("x low high")
 _IS_F32 = has_element(x, "f32")

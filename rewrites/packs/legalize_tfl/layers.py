@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ....ir import F32, Value, constant, tensor
-from ....ir.build import AttributeLike, build
-from ....ir.dialects.access import bool_attr, ints_attr, str_attr
-from ... import Failure, Match, condition, rule, tf, tfl, variables
-from ...declaration import Condition
-from .._operand_conditions import has_element, has_rank, is_static
+from irstep.ir import F32, Value, constant, tensor
+from irstep.ir.build import AttributeLike, build
+from irstep.ir.dialects.access import bool_attr, ints_attr, str_attr
+from irstep.rewrites import Failure, Match, condition, rule, tf, tfl, variables
+from irstep.rewrites.packs._operand_conditions import has_element, has_rank, is_static
+from irstep.rewrites.rules.rule import Condition
+
 from .building import i32, in_place_of, indices, no_bias, transposed
 from .direct import has_attribute
 

@@ -5,20 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....ir import F32, Op, Value, compatible
-from ....ir.analysis.call_graph import symbols_of
-from ....ir.build import build, constant, dense
-from ....ir.core import clone
-from ....ir.dialects.access import CONSTANTS, constant_attr, constant_of
-from ....ir.edits import Place
-from ....ir.elements import Array
-from ....ir.errors import IrstepError
-from ....ir.module import find_symbol
-from ....ir.verifier import check_types
-from ... import Failure, Match, UnknownError, any_op, condition, rule, variables
-from ...declaration import Rule
-from ...rule_sets import RuleOptions
-from .._composites import (
+from irstep.ir import F32, Op, Value, compatible
+from irstep.ir.build import build, constant, dense
+from irstep.ir.core import clone
+from irstep.ir.cost.call_graph import symbols_of
+from irstep.ir.dialects.access import CONSTANTS, constant_attr, constant_of
+from irstep.ir.edits import Place
+from irstep.ir.elements import Array
+from irstep.ir.errors import IrstepError
+from irstep.ir.module import find_symbol
+from irstep.ir.verifier import check_types
+from irstep.rewrites import Failure, Match, UnknownError, any_op, condition, rule, variables
+from irstep.rewrites.packs._composites import (
     ATTR_MAP,
     COMPOSITE,
     GATHER,
@@ -30,7 +28,10 @@ from .._composites import (
     add_function,
     block_taking,
 )
-from .._splats import shrunk
+from irstep.rewrites.packs._splats import shrunk
+from irstep.rewrites.planning.rule_sets import RuleOptions
+from irstep.rewrites.rules.rule import Rule
+
 from .library import Library, Template
 
 (f,) = variables("f")

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ....ir import F32, I32, IrstepError, Op, Type, Value, compatible, tensor
-from ....ir.analysis.call_graph import symbols_of
-from ....ir.attributes import Attribute
-from ....ir.build import inferred_types
-from ....ir.core import Block, clone
-from ....ir.syntax.loading import read_source
-from ....ir.syntax.reader import read_module
-from ....ir.types import I8
-from ... import Failure
-from .._composites import ATTR_MAP, GATHER, Layer
+from irstep.ir import F32, I32, IrstepError, Op, Type, Value, compatible, tensor
+from irstep.ir.attributes import Attribute
+from irstep.ir.build import inferred_types
+from irstep.ir.core import Block, clone
+from irstep.ir.cost.call_graph import symbols_of
+from irstep.ir.syntax.loading import read_source
+from irstep.ir.syntax.reader import read_module
+from irstep.ir.types import I8
+from irstep.rewrites import Failure
+from irstep.rewrites.packs._composites import ATTR_MAP, GATHER, Layer
 
 DEQUANTIZE = "dequantize_i8"
 _OWN = Path(__file__).with_name("library.mlir")

@@ -4,13 +4,14 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, zip_longest
 
-from ....ir import Op
-from ....ir.analysis.op_cost import CLUSTER
-from ....ir.attributes import StringAttr
-from ....ir.types import STRING
-from ... import Failure, Match, any_op, condition, rule
-from ...declaration import Rule
-from ...rule_sets import RuleOptions
+from irstep.ir import Op
+from irstep.ir.attributes import StringAttr
+from irstep.ir.cost.op_cost import CLUSTER
+from irstep.ir.types import STRING
+from irstep.rewrites import Failure, Match, any_op, condition, rule
+from irstep.rewrites.planning.rule_sets import RuleOptions
+from irstep.rewrites.rules.rule import Rule
+
 from .categories import ALL, CATEGORIES, chosen_ops
 from .graph import NodeOf, cluster_of, consumers, detour, members, node_of, producers
 

@@ -1,8 +1,8 @@
 """The categories of tf ops that `--tf_xla_ops_to_cluster` chooses from, in TensorFlow 2.21."""
 
-from ....ir.dialects import definitions
-from ....ir.errors import IrstepError
-from ...rule_sets import suggestion
+from irstep.ir.dialects import definitions
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.planning.rule_sets import suggestion
 
 ALL = "FUSIBLE"
 _ARG_AND_SOFTMAX = "ArgMax ArgMin DiagPart LogSoftmax Softmax SparseSoftmaxCrossEntropyWithLogits"

@@ -3,13 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from ....ir import Op
-from ....ir.analysis.op_cost import CLUSTER
-from ....ir.analysis.state import is_resource
-from ....ir.attributes import StringAttr
-from ....ir.core import captured_values
-from ....ir.dialects import definitions
-from ....ir.dialects.definition import Effect
+from irstep.ir import Op
+from irstep.ir.analysis.state import is_resource
+from irstep.ir.attributes import StringAttr
+from irstep.ir.core import captured_values
+from irstep.ir.cost.op_cost import CLUSTER
+from irstep.ir.dialects import definitions
+from irstep.ir.dialects.definition import Effect
 
 Edges = Callable[[Op], list[Op]]
 NodeOf = Callable[[Op], Hashable]

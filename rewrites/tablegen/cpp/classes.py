@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from ....ir import attributes, types
-from ....ir.core import Op, Value
-from ....ir.dense import DenseAttr, ElementsAttr, ResourceAttr, SparseAttr
-from ....ir.elements import compact
-from ....ir.quantized import uniform_of
+from irstep.ir import attributes, types
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import DenseAttr, ElementsAttr, ResourceAttr, SparseAttr
+from irstep.ir.elements import compact
+from irstep.ir.quantized import uniform_of
 
 Test = Callable[[object], bool]
 _TF_SPELLINGS = {"floatref": "f32ref", "doubleref": "f64ref"}

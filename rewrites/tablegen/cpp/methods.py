@@ -9,11 +9,11 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from ....ir.attributes import ArrayAttr, DictAttr, ListAttr, StringAttr
-from ....ir.core import Op, Value
-from ....ir.dense import DenseAttr, ElementsAttr
-from ....ir.elements import dtype_of, element_of
-from ....ir.types import (
+from irstep.ir.attributes import ArrayAttr, DictAttr, ListAttr, StringAttr
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import DenseAttr, ElementsAttr
+from irstep.ir.elements import dtype_of, element_of
+from irstep.ir.types import (
     INDEX,
     ComplexType,
     HandleType,
@@ -23,6 +23,7 @@ from ....ir.types import (
     Type,
     tensor,
 )
+
 from .classes import is_float, is_integer, is_splat
 from .objects import (
     AMBIENT,

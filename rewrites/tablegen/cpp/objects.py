@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from ....ir.attributes import ArrayAttr, Attribute, BoolAttr, FloatAttr, IntAttr, ListAttr
-from ....ir.core import Op, Value
-from ....ir.dense import ElementsAttr
-from ....ir.elements import Array, compact, float_limits, is_float
-from ....ir.types import I1, Shape, Type, short_type
-from ...declaration import UnknownError
+from irstep.ir.attributes import ArrayAttr, Attribute, BoolAttr, FloatAttr, IntAttr, ListAttr
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.elements import Array, compact, float_limits, is_float
+from irstep.ir.types import I1, Shape, Type, short_type
+from irstep.rewrites.rules.rule import UnknownError
 
 T = TypeVar("T")
 DYNAMIC = -(1 << 63)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
-from ....ir.attributes import Attribute
+from irstep.ir.attributes import Attribute
+
 from .objects import Cursor, item_of, plain
 
 

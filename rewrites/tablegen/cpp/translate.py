@@ -9,12 +9,13 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from ....ir.attributes import FloatAttr
-from ....ir.core import Op, Value
-from ....ir.dense import ValuesUnknownError
-from ...declaration import UnknownError
-from ..native import Native, Site
-from ..signature import Signature
+from irstep.ir.attributes import FloatAttr
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import ValuesUnknownError
+from irstep.rewrites.rules.rule import UnknownError
+from irstep.rewrites.tablegen.native import Native, Site
+from irstep.rewrites.tablegen.signature import Signature
+
 from .classes import Test, class_test
 from .methods import METHODS, TEMPLATED
 from .objects import (

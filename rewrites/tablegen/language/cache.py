@@ -11,8 +11,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from ....ir.errors import IrstepError
-from ....ir.files import write_atomically
+from irstep.ir.errors import IrstepError
+from irstep.ir.files import write_atomically
 
 _MOST_ENTRIES = 400
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ....ir.errors import InputError, IrstepError, Source
+from irstep.ir.errors import InputError, IrstepError, Source
+
 from .syntax import Node, parse
 
 _LANDMARK = re.compile(

@@ -6,7 +6,8 @@ import difflib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ....ir.errors import Source
+from irstep.ir.errors import Source
+
 from .syntax import Node
 from .values import Lazy, Place, Record
 

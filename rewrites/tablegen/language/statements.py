@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ....ir.errors import printable
+from irstep.ir.errors import printable
+
 from .expressions import (
     bind_arguments,
     check_assertion,

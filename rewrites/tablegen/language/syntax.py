@@ -10,7 +10,8 @@ from importlib.resources import files
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from ....ir.errors import InputError, Source
+from irstep.ir.errors import InputError, Source
+
 from .cache import cached
 
 if TYPE_CHECKING:

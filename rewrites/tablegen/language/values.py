@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from ....ir.errors import InputError, Source
+from irstep.ir.errors import InputError, Source
 
 Datum: TypeAlias = "int | str | tuple[Datum, ...] | Dag | Record | None"
 """A bit is an int, a code block a str, a list a tuple, and `?` is None."""

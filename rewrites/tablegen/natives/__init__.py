@@ -7,8 +7,8 @@ import pkgutil
 from collections.abc import Mapping
 from functools import cache
 
-from ...user_code import declared
-from ..native import Native
+from irstep.rewrites.rules.user_code import declared
+from irstep.rewrites.tablegen.native import Native
 
 
 @cache

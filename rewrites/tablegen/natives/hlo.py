@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import re
 
-from ....ir.attributes import ArrayAttr, Attribute, BoolAttr, IntAttr, ListAttr, TextAttr
-from ....ir.build import build, constant, dense
-from ....ir.core import Op, Value
-from ....ir.dense import ElementsAttr
-from ....ir.elements import dtype_of, float_limits
-from ....ir.quantized import uniform_of
-from ....ir.types import I64, ComplexType, Type, tensor
-from ...declaration import UnknownError
-from ..cpp.objects import integer, plain, scalar_attribute, shape_of, static_shape_of, type_of
-from ..native import native
+from irstep.ir.attributes import ArrayAttr, Attribute, BoolAttr, IntAttr, ListAttr, TextAttr
+from irstep.ir.build import build, constant, dense
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.elements import dtype_of, float_limits
+from irstep.ir.quantized import uniform_of
+from irstep.ir.types import I64, ComplexType, Type, tensor
+from irstep.rewrites.rules.rule import UnknownError
+from irstep.rewrites.tablegen.cpp.objects import (
+    integer,
+    plain,
+    scalar_attribute,
+    shape_of,
+    static_shape_of,
+    type_of,
+)
+from irstep.rewrites.tablegen.native import native
+
 from .mlir import constant_value, dense_attribute, enum_attribute, integers, scalar_of_type, vector
 
 _ENUMS = ("ComparisonDirection", "ComparisonType", "FftType", "Precision", "RngDistribution")

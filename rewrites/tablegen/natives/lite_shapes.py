@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 
-from ....ir.attributes import Attribute
-from ....ir.build import build, constant, dense
-from ....ir.core import Op, Value
-from ....ir.dense import ElementsAttr
-from ....ir.dialects.access import int_attr
-from ....ir.dialects.definition import InvalidOpError
-from ....ir.dialects.shapes import broadcast_shapes
-from ....ir.types import I32, Dim, Shape, TensorType, Type, tensor
-from ..cpp.classes import is_dense, is_splat
-from ..cpp.objects import op_of, shape_of, static_shape_of, type_of
-from ..native import native
+from irstep.ir.attributes import Attribute
+from irstep.ir.build import build, constant, dense
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.dialects.access import int_attr
+from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.shapes import broadcast_shapes
+from irstep.ir.types import I32, Dim, Shape, TensorType, Type, tensor
+from irstep.rewrites.tablegen.cpp.classes import is_dense, is_splat
+from irstep.rewrites.tablegen.cpp.objects import op_of, shape_of, static_shape_of, type_of
+from irstep.rewrites.tablegen.native import native
+
 from .mlir import constant_value, integers, vector
 
 

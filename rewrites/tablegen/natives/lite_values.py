@@ -6,16 +6,24 @@ import math
 
 import numpy as np
 
-from ....ir.attributes import Attribute, BoolAttr, ListAttr
-from ....ir.build import build, constant, dense
-from ....ir.core import Value
-from ....ir.dense import ElementsAttr
-from ....ir.elements import Array, compact
-from ....ir.types import F32, I32, I64, Type, tensor
-from ..cpp.classes import is_dense, is_splat
-from ..cpp.methods import reshaped
-from ..cpp.objects import need, op_of, plain, scalar_attribute, static_shape_of, type_of
-from ..native import native
+from irstep.ir.attributes import Attribute, BoolAttr, ListAttr
+from irstep.ir.build import build, constant, dense
+from irstep.ir.core import Value
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.elements import Array, compact
+from irstep.ir.types import F32, I32, I64, Type, tensor
+from irstep.rewrites.tablegen.cpp.classes import is_dense, is_splat
+from irstep.rewrites.tablegen.cpp.methods import reshaped
+from irstep.rewrites.tablegen.cpp.objects import (
+    need,
+    op_of,
+    plain,
+    scalar_attribute,
+    static_shape_of,
+    type_of,
+)
+from irstep.rewrites.tablegen.native import native
+
 from .mlir import constant_value, enum_attribute, integers, scalar_of_type, vector
 
 _BINARY = frozenset({"tfl.add", "tfl.sub", "tfl.div", "tfl.mul"})

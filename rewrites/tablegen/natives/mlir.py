@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ....ir import attributes, types
-from ....ir.attributes import Attribute, TextAttr
-from ....ir.build import dense
-from ....ir.core import Op, Value
-from ....ir.dense import DenseAttr, ElementsAttr
-from ....ir.dialects.access import CONSTANTS
-from ....ir.elements import dtype_of
-from ....ir.types import ScalarType, Type, tensor
-from ..cpp.methods import tensor_type
-from ..cpp.objects import (
+from irstep.ir import attributes, types
+from irstep.ir.attributes import Attribute, TextAttr
+from irstep.ir.build import dense
+from irstep.ir.core import Op, Value
+from irstep.ir.dense import DenseAttr, ElementsAttr
+from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.elements import dtype_of
+from irstep.ir.types import ScalarType, Type, tensor
+from irstep.rewrites.tablegen.cpp.methods import tensor_type
+from irstep.rewrites.tablegen.cpp.objects import (
     Output,
     integer,
     need,
@@ -24,7 +24,7 @@ from ..cpp.objects import (
     static_shape_of,
     type_of,
 )
-from ..native import native
+from irstep.rewrites.tablegen.native import native
 
 
 def constant_value(thing: object) -> Attribute | None:

@@ -6,17 +6,24 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from ....ir.attributes import Attribute, StringAttr, SymbolAttr, TypeAttr, UnitAttr, float_literal
-from ....ir.build import AttributeLike, build
-from ....ir.core import Block, Op, Region, Value, clone
-from ....ir.dense import ElementsAttr
-from ....ir.edits import Place
-from ....ir.module import find_symbol
-from ....ir.quantized import is_quantized, uniform_of
-from ....ir.types import F64, FunctionType, TextType, Type, tensor
-from ...declaration import UnknownError
-from ..cpp.objects import integer, need, op_of, plain, value_of
-from ..native import Site, native
+from irstep.ir.attributes import (
+    Attribute,
+    StringAttr,
+    SymbolAttr,
+    TypeAttr,
+    UnitAttr,
+    float_literal,
+)
+from irstep.ir.build import AttributeLike, build
+from irstep.ir.core import Block, Op, Region, Value, clone
+from irstep.ir.dense import ElementsAttr
+from irstep.ir.edits import Place
+from irstep.ir.module import find_symbol
+from irstep.ir.quantized import is_quantized, uniform_of
+from irstep.ir.types import F64, FunctionType, TextType, Type, tensor
+from irstep.rewrites.rules.rule import UnknownError
+from irstep.rewrites.tablegen.cpp.objects import integer, need, op_of, plain, value_of
+from irstep.rewrites.tablegen.native import Site, native
 
 _LIFTED = "tf_quant.composite_function"
 _NARROWEST_RANGE = 1e-6

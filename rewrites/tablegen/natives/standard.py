@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from ....ir.attributes import FloatAttr
-from ..cpp.objects import Cursor, Elements, integer, need, range_of
-from ..native import native
+from irstep.ir.attributes import FloatAttr
+from irstep.rewrites.tablegen.cpp.objects import Cursor, Elements, integer, need, range_of
+from irstep.rewrites.tablegen.native import native
 
 
 def _tested(*arguments: object) -> Iterable[object]:

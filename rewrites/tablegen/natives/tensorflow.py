@@ -6,14 +6,15 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ....ir.attributes import Attribute, BoolAttr, StringAttr, SymbolAttr
-from ....ir.build import build, constant, dense
-from ....ir.core import Op, Value
-from ....ir.editor import Editor
-from ....ir.module import find_symbol, function_type
-from ....ir.types import F32, I32, I64, HandleType, Type, tensor
-from ..cpp.objects import need, op_of, plain
-from ..native import Site, native
+from irstep.ir.attributes import Attribute, BoolAttr, StringAttr, SymbolAttr
+from irstep.ir.build import build, constant, dense
+from irstep.ir.core import Op, Value
+from irstep.ir.editor import Editor
+from irstep.ir.module import find_symbol, function_type
+from irstep.ir.types import F32, I32, I64, HandleType, Type, tensor
+from irstep.rewrites.tablegen.cpp.objects import need, op_of, plain
+from irstep.rewrites.tablegen.native import Site, native
+
 from .mlir import scalar_of_type, vector
 
 

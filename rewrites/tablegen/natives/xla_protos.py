@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from ....ir.attributes import Attribute, ListAttr, StringAttr, TextAttr
-from ..native import native
+from irstep.ir.attributes import Attribute, ListAttr, StringAttr, TextAttr
+from irstep.rewrites.tablegen.native import native
+
 from .mlir import enum_attribute
 
 _PRECISIONS = ("DEFAULT", "HIGH", "HIGHEST")

@@ -1,0 +1,1 @@
+"""What each op costs, in each cost model."""

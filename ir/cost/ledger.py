@@ -1,0 +1,370 @@
+"""A module's costs, kept up to date from its changes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import attrgetter
+
+from irstep.ir.collector import collector_paused
+from irstep.ir.core import Op, Value
+from irstep.ir.editor import Change
+from irstep.ir.edits import PlaceBlock, PlaceOp, SetAttributes, SetOperands
+from irstep.ir.module import Module
+
+from .call_graph import CallGraph, Name, name_of
+from .footprint import Size
+from .liveness import Liveness
+from .models import MODELS as MODELS
+from .models import UNITS as UNITS
+from .models import Cost as Cost
+from .models import CostChange as CostChange
+from .models import leading_model as leading_model
+from .models import summed
+from .op_cost import (
+    CLUSTER,
+    STORED,
+    VARIABLES,
+    Meter,
+    has_scalar_body,
+    is_stored,
+    largest_argument,
+    takes_unweighed_variable,
+)
+
+_NOTHING = Cost()
+_OUT_OF_SIGHT = Cost(assumed=1, assumed_flops=1, assumed_bytes=1, assumed_peak=1)
+
+
+@dataclass(eq=False)
+class _Function:
+    """`own` is the sum over its ops, and `call` what a call of it adds to the caller."""
+
+    op: Op
+    name: Name
+    largest: Size
+    arguments: Size
+    takes_variable: bool
+    own: Cost = _NOTHING
+    call: Cost = _NOTHING
+
+
+@dataclass
+class _Stale:
+    """What has to be looked at again."""
+
+    ops: dict[Op, None] = field(default_factory=dict)
+    names: dict[Name, None] = field(default_factory=dict)
+
+
+@lru_cache(maxsize=256)
+def _without_work(cost: Cost) -> Cost:
+    """The cost of an op in a scalar body, whose work the op around it has counted."""
+    return cost._replace(flops=0, bytes=0)
+
+
+def _reach(change: Change) -> tuple[dict[Op, None], list[Value]]:
+    """The ops whose cost or place a change may alter, and the operands that it took or gave."""
+    ops = [*change.added, *change.removed, *change.modified]
+    values: list[Value] = []
+    for edit in change.edits:
+        if isinstance(edit, SetOperands):
+            values += edit.old + edit.new
+        elif isinstance(edit, PlaceOp) and edit.old and edit.new:
+            ops += edit.op.walk()
+        elif isinstance(edit, PlaceBlock) and edit.old and edit.new:
+            ops += (inner for op in edit.block for inner in op.walk())
+        elif isinstance(edit, SetAttributes) and edit.old.get(CLUSTER) != edit.new.get(CLUSTER):
+            ops += (user for result in edit.op.results for user in result.users)
+    # FLOP rules read constants through Identity ops.
+    sources = [op for op in change.modified if op.name in STORED or op.name == "tf.Identity"]
+    seen = set(sources)
+    for source in sources:
+        for user in (user for result in source.results for user in result.users):
+            # A return reads no constant, and may have thousands of operands.
+            if user.name != "func.return":
+                ops.append(user)
+            if user.name == "tf.Identity" and user not in seen:
+                seen.add(user)
+                sources.append(user)
+    for value in values + [value for op in ops for value in op.operands]:
+        if value.op is not None and CLUSTER in value.op.attributes:
+            ops.append(value.op)
+    for parent in dict.fromkeys(op.parent for op in ops):
+        if parent is not None and has_scalar_body(parent):
+            ops.append(parent)
+    for edit in change.edits:
+        for place in (edit.old, edit.new) if isinstance(edit, PlaceOp) else ():
+            if place and place.block.parent and has_scalar_body(place.block.parent):
+                ops.append(place.block.parent)
+    return dict.fromkeys(ops), values
+
+
+class Ledger:
+    """The cost of each op that is in a function or holds weights, and the module's total.
+
+    A call's FLOPs and bytes are its callee's, so the total takes those from the functions that
+    nothing calls, and the peak from the highest of them. The other figures are plain sums.
+    """
+
+    def __init__(self, module: Module) -> None:
+        self.costs: dict[Op, Cost] = {}
+        self._module = module
+        self._meter = Meter()
+        with collector_paused():
+            self._start()
+
+    def update(self, change: Change) -> None:
+        """Follow a change that was just made, or just undone."""
+        touched, released = _reach(change)
+        stale = _Stale()
+        for op in [op for op in touched if op.name == "func.func"]:
+            if self._refile(op, stale):
+                touched.update(dict.fromkeys(op.walk()))
+        calls = {op: self._graph.calls.get(op) for op in touched}
+        for op in touched:
+            self._leave(op, stale)
+        for op in touched:
+            self._enter(op, stale)
+        moved = [op for op in touched if self._graph.calls.get(op) != calls[op]]
+        if moved and (
+            self._graph.has_cycles
+            or any(op in self._graph.calls and self._graph.closes_cycle(op) for op in moved)
+        ):
+            # Which calls are recursive is a fact about the whole call graph.
+            self._start()
+            return
+        followed = {op: None for op in touched if op in self._homes or op not in self.costs}
+        self._live.follow(followed, released)
+        stale.ops.update((op, None) for op in touched if op.regions or op in self._graph.calls)
+        self._settle(stale)
+        self._add_up()
+
+    def _start(self) -> None:
+        self.costs.clear()
+        self._graph = CallGraph()
+        self._live = Liveness(self.costs, self._held)
+        self._functions: dict[Op, _Function] = {}
+        self._named: dict[Name, _Function] = {}
+        self._homes: dict[Op, _Function] = {}
+        self._roots: dict[Name, Cost] = {}
+        self._variables: dict[Op, tuple[object, int]] = {}
+        self._handles: Counter[tuple[object, int]] = Counter()
+        self._unsure_peaks: dict[Op, Op] = {}
+        """Each op whose peak is assumed, and the op around it, whose peak then is too."""
+        self._unsure_within: Counter[Op] = Counter()
+        self._sum = self._run = _NOTHING
+        holders: dict[Name, dict[Op, None]] = {}
+        for op in self._module.functions:
+            function = self._file(op)
+            holders.setdefault(function.name, {}).update(self._enter_all(function))
+        modules = [self._module.op]
+        for module in modules:
+            for op in module.children():
+                if op.name == "builtin.module":
+                    modules.append(op)
+                else:
+                    self._enter(op, _Stale())
+        for name in dict.fromkeys([*self._graph.callees_first(), *holders]):
+            self._settle(_Stale(holders.get(name, {}), {name: None}), upwards=False)
+        self._add_up()
+
+    def _enter_all(self, function: _Function) -> dict[Op, None]:
+        """`_enter` for a whole function, in bulk. Gives the ops that hold or name other code."""
+        ops = list(function.op.walk())[1:]
+        costs, measure, largest = self.costs, self._meter.measure, function.largest
+        holders: dict[Op, None] = {}
+        for op in ops:
+            costs[op], refers = measure(op, largest)
+            if refers:
+                self._graph.add(op, function.name)
+                holders[op] = None
+            elif op.name in VARIABLES:
+                self._add_handle(op)
+            if costs[op].assumed_peak:
+                self._note_peak(op, _Stale())
+        for holder in filter(attrgetter("regions"), ops):
+            if not has_scalar_body(holder):
+                holders[holder] = None
+                continue
+            for op in holder.children():
+                costs[op] = _without_work(costs[op])
+        counts = Counter(map(costs.__getitem__, ops))
+        function.own = summed(
+            cost if count == 1 else _NOTHING.plus(cost, count) for cost, count in counts.items()
+        )
+        self._sum = self._sum.plus(function.own)
+        self._homes.update(dict.fromkeys(ops, function))
+        self._live.enter(ops)
+        return holders
+
+    def _file(self, op: Op) -> _Function:
+        arguments = self._meter.weigh(op.body.arguments)
+        function = _Function(
+            op, name_of(op), largest_argument(op), arguments, takes_unweighed_variable(op)
+        )
+        self._functions[op] = self._named[function.name] = function
+        return function
+
+    def _refile(self, op: Op, stale: _Stale) -> bool:
+        """Follow a change to a function itself. True if that bears on all the ops in it."""
+        known = self._functions.get(op)
+        present = bool(op.regions and op.regions[0].blocks) and self._is_top_level(op)
+        if known is not None:
+            stale.names[known.name] = None
+            if present and (known.name, known.largest) == (name_of(op), largest_argument(op)):
+                known.arguments = self._meter.weigh(op.body.arguments)
+                known.takes_variable = takes_unweighed_variable(op)
+                return False
+            del self._functions[op]
+            if self._named.get(known.name) is known:
+                del self._named[known.name]
+            stale.ops.update(dict.fromkeys(self._graph.sites(known.name)))
+        if present:
+            name = self._file(op).name
+            stale.names[name] = None
+            stale.ops.update(dict.fromkeys(self._graph.sites(name)))
+        return True
+
+    def _is_top_level(self, op: Op) -> bool:
+        scope = op.parent
+        while scope is not None and scope is not self._module.op and scope.name == "builtin.module":
+            scope = scope.parent
+        return scope is self._module.op
+
+    def _leave(self, op: Op, stale: _Stale) -> None:
+        if op not in self.costs:
+            return
+        self._book(op, _NOTHING, stale)
+        del self.costs[op]
+        self._homes.pop(op, None)
+        if op in self._graph.calls:
+            stale.names.update(dict.fromkeys(self._graph.remove(op)))
+        if op in self._variables:
+            variable = self._variables.pop(op)
+            self._handles[variable] -= 1
+            if self._handles[variable]:
+                self._sum = self._sum.plus(Cost(weights=variable[1]))
+
+    def _enter(self, op: Op, stale: _Stale) -> None:
+        scope = op.parent
+        while scope is not None and scope not in self._functions:
+            scope = scope.parent
+        if scope is None:
+            if self._is_top_level(op) and (outside := self._meter.outside(op)):
+                self._book(op, outside, stale)
+            return
+        function = self._homes[op] = self._functions[scope]
+        cost, refers = self._measure(op, function)
+        self._book(op, cost, stale)
+        if refers:
+            stale.names.update(dict.fromkeys(self._graph.add(op, function.name)))
+        elif op.name in VARIABLES:
+            self._add_handle(op)
+
+    def _add_handle(self, op: Op) -> None:
+        """Several handles of one variable weigh as one."""
+        name = op.attr("shared_name")
+        variable = (op.attr("container", ""), name) if name else op, self.costs[op].weights
+        self._variables[op] = variable
+        if self._handles[variable]:
+            self._sum = self._sum.plus(Cost(weights=variable[1]), -1)
+        self._handles[variable] += 1
+
+    def _book(self, op: Op, cost: Cost, stale: _Stale) -> None:
+        difference = cost.plus(self.costs.get(op, _NOTHING), -1)
+        self.costs[op] = cost
+        self._sum = self._sum.plus(difference)
+        if op in self._homes:
+            self._note_peak(op, stale)
+            function = self._homes[op]
+            function.own = function.own.plus(difference)
+            stale.names[function.name] = None
+
+    def _note_peak(self, op: Op, stale: _Stale) -> None:
+        if (around := self._unsure_peaks.pop(op, None)) is not None:
+            self._unsure_within[around] -= 1
+            if not self._unsure_within[around]:
+                del self._unsure_within[around]
+                stale.ops[around] = None
+        if self.costs[op].assumed_peak and (around := op.parent) is not None:
+            self._unsure_peaks[op] = around
+            self._unsure_within[around] += 1
+            stale.ops[around] = None
+
+    def _measure(self, op: Op, function: _Function) -> tuple[Cost, bool]:
+        cost, refers = self._meter.measure(op, function.largest)
+        if op.parent is not None and has_scalar_body(op.parent):
+            cost = _without_work(cost)
+        return cost, refers
+
+    def _with_inner_code(self, op: Op) -> Cost:
+        """The cost of an op with the functions that it calls and the peak of its regions."""
+        function = self._homes[op]
+        cost = self._measure(op, function)[0]
+        peaks = [cost.peak, 0 if has_scalar_body(op) else self._peak_inside(op)]
+        if op in self._unsure_within and not has_scalar_body(op):
+            cost = cost._replace(assumed=1, assumed_peak=1)
+        for name in self._graph.calls[op][1] if op in self._graph.calls else ():
+            seen = name in self._named and not self._graph.is_recursive(function.name, name)
+            call = self._named[name].call if seen else _OUT_OF_SIGHT
+            cost = cost.plus(call)
+            peaks.append(call.peak)
+        doubts = [min(count, 1) for count in cost[len(MODELS) :]]
+        return Cost(*cost[: len(MODELS)], *doubts)._replace(peak=max(peaks))
+
+    def _peak_inside(self, op: Op) -> int:
+        peaks = self._live.peaks
+        return max((peaks.get(b, 0) for region in op.regions for b in region.blocks), default=0)
+
+    def _held(self, op: Op, result: Value) -> int:
+        if is_stored(op) or op.name in VARIABLES:
+            return 0
+        return self._meter.footprint(result.type).amount
+
+    def _settle(self, stale: _Stale, upwards: bool = True) -> None:
+        """Carry changes from blocks to the ops around them, and from functions to their calls."""
+        while stale.ops or stale.names:
+            ops, stale.ops = stale.ops, {}
+            for op in ops:
+                if op in self._homes and (cost := self._with_inner_code(op)) != self.costs[op]:
+                    self._book(op, cost, stale)
+                    self._live.resized(op)
+            for block in self._live.settle():
+                if block.parent in self._functions:
+                    stale.names[self._functions[block.parent].name] = None
+                elif block.parent is not None and not has_scalar_body(block.parent):
+                    stale.ops[block.parent] = None
+            if not stale.ops:
+                names, stale.names = stale.names, {}
+                for name in names:
+                    if self._summarize(name) and upwards:
+                        stale.ops.update(dict.fromkeys(self._graph.sites(name)))
+
+    def _summarize(self, name: Name) -> bool:
+        """Note what a function costs its callers and the module. True if a call's cost changed."""
+        self._run = self._run.plus(self._roots.pop(name, _NOTHING), -1)
+        function = self._named.get(name)
+        if function is None:
+            return False
+        own, before = function.own, function.call
+        doubts = own.assumed_flops > 0, own.assumed_bytes > 0, own.assumed_peak > 0
+        peak = self._peak_inside(function.op)
+        function.call = Cost(0, own.flops, own.bytes, peak, 0, 0, any(doubts), *doubts)
+        if not self._graph.is_called(name):
+            held, unsure = function.arguments
+            root = Cost(0, own.flops, own.bytes, peak + held, assumed_peak=unsure)
+            root = root._replace(assumed_weights=function.takes_variable)
+            self._roots[name] = root
+            self._run = self._run.plus(root)
+        return function.call != before
+
+    def _add_up(self) -> None:
+        self.total = self._sum._replace(
+            flops=self._run.flops,
+            bytes=self._run.bytes,
+            peak=max(map(attrgetter("peak"), self._roots.values()), default=0),
+            assumed_peak=self._sum.assumed_peak + self._run.assumed_peak,
+            assumed_weights=self._sum.assumed_weights + self._run.assumed_weights,
+        )

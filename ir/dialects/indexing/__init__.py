@@ -1,0 +1,1 @@
+"""Ops that take or put elements by index."""

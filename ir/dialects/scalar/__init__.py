@@ -1,1 +1,0 @@
-"""The arith, scf, cf, shape and tensor dialects."""

@@ -1,0 +1,1 @@
+"""MLIR's own dialects: arith, cf, scf, shape and tensor."""

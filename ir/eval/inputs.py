@@ -1,0 +1,222 @@
+"""What a function takes and gives, by the names that `.npz` files use for them."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from irstep.ir.analysis.state import (
+    global_tensors,
+    initializers,
+    is_resource,
+    saved_value,
+    stored_variables,
+    variable_handles,
+    variable_identities,
+)
+from irstep.ir.core import Op
+from irstep.ir.dialects.array.absent import Absent
+from irstep.ir.dialects.hlo.control import Tuple
+from irstep.ir.dialects.runtime import Datum, Handle, UnsupportedError, Variable
+from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.elements import Array, dtype_of, is_float, is_integer
+from irstep.ir.errors import IrstepError
+from irstep.ir.files import is_compressed, write_atomically
+from irstep.ir.types import NONE, HandleType, TupleType, Type, shapes_compatible
+
+from .interpreter import Interpreter
+
+Inputs = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One input. `type` is the tensor's, also for a variable; None if that is not stated.
+    `label` is its name in the IR. A `stored` variable gets its value from the module."""
+
+    key: str
+    label: str
+    type: Type | None
+    variable: bool = False
+    stored: bool = False
+
+
+def held_type(type_: Type) -> Type | None:
+    """For a resource, the type of its value."""
+    element = type_.element
+    return element.subtypes[0] if isinstance(element, HandleType) and element.subtypes else None
+
+
+def _slots_in(key: str, label: str, type_: Type) -> list[Slot]:
+    """The members of a tuple are `arg0_0…`."""
+    if isinstance(type_, TupleType):
+        members = enumerate(type_.members)
+        return [slot for i, t in members for slot in _slots_in(f"{key}_{i}", f"{label}[{i}]", t)]
+    if is_resource(type_):
+        return [Slot(key, label, held_type(type_), True)]
+    return [] if type_ == NONE else [Slot(key, label, type_)]
+
+
+def slots_of(function: Op) -> list[Slot]:
+    """The arguments as `arg0…`, then each variable that is reached by its `shared_name`."""
+    twins, stored = _twin_arguments(function), stored_variables(function)
+    slots = {
+        slot.key: slot
+        for a in function.body.arguments
+        for slot in _slots_in(f"arg{a.index}", a.name, a.type)
+        if slot.key not in twins
+    }
+    for key, handle in variable_handles([function]).items():
+        slots.setdefault(key, Slot(key, key, held_type(handle.result.type), True))
+    return [replace(slot, stored=key in stored) for key, slot in slots.items()]
+
+
+def _twin_arguments(function: Op) -> dict[str, str]:
+    """For a resource argument that is stated to be the same variable as an earlier one, that."""
+    firsts: dict[object, str] = {}
+    twins = {}
+    for index, identity in variable_identities(function).items():
+        if (first := firsts.setdefault(identity, f"arg{index}")) != f"arg{index}":
+            twins[f"arg{index}"] = first
+    return twins
+
+
+def fit_inputs(function: Op, given: Inputs) -> dict[str, Array]:
+    """`given` checked against the function and in its dtypes. Keys that start with `result`,
+    `before` or `after` are outputs kept in the same file, and are passed over."""
+    slots = {slot.key: slot for slot in slots_of(function)}
+    takes = ", ".join(f"{key} ({slot.type})" for key, slot in list(slots.items())[:8])
+    takes = (takes + (f" and {len(slots) - 8} more" if len(slots) > 8 else "")) or "no input"
+    stray = [k for k in given if k not in slots and not k.startswith(("result", "before", "after"))]
+    needed = (key for key, slot in slots.items() if key.startswith("arg") and not slot.stored)
+    missing = [key for key in needed if key not in given]
+    if stray:
+        raise IrstepError(f"the inputs have '{stray[0]}', but @{function.symbol} takes {takes}")
+    if missing:
+        raise IrstepError(f"the inputs lack {missing[0]}: @{function.symbol} takes {takes}")
+    return {key: _fit(given[key], slot) for key, slot in slots.items() if key in given}
+
+
+def _fit(values: Array, slot: Slot) -> Array:
+    if slot.type is None:
+        return values
+    if not shapes_compatible(values.shape, slot.type.shape):
+        shape = shape_text(values.shape)
+        raise IrstepError(f"{slot.key} has the shape {shape}, but {slot.label} is {slot.type}")
+    dtype = dtype_of(slot.type)
+    if values.dtype == dtype:
+        return values
+    # NumPy saves bf16 and f8 as raw bytes.
+    if values.dtype.kind == "V" and values.dtype.itemsize == dtype.itemsize:
+        return values.view(dtype)
+    textual = values.dtype.kind in "USO"
+    if textual and dtype.kind == "O":
+        return values.astype(str).astype(object)
+    if not textual and dtype.kind != "O" and (values.dtype.kind != "c" or dtype.kind == "c"):
+        with np.errstate(all="ignore"):
+            fitted = values.astype(dtype)
+        if not (is_integer(dtype) or dtype.kind == "b") or (fitted == values).all():
+            return fitted
+    raise IrstepError(f"{slot.key} holds {values.dtype} values that do not fit {slot.type}")
+
+
+def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
+    """The function's arguments. Its variables, resource arguments too, go into `interpreter`."""
+    positional, twins = set(), _twin_arguments(function)
+    for initializer in initializers(function):
+        interpreter.run(initializer, [])
+    for key, holder in global_tensors(function).items():
+        if key not in inputs and key not in twins:
+            interpreter.variables[key] = Variable(key, interpreter.admit(saved_value(holder)))
+
+    def bound(key: str, type_: Type) -> Datum:
+        positional.add(key)
+        if type_ == NONE:
+            return Absent()
+        if isinstance(type_, TupleType):
+            return Tuple(tuple(bound(f"{key}_{i}", t) for i, t in enumerate(type_.members)))
+        if is_resource(type_) and (key in twins or key not in inputs):
+            return interpreter.variables[twins.get(key, key)]
+        values = interpreter.admit(inputs[key])
+        if is_resource(type_):
+            return interpreter.variables.setdefault(key, Variable(key, values))
+        return values
+
+    arguments = [bound(f"arg{a.index}", a.type) for a in function.body.arguments]
+    for key in inputs:
+        if key not in positional:
+            interpreter.variables[key] = Variable(key, interpreter.admit(inputs[key]))
+    return arguments
+
+
+def evaluate(
+    interpreter: Interpreter, function: Op, inputs: Inputs, calls: int = 1
+) -> dict[str, Array]:
+    """The results as `result0…`, then each variable's final value under its own key. The results
+    of further `calls`, which see what the first one left in the variables, are `again0…`."""
+    arguments, outputs = bind(interpreter, function, inputs), dict[str, Array]()
+    for call in range(calls):
+        for index, result in enumerate(interpreter.run(function, arguments)):
+            _flatten(f"{'again' if call else 'result'}{index}", result, outputs)
+    states = {key: variable.value for key, variable in interpreter.variables.items()}
+    return outputs | {key: value for key, value in states.items() if value is not None}
+
+
+def _flatten(key: str, datum: Datum | None, outputs: dict[str, Array]) -> None:
+    if isinstance(datum, Variable):
+        _flatten(key, datum.value, outputs)
+    elif isinstance(datum, Handle):
+        # A tuple or a list is known by the members that it holds.
+        fields = [v for v in getattr(datum, "__dict__", {}).values() if isinstance(v, Sequence)]
+        if not fields and getattr(datum, "__dict__", None):
+            raise UnsupportedError(f"a result of the kind {type(datum).__name__} is unsupported")
+        for index, member in enumerate(fields[0] if fields else ()):
+            if isinstance(member, Handle | np.ndarray):
+                _flatten(f"{key}_{index}", member, outputs)
+    elif datum is not None:
+        outputs[key] = datum
+
+
+def load_npz(path: str | Path) -> dict[str, Array]:
+    try:
+        with (gzip.open if is_compressed(Path(path)) else open)(path, "rb") as file:
+            return read_npz(file, str(path))
+    except OSError as error:
+        raise IrstepError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def read_npz(file: IO[bytes] | gzip.GzipFile, name: str) -> dict[str, Array]:
+    try:
+        if not zipfile.is_zipfile(file):
+            raise IrstepError(f"{name} is not an .npz file: make one with numpy.savez")
+        file.seek(0)
+        with np.load(file, allow_pickle=False) as archive:
+            return {key: np.asarray(archive[key]) for key in archive.files}
+    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise IrstepError(f"cannot read {name}: {error}") from error
+
+
+def save_npz(path: Path, arrays: Inputs) -> None:
+    write_atomically(path, npz_bytes(arrays))
+
+
+def npz_bytes(arrays: Inputs) -> bytes:
+    """NumPy's format has no bf16, f8 or i4, so those are saved in a wider dtype."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for key, values in arrays.items():
+            if values.dtype.kind == "O":
+                values = values.astype(str)
+            elif values.dtype.type.__module__ != "numpy":
+                values = values.astype(np.float32 if is_float(values.dtype) else np.int8)
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                np.save(member, values, allow_pickle=False)
+    return buffer.getvalue()

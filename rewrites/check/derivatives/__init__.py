@@ -1,0 +1,1 @@
+"""Checks a gradient step against finite differences."""

@@ -1,0 +1,1 @@
+"""Judges two sides on one probe."""

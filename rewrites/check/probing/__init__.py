@@ -1,0 +1,1 @@
+"""Chooses the inputs that a check tries."""

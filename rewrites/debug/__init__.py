@@ -1,0 +1,1 @@
+"""Questions about a run: why not, where to stop, and what if."""

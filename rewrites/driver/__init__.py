@@ -1,0 +1,1 @@
+"""Applies rules to a module, one step at a time."""

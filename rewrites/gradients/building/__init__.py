@@ -1,0 +1,1 @@
+"""What gradient rules build their ops with."""

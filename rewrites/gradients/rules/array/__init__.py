@@ -1,0 +1,1 @@
+"""Gradients of the ops that move elements."""

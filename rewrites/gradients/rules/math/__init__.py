@@ -1,0 +1,1 @@
+"""Gradients of arithmetic, functions, products and reductions."""

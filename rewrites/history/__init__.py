@@ -1,0 +1,1 @@
+"""Steps, and the timeline and branches that hold them."""

@@ -1,0 +1,1 @@
+"""Finds the rules that flags name, and lines up their stages."""

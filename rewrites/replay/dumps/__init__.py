@@ -1,0 +1,1 @@
+"""Reads a compiler's logs and folders as a row of states."""

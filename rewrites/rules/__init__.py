@@ -1,0 +1,1 @@
+"""What a rule is, and how its pattern is matched."""

@@ -1,0 +1,1 @@
+"""Opens an input, and turns a request into a run."""

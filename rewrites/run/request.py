@@ -1,0 +1,188 @@
+"""A request: all that a command line asks for. It opens into runs, and reads back as a command."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from irstep.ir.cost.ledger import leading_model
+from irstep.ir.errors import IrstepError
+from irstep.ir.eval.inputs import Inputs, load_npz
+from irstep.ir.module import Module
+from irstep.rewrites.check.checker import Checker
+from irstep.rewrites.check.settings import Settings
+from irstep.rewrites.debug.breakpoints import Breakpoint
+from irstep.rewrites.history.branch import Branch
+from irstep.rewrites.history.timeline import DEFAULT_MAX_STEPS, Timeline
+from irstep.rewrites.planning.plan import Plan
+from irstep.rewrites.saved.run import SavedRun, Setting, save_run
+
+from .document import Document, Part, open_document
+
+_NEUTRAL_DIALECTS = ("builtin", "func", "arith", "grad")
+
+
+@dataclass(frozen=True)
+class Request:
+    input: str
+    after: str | None = None
+    part: int | None = None
+    plan: Plan = field(default_factory=Plan)
+    breakpoints: tuple[Breakpoint, ...] = ()
+    inputs_file: str | None = None
+    seed: int = 0
+    strict: bool = False
+    tolerance: float | None = None
+
+    @cached_property
+    def inputs(self) -> Inputs | None:
+        return None if self.inputs_file is None else load_npz(self.inputs_file)
+
+    def start(self, document: Document, number: int, module: Module | None = None) -> Run:
+        """The run of one part of `document`, at step 0."""
+        part = document.parts[number - 1]
+        if part.saved is not None and self.after is None:
+            return self._reopen(part, part.saved)
+        module = module or part.load()
+        if self.after is not None:
+            from irstep.rewrites.replay.dumps.aliases import comparable
+
+            other = open_document(self.after)
+            after = other.choose(number if len(other.parts) > 1 else None, None)[1]
+            module, after = comparable(module, after)
+        timeline = self.plan.timeline(module)
+        rules = [rule for stage in timeline.stages for rule in stage.rules]
+        if self.after is not None:
+            from irstep.rewrites.replay.opening import pair_stage
+
+            timeline.stages.insert(0, pair_stage(after, other.name, rules))
+        elif part.recorded is not None:
+            timeline.stages[:0] = part.recorded(rules)
+        for point in self.breakpoints:
+            point.check_against(timeline)
+        return Run(replace(self, part=number if len(document.parts) > 1 else None), part, timeline)
+
+    def _reopen(self, part: Part, saved: SavedRun) -> Run:
+        """What the plan asks for runs after the end of the branch that was current."""
+        timeline, place = saved.restore()
+        timeline.max_steps = self.plan.max_steps
+        further = self.plan.timeline(timeline.module).stages
+        if further:
+            del timeline.stages[len(timeline.branch.stage_starts) :]
+        for stage in further:
+            timeline.add_stage(stage)
+        if further and timeline.stop is not None:
+            note = (
+                f"nothing is run after the saved steps: they end in a {timeline.stop.reason.value}"
+            )
+            part = replace(part, notes=(*part.notes, note))
+        for point in self.breakpoints:
+            if point not in saved.setting.breakpoints:
+                point.check_against(timeline)
+        points = tuple(dict.fromkeys((*saved.setting.breakpoints, *self.breakpoints)))
+        request = replace(self, part=None, breakpoints=points, seed=self.seed or saved.setting.seed)
+        return Run(request, part, timeline, place)
+
+    def command_line(self, command: str = "") -> str:
+        """The command that asks for this again."""
+        plan = self.plan
+        repeated: dict[str, Sequence[object]] = {
+            "--part": [self.part],
+            "--func": [plan.function],
+            "--before-grad": plan.before_grad,
+            "--wrt": [plan.wrt],
+            "--gradients": plan.gradient_files,
+            "--rules": plan.rules,
+            "--disable": plan.disabled,
+            "-I": plan.options.include_dirs,
+            "--library": [plan.options.library],
+            "--assume": [
+                f"{name}={str(value).lower()}" for name, value in plan.options.assumptions
+            ],
+            "--max-steps": [plan.max_steps] * (plan.max_steps != DEFAULT_MAX_STEPS),
+            "--break": self.breakpoints,
+            "--inputs": [self.inputs_file],
+            "--seed": [self.seed or None],
+            "--tolerance": [self.tolerance],
+        }
+        switches = {"--grad": plan.grad, "--lower": plan.lower, "--strict": self.strict}
+        words = ["irstep", *command.split(), self.input, *filter(None, [self.after])]
+        words += [flag for flag, is_on in switches.items() if is_on]
+        for flag, values in repeated.items():
+            words += [word for value in values if value is not None for word in (flag, str(value))]
+        return shlex.join(words)
+
+
+@dataclass(eq=False)
+class Run:
+    request: Request
+    part: Part
+    timeline: Timeline
+    place: tuple[Branch, int] | None = None
+    """Where a saved run was left."""
+
+    @cached_property
+    def model(self) -> str:
+        """The cost model that suits the input."""
+        return leading_model(self.timeline.module.walk())
+
+    @cached_property
+    def setting(self) -> Setting:
+        """What the run was asked with, now and when it was saved."""
+        request, plan, part, saved = self.request, self.request.plan, self.part, self.part.saved
+        earlier = (
+            saved.setting
+            if saved
+            else Setting(notes=part.notes, failed=part.failed, cut_off=part.cut_off)
+        )
+        gradients = plan.gradients.items() if plan.grad else ()
+        marked = (name for name, rule in gradients if rule.straight_through)
+        return Setting(
+            request.breakpoints,
+            plan.function or earlier.function,
+            plan.grad or earlier.grad,
+            tuple({*earlier.straight_through, *marked}),
+            request.seed,
+            earlier.notes,
+            earlier.inputs if request.inputs is None else request.inputs,
+            earlier.tolerance if request.tolerance is None else request.tolerance,
+            earlier.failed,
+            earlier.cut_off,
+        )
+
+    def save(self, path: Path, breakpoints: Iterable[Breakpoint] | None = None) -> None:
+        """Save at the timeline's present position; by default with the request's breakpoints."""
+        points = self.request.breakpoints if breakpoints is None else tuple(breakpoints)
+        save_run(Path(path), self.timeline, replace(self.setting, breakpoints=points))
+
+    @property
+    def present_model(self) -> str:
+        """The cost model that suits the ops of the current step, which may be of a new dialect."""
+        step = self.timeline.current
+        groups = (step.change.added, step.matched, step.change.modified) if step else ()
+        for ops in groups:
+            if telling := [op for op in ops[:64] if op.dialect not in _NEUTRAL_DIALECTS]:
+                return leading_model(telling)
+        return self.model
+
+    def checker(self, settings: Settings | None = None) -> Checker:
+        """To be made at step 0."""
+        setting, module = self.setting, self.timeline.module
+        settings = replace(
+            settings or Settings(),
+            seed=setting.seed,
+            inputs=setting.inputs,
+            tolerance=setting.tolerance,
+        )
+        function = None if settings.inputs is None else module.function(self.setting.function)
+        return Checker(self.timeline, settings, function, None, self.setting.straight_through)
+
+
+def parse_assumption(text: str) -> tuple[str, bool]:
+    name, _, value = text.rpartition("=")
+    if not name or value not in ("true", "false"):
+        raise IrstepError(f"--assume takes HELPER=true or HELPER=false, not '{text}'")
+    return name, value == "true"

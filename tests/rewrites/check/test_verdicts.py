@@ -1,0 +1,202 @@
+"""The checker's verdicts on pairs of functions and on steps."""
+
+# ruff: noqa: E501 - MLIR types do not wrap
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from irstep.ir import parse
+from irstep.rewrites.check.comparing.compare import Settings, compare
+from irstep.tui.cli.commands.demo import EXAMPLES
+from tests.support import SHARED, needs_shared
+from tests.tui.cli.running import cli, function, write
+
+pytestmark = pytest.mark.usefixtures("scratch")
+XYZ = "%x: T, %y: T, %z: T"
+RULES = "from irstep.rewrites import *\nx, y = variables('x y')\n"
+
+
+def verdict(before, after, type_="tensor<4xf32>", seed=0, inputs=None):
+    sides = [parse(function(body, XYZ, type_=type_)).function() for body in (before, after)]
+    return compare(*sides, Settings(seed, inputs)).verdict.value
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("before", "after", "type_", "expected"),
+    [
+        ("%a = AddV2 %x %y; %a", "%a = AddV2 %y %x; %a", "tensor<?x3xf32>", "same"),
+        ("%a = Sub %x %y; %a", "%a = Sub %y %x; %a", "tensor<*xf32>", "differs"),
+        ("%a = AddV2 %x %y; %b = Sub %a %y; %b", "%x", "tensor<4xf32>", "edge"),
+        ("%a = AddV2 %x %y; %b = Sub %a %y; %b", "%x", "tensor<4xi32>", "same"),
+        ("%a = AddV2 %x %y; %b = Sub %a %y; %b", "%x", "tensor<?xi32>", "differs"),
+        ("%a = Exp %x; %b = Log %a; %b", "%x", "tensor<4xf64>", "edge"),
+        ("%a = Square %x; %b = Sqrt %a; %b", "%x", "tensor<f32>", "differs"),
+        ("%a = Relu6 %x; %a", "%a = Relu %x; %a", "tensor<f16>", "differs"),
+        ("%a = FloorDiv %x %y; %a", "%a = TruncateDiv %x %y; %a", "tensor<4xi32>", "differs"),
+        ("%a = DivNoNan %x %y; %a", "%a = RealDiv %x %y; %a", "tensor<4xf32>", "differs"),
+        ("%a = Round %x; %a", "%a = Floor %x; %a", "tensor<4xbf16>", "differs"),
+        ("%a = Mystery %x; %a", "%a = Mystery %x; %a", "tensor<4xf32>", "unknown"),
+        ("%a = Sub %x %x; %b = RealDiv %a %a; %b", "%y", "tensor<4xf32>", "unknown"),
+        (
+            "%a = AddV2 %x %y; %b = Mul %a %z; %b",
+            "%a = Mul %x %z; %b = Mul %y %z; %c = AddV2 %a %b; %c",
+            "tensor<64xbf16>",
+            "edge",
+        ),
+    ],
+)
+def test_pairs(before, after, type_, expected, seed):
+    assert verdict(before, after, type_, seed) == expected
+
+
+def test_your_own_inputs_are_a_probe():
+    before = "%a = Softsign %x; %b = Floor %a; %c = Relu %b; %c"
+    inputs = {f"arg{i}": np.full(4, 1e30) for i in range(3)}
+    assert verdict(before, "%a = ZerosLike %x; %a", "tensor<4xf64>") == "edge"
+    assert verdict(before, "%a = ZerosLike %x; %a", "tensor<4xf64>", inputs=inputs) == "differs"
+
+
+def test_the_state_of_a_variable_is_a_result():
+    text = """func.func @main(%v: tensor<!tf_type.resource<tensor<2xf32>>>, %x: tensor<2xf32>) {
+      "tf.AssignAddVariableOp"(%v, %x) : (tensor<!tf_type.resource<tensor<2xf32>>>, tensor<2xf32>) -> ()
+      return
+    }"""
+    outcome = compare(parse(text).function(), parse(text.replace("Add", "Sub")).function())
+    assert outcome.verdict.value == "differs" and "after_arg0" in outcome.witness.arrays()
+
+
+def test_indices_stay_in_range_and_reach_its_end():
+    text = """func.func @main(%t: tensor<50xf32>, %i: tensor<8xi32>) -> tensor<8xf32> {
+      %c = "tf.Const"() {value = dense<49> : tensor<i32>} : () -> tensor<i32>
+      %z = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+      %j = "tf.Minimum"(%i, %c) : (tensor<8xi32>, tensor<i32>) -> tensor<8xi32>
+      %y = "tf.GatherV2"(%t, %i, %z) : (tensor<50xf32>, tensor<8xi32>, tensor<i32>) -> tensor<8xf32>
+      return %y : tensor<8xf32>
+    }"""
+    clamped = text.replace("(%t, %i, %z)", "(%t, %j, %z)")
+    found = [
+        compare(parse(text).function(), parse(t).function())
+        for t in (clamped, clamped.replace("<49>", "<40>"))
+    ]
+    assert [outcome.verdict.value for outcome in found] == ["same", "differs"]
+
+
+@needs_shared
+@pytest.mark.parametrize("seed", range(3))
+def test_the_known_miscompiles(seed):
+    for folder in sorted(path for path in (SHARED / "miscompiles").iterdir() if path.is_dir()):
+        result = cli(
+            "check", folder / "before.mlir", folder / "after.mlir", "--json", "--seed", seed
+        )
+        allowed = {"same", "edge"} if folder.name.startswith("ok-") else {"differs"}
+        assert result.json["verdict"] in ({"edge"} if folder.name == "mul-by-zero" else allowed), (
+            folder
+        )
+
+
+def step_verdicts(text, rule):
+    result = cli(
+        "run", write("f.mlir", text), "--rules", write("r.py", RULES + rule), "--check", "--json"
+    )
+    return [step["verdict"] for step in result.json["steps"]]
+
+
+def test_a_rule_that_reaches_past_its_pattern_is_judged_with_what_it_reached():
+    rule = "@rule(tf.Neg(x), where=[condition('c')(lambda m: m[x].op is not None)])\n"
+    rule += "def reach(m): return m[x].op.operands[0]"
+    assert step_verdicts(function("%a = Neg %x; %b = Neg %a; %b"), rule) == ["same"]
+    assert step_verdicts(function("%a = Abs %x; %b = Neg %a; %b"), rule) == ["differs"]
+
+
+def test_an_edit_in_place_is_judged():
+    rule = "@rule(any_op('tf.Sub', 'tf.Mul'), where=[condition('c')(lambda m: m.root.operands[0].index == 0)])\n"
+    rule += "def swap(m): m.editor.set_operands(m.root, m.root.operands[::-1])"
+    text = function("%a = Mul %x %y; %b = Sub %x %z; %a, %b", XYZ, "T, T")
+    assert step_verdicts(text, rule) == ["same", "differs"]
+
+
+def test_a_wrong_gradient_is_caught_at_its_own_step():
+    rules = "from irstep.rewrites import *\n@gradient('tf.Exp')\ndef exp(op, dy): return [dy * op.operands[0]]"
+    path = write("f.mlir", function("%a = Exp %x; %b = Mul %a %a; %c = Tanh %b; %c"))
+    result = cli("grad", path, "--gradients", write("g.py", rules), "--check", "--json")
+    assert result.status == 1
+    assert [s["rule"] for s in result.json["steps"] if s["verdict"] != "same"] == ["grad_Exp"]
+    assert (
+        cli("reduce", path, "--grad", "--gradients", "g.py", "-o", "small.mlir", "--json").json[
+            "ops"
+        ]
+        == 1
+    )
+
+
+@pytest.mark.parametrize("op", ["Sqrt", "Rsqrt", "Reciprocal", "Tanh", "Sigmoid", "Relu6", "Elu"])
+def test_lowering_keeps_a_gradients_values(op):
+    assert (
+        cli("grad", write("f.mlir", function(f"%a = {op} %x; %a")), "--lower", "--check").status
+        == 0
+    )
+
+
+SELECTED_LOG = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %zero = "tf.Const"() {value = dense<0.0> : tensor<4xf32>} : () -> tensor<4xf32>
+  %one = "tf.Const"() {value = dense<1.0> : tensor<4xf32>} : () -> tensor<4xf32>
+  %ok = "tf.Greater"(%x, %zero) : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>
+  %safe = "tf.SelectV2"(%ok, %x, %one) : (tensor<4xi1>, tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  %log = "tf.Log"(INPUT) : (tensor<4xf32>) -> tensor<4xf32>
+  %y = "tf.SelectV2"(%ok, %log, %zero) : (tensor<4xi1>, tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
+}"""
+
+
+@pytest.mark.parametrize(("operand", "expected"), [("%x", "edge"), ("%safe", "same")])
+def test_a_nan_gradient_through_the_branch_not_taken(operand, expected):
+    steps = cli(
+        "grad", write("f.mlir", SELECTED_LOG.replace("INPUT", operand)), "--check", "--json"
+    ).json["steps"]
+    assert next(step["verdict"] for step in steps if step["rule"] == "grad_Log") == expected
+
+
+def test_a_loop_is_reduced():
+    result = cli(
+        "reduce",
+        EXAMPLES / "cycle.mlir",
+        "--rules",
+        EXAMPLES / "cycle.py",
+        "-o",
+        "s.mlir",
+        "--json",
+    )
+    assert result.json["finding"] == "cycle"
+    assert cli("run", "s.mlir", "--rules", EXAMPLES / "cycle.py", "--json").json["stop"] == "cycle"
+
+
+PLANTED = """
+from irstep.rewrites import *
+x, scale, offset, mean, variance = variables("x scale offset mean variance")
+
+@rule(
+    tf.FusedBatchNormV3(x, scale, offset, mean, variance),
+    where=[condition("at 28x28x512")(lambda m: m[x].type.shape == (1, 28, 28, 512))],
+    benefit=2,
+)
+def planted(m):
+    factor = m[scale] * tf.Rsqrt(m[variance] + m.root.attr("epsilon"))
+    return m[x] * factor + (m[offset] - m[mean])
+"""
+
+
+@needs_shared
+def test_a_wrong_rule_among_resnets_steps_is_named_and_reduced():
+    words = SHARED / "models/resnet50.tf.mlir", "--rules", f"batch-norm,{write('p.py', PLANTED)}"
+    steps = cli("run", *words, "--check", "--json").json["steps"]
+    assert len(steps) == 53
+    assert all((s["verdict"] == "differs") == (s["rule"] == "planted") for s in steps)
+    assert {s["verdict"] for s in steps} <= {"same", "edge", "differs"}
+    reduced = cli("reduce", *words, "-o", "small.mlir", "--json").json
+    assert reduced["rule"] == "planted"
+    assert sum(cli("info", "small.mlir", "--json").json["modules"][0]["ops"].values()) < 15
+    assert reduced["command"] in Path("small.mlir").read_text()
+    assert cli(*reduced["command"].split()[1:]).status == 1

@@ -1,0 +1,1 @@
+"""One command in each file, imported when it runs."""

@@ -1,0 +1,1 @@
+"""Writes pictures as SVG, PNG, DOT and HTML."""

@@ -1,0 +1,95 @@
+"""The pictures of a step and of a whole function, ready to export."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from irstep.ir.core import Op
+from irstep.rewrites.check.verdict import Outcome
+from irstep.rewrites.history.step_diff import step_diff, unified
+from irstep.rewrites.history.timeline import Timeline
+from irstep.tui.draw.scene.build import Heat
+from irstep.tui.draw.scene.folding import Look
+from irstep.tui.draw.scene.model import View
+from irstep.tui.draw.scene.sheets import Sheet, function_sheet, step_sheet
+
+from .picture import Picture
+
+_DIFF_LINES = 400
+
+
+def file_name(timeline: Timeline) -> str:
+    source = timeline.module.source
+    return Path(source.name).name if source else "module"
+
+
+def heat_for(timeline: Timeline, model: str | None) -> Heat | None:
+    if model is None:
+        return None
+    costs = timeline.op_costs()
+    top = max((cost.of(model) for cost in costs.values()), default=0)
+    return Heat(model, costs, top, timeline.total(timeline.position).mark(model))
+
+
+def cost_changes(timeline: Timeline, number: int) -> list[str]:
+    return timeline.cost_change(number).words() or ["no change in cost"]
+
+
+def sheet_picture(
+    sheet: Sheet,
+    title: str,
+    subtitle: str = "",
+    notes: tuple[str, ...] = (),
+    view: View = View.BOTH,
+) -> Picture:
+    heat = sheet.scenery.heat
+    legend = (heat.model, "0", heat.top_label) if heat else None
+    scenes = tuple(sheet.scene(band) for band in range(len(sheet.bands)))
+    return Picture(scenes, title, subtitle, notes, view, legend)
+
+
+def step_picture(
+    timeline: Timeline,
+    view: View = View.BOTH,
+    look: Look | None = None,
+    outcome: Outcome | None = None,
+) -> Picture:
+    """The current step's change."""
+    step, look = timeline.current, look or Look()
+    assert step is not None
+    sheet = step_sheet(timeline, look, heat_for(timeline, look.heat), tooltips=True)
+    function = f" · @{step.function.symbol}" if step.function else ""
+    notes = [" · ".join(cost_changes(timeline, timeline.position))]
+    if step.fault is not None:
+        notes = [f"rolled back: {step.fault.message}"]
+    elif outcome is not None:
+        notes.append(f"{outcome.verdict.value}: {outcome.reason}")
+    picture = sheet_picture(
+        sheet,
+        f"step {timeline.position} · {step.cause.rule}",
+        step.cause.formula,
+        (*notes, file_name(timeline) + function),
+        view,
+    )
+    diff = unified(step_diff(timeline))
+    more = [f"  … and {len(diff) - _DIFF_LINES:,} more lines"] * (len(diff) > _DIFF_LINES)
+    return replace(picture, diff=(*diff[:_DIFF_LINES], *more))
+
+
+def function_picture(timeline: Timeline, function: Op, look: Look | None = None) -> Picture:
+    """All of `function`, as it is now."""
+    look = look or Look()
+    sheet = function_sheet(function, look, heat_for(timeline, look.heat), tooltips=True)
+    name = f"@{function.symbol}" if function.symbol else "module"
+    when = f" · after step {timeline.position}" if timeline.position else ""
+    count = f"{sum(1 for _ in function.walk()) - 1:,} ops"
+    return sheet_picture(sheet, f"{file_name(timeline)} · {name}{when}", count)
+
+
+def step_pictures(timeline: Timeline, view: View, look: Look) -> Iterator[Picture]:
+    """Every step's picture, from the first; it moves the timeline to its end."""
+    timeline.seek(0)
+    while timeline.forward() is not None:
+        yield step_picture(timeline, view, look)

@@ -1,0 +1,1 @@
+"""Places the boxes and routes the wires of a scene."""

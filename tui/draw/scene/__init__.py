@@ -1,0 +1,1 @@
+"""Chooses what of the IR is drawn, with its labels and marks."""

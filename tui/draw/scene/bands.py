@@ -1,0 +1,118 @@
+"""Orders a whole function depth-first from its outputs, and cuts that into bands."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from irstep.ir.core import Block, Op, Value, captured_values
+
+from .folding import Folding, Item, Look, Scope, enclosing_scopes, scope_path
+
+SHORTEST, LONGEST = 40, 80
+
+
+def folded_scopes(function: Op, look: Look) -> dict[Op, Scope]:
+    """Each op that lies in a folded scope, with the outermost such scope in its block."""
+    found: dict[Op, Scope] = {}
+    scopes: dict[tuple[str, Block | None], Scope] = {}
+    plain = Folding(look)
+    for op in function.walk() if look.scopes else ():
+        prefixes = enclosing_scopes(scope_path(op))
+        name = next((prefix for prefix in prefixes if prefix in look.scopes), None)
+        if name is not None and op is not function and op.results and not plain.is_folded(op):
+            scope = found[op] = scopes.setdefault((name, op.block), Scope(name))
+            scope.members.append(op)
+    return found
+
+
+def ordered_items(function: Op, folding: Folding) -> list[Item]:
+    """Each box comes soon after those that feed it, and a region's before the op that holds it."""
+    order: list[Item] = []
+    for region in function.regions:
+        for block in region.blocks:
+            _order_block(block, folding, order)
+    return order
+
+
+def cut_bands(order: Sequence[Item]) -> list[Sequence[Item]]:
+    """Runs of 40 to 80 items, each ending where the fewest edges pass."""
+    if len(order) <= LONGEST:
+        return [order]
+    places: dict[Item | None, int] = {item: index for index, item in enumerate(order)}
+    starts = [0] * (len(order) + 1)
+    for index, item in enumerate(order):
+        for value in item.operands if isinstance(item, Op) else ():
+            source = places.get(value.owner if isinstance(value.owner, Op) else None, index)
+            if 0 < index - source <= LONGEST:
+                starts[source + 1] += 1
+                starts[index + 1] -= 1
+    passing = list(accumulate(starts))
+    cuts = [0]
+    while len(order) - cuts[-1] > LONGEST:
+        last = min(cuts[-1] + LONGEST, len(order) - SHORTEST // 2)
+        cuts.append(min(range(cuts[-1] + SHORTEST, last + 1), key=passing.__getitem__))
+    return [order[start:end] for start, end in pairwise([*cuts, len(order)])]
+
+
+def _order_block(block: Block, folding: Folding, order: list[Item]) -> None:
+    ops = list(block)
+    clusters = _clusters(ops)
+    seen: set[Item] = set()
+
+    def needs(item: Item) -> Iterator[Item]:
+        if isinstance(item, Value):
+            return
+        members = item.members if isinstance(item, Scope) else clusters.get(item, (item,))
+        for op in members:
+            values = captured_values(op) if op.regions else op.operands
+            # The operand with the longest history first, so that the others stay beside their user.
+            for value in sorted(values, key=depth_of) if len(values) > 1 else values:
+                source = folding.source_of(value) if value.block is block else None
+                if source is not None and not (isinstance(source, Op) and source in members):
+                    yield source
+
+    depths: dict[Op | Block, int] = {}
+    for op in ops:
+        depths[op] = min([depths.get(value.owner, 0) for value in op.operands], default=0) - 1
+
+    def depth_of(value: Value) -> int:
+        return depths.get(value.owner, 0)
+
+    ends = [op for op in ops if not any(result.user_count for result in op.results)]
+    # In a graph region, ops may feed only each other.
+    for root in (*ends, *ops):
+        start = folding.scopes.get(root, root)
+        if start in seen or folding.is_folded(root):
+            continue
+        seen.update(clusters.get(root, (start,)))
+        stack: list[tuple[Item, Iterator[Item]]] = [(start, needs(start))]
+        while stack:
+            item, pending = stack[-1]
+            for source in pending:
+                if source not in seen:
+                    seen.update(clusters.get(source, (source,)))
+                    stack.append((source, needs(source)))
+                    break
+            else:
+                stack.pop()
+                for member in clusters.get(item, (item,)):
+                    _emit(member, folding, order)
+
+
+def _emit(item: Item, folding: Folding, order: list[Item]) -> None:
+    if isinstance(item, Op):
+        if folding.is_folded(item):
+            return
+        if item.regions and item.symbol is None and not folding.is_collapsed(item):
+            order += ordered_items(item, folding)
+    order.append(item)
+
+
+def _clusters(ops: Sequence[Op]) -> dict[Item, Collection[Op]]:
+    """The members of each op's XLA cluster, which are drawn together."""
+    named: dict[object, dict[Op, None]] = {}
+    for op in ops:
+        if "_XlaCluster" in op.attributes:
+            named.setdefault(op.attr("_XlaCluster"), {})[op] = None
+    return {op: members for members in named.values() for op in members}

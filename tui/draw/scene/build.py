@@ -1,0 +1,227 @@
+"""Makes scenes from IR: of one state, or the union of the states before and after a step."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from irstep.ir.core import Block, Op, Value
+from irstep.ir.cost.models import ASSUMED, Cost
+from irstep.ir.syntax.printer import Printer
+from irstep.rewrites.gradients.placeholder import PLACEHOLDER
+
+from .folding import Edge, Folding, Item, Scope, blocks_around, is_control, key_of, wrapped_op
+from .labels import detail_and_lines, figure, fit, op_title, shape_label, short_name, value_label
+from .model import Feed, Group, Input, Kind, Mark, Node, Output, Scene
+
+_MOST_INPUTS = 10
+_MOST_STUBS = 4
+_PRINTER = Printer(brief=True)
+
+
+@dataclass(frozen=True)
+class Heat:
+    """Heat grows with the square root of cost, so that ops far below the top still show."""
+
+    model: str
+    costs: Mapping[Op, Cost]
+    top: int
+    mark: str = ""
+    """Set if any op's figure is assumed, since that one may be the true top."""
+
+    @property
+    def top_label(self) -> str:
+        return self.mark + figure(self.top)
+
+    def is_assumed(self, ops: Sequence[Op]) -> bool:
+        return any(self.costs[op].is_assumed(self.model) for op in ops if op in self.costs)
+
+    def of(self, ops: Sequence[Op]) -> float:
+        total = sum(self.costs[op].of(self.model) for op in ops if op in self.costs)
+        return math.sqrt(min(total, self.top) / self.top) if self.top > 0 and total > 0 else 0.0
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An item as it is in one state, which is all that a scene needs of that state."""
+
+    node: Node
+    edges: tuple[tuple[Edge, str], ...]
+    outputs: tuple[tuple[Value, tuple[Item, ...]], ...]
+    groups: tuple[Group, ...]
+
+
+class Scenery:
+    """`items` finds what each key of its scenes stands for."""
+
+    def __init__(self, folding: Folding, heat: Heat | None = None, tooltips: bool = False) -> None:
+        self.folding = folding
+        self.heat = heat
+        self.tooltips = tooltips
+        self.items: dict[int, Item] = {}
+        self.marks: dict[Item, Mark] = {}
+        self._outputs: dict[Scope, list[Value]] = {}
+        self._cluster_keys: dict[str, int] = {}
+
+    def scene(self, items: Sequence[Item]) -> Scene:
+        """The scene of `items`, as the module is now."""
+        return self.union({}, {item: self.sight(item) for item in items})
+
+    def sight(self, item: Item) -> Sighting:
+        folding = self.folding
+        edges = tuple((edge, self._label(edge)) for edge in folding.edges(item))
+        outputs = tuple((value, tuple(folding.users_of(value))) for value in self._values(item))
+        groups = self._groups(item)
+        node = replace(self._node(item), group=groups[0].key if groups else None)
+        return Sighting(node, edges, outputs, groups)
+
+    def union(self, before: Mapping[Item, Sighting], after: Mapping[Item, Sighting]) -> Scene:
+        """One scene of both states. Each mapping is in drawing order."""
+        order = _merged(list(before), list(after))
+        present, nodes = set(order), []
+        groups: dict[int, Group] = {}
+        for item in order:
+            old, new = before.get(item), after.get(item)
+            seen = new or before[item]
+            mark = self.marks.get(item, Mark.NONE)
+            inputs = self._inputs(old, seen, present)
+            if seen.node.kind is Kind.PLACEHOLDER and mark is not Mark.REMOVED and inputs:
+                # Wires from every forward op to its placeholder would hide the backward graph.
+                inputs = (_as_stub(inputs[0]), *inputs[1:])
+            outputs = self._output_stubs(seen, present)
+            nodes.append(replace(seen.node, inputs=inputs, outputs=outputs, mark=mark))
+            groups.update((group.key, group) for group in reversed(seen.groups))
+        return Scene(tuple(nodes), tuple(groups.values()))
+
+    def _key(self, item: Item) -> int:
+        key = key_of(item)
+        self.items[key] = item
+        return key
+
+    def _values(self, item: Item) -> list[Value]:
+        if not isinstance(item, Scope):
+            return self.folding.outputs(item)
+        if item not in self._outputs:
+            self._outputs[item] = self.folding.outputs(item)
+        return self._outputs[item]
+
+    def _label(self, edge: Edge) -> str:
+        if edge.value is None:
+            return "region"
+        return value_label(edge.value) if edge.source is None else fit(edge.value.name, 14)
+
+    def _inputs(self, old: Sighting | None, new: Sighting, present: set[Item]) -> tuple[Input, ...]:
+        inputs = []
+        for was, now in zip_longest(old.edges if old else new.edges, new.edges):
+            if was is not None and now is not None and was[0] == now[0]:
+                inputs.append(self._input(now, present, Mark.NONE))
+            else:
+                sides = ((was, Mark.REMOVED), (now, Mark.ADDED))
+                inputs += [self._input(side, present, m) for side, m in sides if side is not None]
+        if len(inputs) <= _MOST_INPUTS:
+            return tuple(inputs)
+        # Keep what changed first, then what has a wire.
+        ranked = sorted(
+            range(len(inputs)),
+            key=lambda i: (inputs[i].mark is Mark.NONE, inputs[i].feed is not Feed.WIRE),
+        )
+        wires = sum(one.feed is Feed.WIRE for one in inputs)
+        kept = sorted(ranked[: max(_MOST_STUBS, min(wires, 4 * _MOST_INPUTS))])
+        rest = [Input(f"…{len(inputs) - len(kept)} more", Feed.FOLDED)] * (len(kept) < len(inputs))
+        return (*(inputs[index] for index in kept), *rest)
+
+    def _input(self, seen: tuple[Edge, str], present: set[Item], mark: Mark) -> Input:
+        (value, source), label = seen
+        if source is None:
+            return Input(label, Feed.FOLDED, mark=mark)
+        values = self._values(source)
+        output = values.index(value) if value is not None and value in values else 0
+        feed = Feed.WIRE if source in present else Feed.STUB
+        return Input(label, feed, self._key(source), output, mark, is_control(value))
+
+    def _output_stubs(self, seen: Sighting, present: set[Item]) -> tuple[Output, ...]:
+        outputs, stubs = [], 0
+        for value, users in seen.outputs:
+            elsewhere = [self._key(user) for user in users if user not in present]
+            stubs += bool(elsewhere)
+            shown = tuple(elsewhere) if stubs <= _MOST_STUBS else ()
+            outputs.append(Output(fit(value.name, 14), shown))
+        # A region's last op gives no value, but has a wire to the op that holds the region.
+        return tuple(outputs) or (Output(""),)
+
+    def _node(self, item: Item) -> Node:
+        key, zoom = self._key(item), self.folding.look.zoom
+        if isinstance(item, Value):
+            detail = fit(shape_label(item.type)) if zoom else ""
+            return Node(key, fit(item.name), detail, kind=Kind.ARGUMENT)
+        ops = item.members if isinstance(item, Scope) else list(item.walk())
+        heat = self.heat.of(ops) if self.heat else None
+        mark = f"{ASSUMED} " if self.heat and self.heat.is_assumed(ops) else ""
+        if isinstance(item, Scope):
+            title, detail = (
+                fit(mark + item.name.rpartition("/")[2]),
+                f"{len(ops)} op{'s' * (len(ops) > 1)}",
+            )
+            return Node(key, title, detail, kind=Kind.SCOPE, heat=heat, tooltip=fit(item.name, 200))
+        title = op_title(item)
+        if self.folding.is_collapsed(item) and (inner := wrapped_op(item)) is not None:
+            is_island = item.name == "tf_executor.island"
+            title = op_title(inner) if is_island else f"{title} {inner.name.partition('.')[2]}"
+        kind = (
+            Kind.OPAQUE
+            if item.opaque
+            else Kind.PLACEHOLDER
+            if item.name == PLACEHOLDER
+            else Kind.OP
+        )
+        tooltip = fit(_PRINTER.summary(item), 400) if self.tooltips else ""
+        detail, lines = detail_and_lines(item, zoom)
+        return Node(key, fit(mark + title), detail, lines, kind=kind, heat=heat, tooltip=tooltip)
+
+    def _groups(self, item: Item) -> tuple[Group, ...]:
+        """Innermost first."""
+        frames = [(id(block), _block_label(block)) for block in blocks_around(item)]
+        if isinstance(item, Op) and isinstance(cluster := item.attr("_XlaCluster"), str):
+            key = self._cluster_keys.setdefault(cluster, -1 - len(self._cluster_keys))
+            frames.insert(0, (key, cluster))
+        parents = [key for key, _ in frames[1:]]
+        return tuple(
+            Group(key, fit(label), parent)
+            for (key, label), parent in zip(frames, [*parents, None], strict=False)
+        )
+
+
+def _as_stub(edge: Input) -> Input:
+    return replace(edge, feed=Feed.STUB) if edge.feed is Feed.WIRE else edge
+
+
+_REGION_NAMES = {"while": ("condition", "body"), "if": ("then", "else")}
+
+
+def _block_label(block: Block) -> str:
+    region, owner = block.region, block.parent
+    assert region is not None and owner is not None
+    label = _PRINTER.label(block) if len(region.blocks) > 1 else ""
+    if block.last is not None and block.last.successors:
+        label += " → " + ", ".join(map(_PRINTER.label, block.last.successors))
+    if owner.name == "func.func":
+        return label
+    index, stem = owner.regions.index(region), owner.name.partition(".")[2].lower()
+    names = _REGION_NAMES.get(stem.removesuffix("region"), ())
+    which = names[index] if len(names) == len(owner.regions) else f"region {index}"
+    return " ".join(filter(None, (short_name(owner.name), which * (len(owner.regions) > 1), label)))
+
+
+def _merged(before: Sequence[Item], after: Sequence[Item]) -> list[Item]:
+    """`after`, with each item that only `before` has put ahead of the next one that both have."""
+    survivors = set(after)
+    ahead: dict[Item, list[Item]] = {}
+    waiting: list[Item] = []
+    for item in before:
+        if item in survivors:
+            ahead[item], waiting = waiting, []
+        else:
+            waiting.append(item)
+    return [each for item in after for each in (*ahead.get(item, ()), item)] + waiting

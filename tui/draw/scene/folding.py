@@ -1,0 +1,181 @@
+"""What gets a box and what folds away, and the edges between those that do."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+from irstep.ir.core import Block, Op, Value, captured_values
+from irstep.ir.dialects.access import CONSTANTS
+from irstep.rewrites.gradients.placeholder import Placeholder
+
+
+@dataclass(frozen=True)
+class Look:
+    """How much a graph shows. `scopes` are the name scopes that are folded into one box each."""
+
+    zoom: int = 1
+    fold: bool = True
+    heat: str | None = None
+    scopes: frozenset[str] = frozenset()
+
+
+@dataclass(eq=False)
+class Scope:
+    """The ops of one folded name scope, all in one block."""
+
+    name: str
+    members: list[Op] = field(default_factory=list)
+
+
+Item = Op | Value | Scope
+"""What a box stands for: an op, a block's argument, or a folded scope."""
+
+
+class Edge(NamedTuple):
+    """`source` gives `value`, and is None if that is folded. With no `value`, the edge ties a
+    region's last op to the op that holds the region."""
+
+    value: Value | None
+    source: Item | None
+
+
+def key_of(item: Item) -> int:
+    return item.id if isinstance(item, Op) else -id(item)
+
+
+def is_control(value: Value | None) -> bool:
+    return value is None or str(value.type) in ("!tf_executor.control", "!tfl.control")
+
+
+def wrapped_op(op: Op) -> Op | None:
+    """The only op in `op`'s only region, as in an island or a simple reduction."""
+    if len(op.regions) != 1 or len(op.regions[0].blocks) != 1 or op.symbol is not None:
+        return None
+    first = op.body.first
+    alone = first is not None and first.next is not None and first.next is op.body.last
+    return first if alone and first is not None and not first.regions else None
+
+
+def is_constant(op: Op) -> bool:
+    """A constant, or the `tf.Identity` that freezing puts behind one."""
+    if op.name == "tf.Identity" and len(op.operands) == 1 and op.operands[0].op is not None:
+        op = op.operands[0].op
+    return op.name in CONSTANTS or op.name in ("tfl.no_value", "tfl.pseudo_qconst")
+
+
+def scope_path(op: Op) -> str:
+    """`conv2_block1/conv` for the op named `conv2_block1/conv/Conv2D`."""
+    name = op.location.name if op.location is not None else None
+    return (name or "").partition("@")[0].rpartition("/")[0]
+
+
+def enclosing_scopes(path: str) -> Iterator[str]:
+    """`a`, then `a/b`, for the scope `a/b`."""
+    return accumulate(path.split("/"), lambda outer, name: f"{outer}/{name}")
+
+
+class Folding:
+    """`unfolded` ops get a box whatever the look. `scopes` gives a member's folded scope."""
+
+    def __init__(
+        self, look: Look, unfolded: Collection[Op] = (), scopes: Mapping[Op, Scope] | None = None
+    ) -> None:
+        self.look = look
+        self.unfolded = set(unfolded)
+        self.scopes = scopes or {}
+        self._opened = {op.parent for op in unfolded}
+
+    def is_folded(self, op: Op) -> bool:
+        """Whether `op` shows only as a label on its users."""
+        foldable = self.look.fold and is_constant(op) and op not in self.unfolded
+        return foldable and bool(op.results) and op.result.user_count > 0
+
+    def is_collapsed(self, op: Op) -> bool:
+        """Whether `op` and the one op within it share a box."""
+        return self.look.fold and op not in self._opened and wrapped_op(op) is not None
+
+    def item_of(self, op: Op) -> Op | Scope:
+        parent = op.parent
+        op = parent if parent is not None and self.is_collapsed(parent) else op
+        return self.scopes.get(op, op)
+
+    def source_of(self, value: Value) -> Item | None:
+        if value.op is None:
+            return None if self.look.fold else value
+        return None if self.is_folded(value.op) else self.scopes.get(value.op, value.op)
+
+    def edges(self, item: Item) -> list[Edge]:
+        if isinstance(item, Value):
+            return []
+        if isinstance(item, Scope):
+            used = dict.fromkeys(value for op in item.members for value in captured_values(op))
+            edges = [Edge(value, self.source_of(value)) for value in used]
+            return [
+                e for e in edges if e.source is not item and e.value and not _is_weight(e.value)
+            ]
+        values, ends = list(item.operands), []
+        if (parts := Placeholder.of(item)) is not None:
+            # The forward op's operands are on its own box.
+            values = [*parts.forward.results[:1], *parts.dys.values()]
+        elif item.regions and self.is_collapsed(item):
+            values += [value for value in captured_values(item) if value not in item.operands]
+        elif item.regions and item.symbol is None:
+            lasts = (block.last for region in item.regions for block in region.blocks)
+            ends = [
+                Edge(None, self.item_of(last)) for last in lasts if last and not last.successors
+            ]
+        return [Edge(value, self.source_of(value)) for value in values] + ends
+
+    def outputs(self, item: Item) -> list[Value]:
+        if isinstance(item, Scope):
+            results = (result for op in item.members for result in op.results)
+            return [r for r in results if any(self.item_of(u) is not item for u in r.users)]
+        return [item] if isinstance(item, Value) else list(item.results)
+
+    def producers(self, item: Item) -> list[Item]:
+        return list(dict.fromkeys(e.source for e in self.edges(item) if e.source is not None))
+
+    def users_of(self, value: Value) -> list[Item]:
+        users = (u for u in value.users if not self.is_folded(u) and _draws(u, value))
+        return list(dict.fromkeys(map(self.item_of, users)))
+
+    def users(self, item: Item) -> list[Item]:
+        found = [user for value in self.outputs(item) for user in self.users_of(value)]
+        if isinstance(item, Op) and item.next is None and item.parent and not item.parent.symbol:
+            found += [item.parent] if not item.results and item.parent.block else []
+        return [user for user in dict.fromkeys(found) if user is not item]
+
+
+def _is_weight(value: Value) -> bool:
+    return value.op is not None and is_constant(value.op)
+
+
+def _draws(user: Op, value: Value) -> bool:
+    parts = Placeholder.of(user)
+    return parts is None or value in parts.forward.results[:1] or value in parts.dys.values()
+
+
+def block_of(item: Item) -> Block | None:
+    return item.members[0].block if isinstance(item, Scope) else item.block
+
+
+def blocks_around(item: Item) -> Iterator[Block]:
+    """The blocks that get a frame, innermost first: all but a function's only one."""
+    block = block_of(item)
+    while block is not None and block.region is not None and (owner := block.parent) is not None:
+        is_top = owner.name in ("func.func", "builtin.module")
+        if not is_top or len(block.region.blocks) > 1:
+            yield block
+        block = None if is_top else owner.block
+
+
+def drawing_order(item: Item) -> tuple[float, ...]:
+    """The order of the text, but with an op after the regions that it holds."""
+    if isinstance(item, Value):
+        first = item.block.first if item.block else None
+        return (*first.place[:-1], float("-inf"), item.index) if first else ()
+    op = item.members[-1] if isinstance(item, Scope) else item
+    return (*op.place, float("inf"))

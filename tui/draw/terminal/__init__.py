@@ -1,0 +1,1 @@
+"""Draws a layout in terminal cells."""
