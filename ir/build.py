@@ -11,12 +11,12 @@ from .attributes import Attribute, BoolAttr, FloatAttr, IntAttr, ListAttr, Strin
 from .core import NO_ATTRIBUTES, Op, Region, Value
 from .cost.footprint import as_tensor
 from .dense import DenseAttr, ValuesUnknownError
-from .dialects import definitions
-from .dialects.access import CONSTANTS
+from .dialects import definitions, has
 from .dialects.definition import InvalidOpError, OpDef
 from .dialects.runtime import UnsupportedError
 from .elements import Array, dtype_of, element_of
 from .syntax.forms import form_for
+from .traits import Trait
 from .types import F32, I1, I32, NONE, STRING, ComplexType, ScalarType, TensorType, Type, tensor
 
 Literal: TypeAlias = "bool | int | float | complex | Array | np.generic | Sequence[Literal]"
@@ -240,7 +240,7 @@ def _dialect_of(values: Sequence[Value]) -> str | None:
             return "tf"
         if dialect == "arith":
             is_beside = any(value in op.operands or value in op.results for value in values)
-            if is_beside and op.name not in CONSTANTS:
+            if is_beside and not has(op, Trait.CONSTANT):
                 return dialect
         elif dialect != "func":
             foreign = foreign or dialect
@@ -250,7 +250,7 @@ def _dialect_of(values: Sequence[Value]) -> str | None:
 def _neighbours(values: Sequence[Value]) -> Iterator[Op]:
     """Nearest first. A constant comes late, as one dialect often takes another's."""
     makers = [value.op for value in values if value.op is not None]
-    yield from (op for op in makers if op.name not in CONSTANTS)
+    yield from (op for op in makers if not has(op, Trait.CONSTANT))
     yield from (user for value in values for user in value.users)
     yield from makers
     for value in values:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from .attributes import Attribute, Plain
 from .location import Location
+from .traits import Trait
 from .types import Type
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ WHOLE_PROPERTIES = "(properties)"
 DISCARDABLE = " (discardable)"
 """What ends the name of a plain attribute, where the op has a property of that name too."""
 _NO_NAMES: frozenset[str] = frozenset()
+_FUNCTIONS = Trait.FUNCTION.ops
 _ORDER_GAP = 1 << 20
 _ids = itertools.count()
 by_id = attrgetter("id")
@@ -218,9 +220,9 @@ class Op:
 
     @property
     def function(self) -> Op | None:
-        """The `func.func` that this op is or is in."""
+        """The function that this op is or is in."""
         op: Op | None = self
-        while op is not None and op.name != "func.func":
+        while op is not None and op.name not in _FUNCTIONS:
             op = op.parent
         return op
 

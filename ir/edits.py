@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from .core import Attributes, Block, Op, Region, Value
 from .module import Module
+from .traits import Trait
 from .types import Type
 
 
@@ -88,7 +89,7 @@ class SetOperands:
         self.op.unlink()
         self.op.operands = self.new if forward else self.old
         # An op that is not in a module yet, or any more, is no user.
-        if self.op.top.name == "builtin.module":
+        if self.op.top.name in Trait.MODULE.ops:
             self.op.link()
 
 

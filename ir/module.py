@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from .attributes import ListAttr
 from .core import Op
 from .errors import InputError, IrstepError, Source
+from .traits import Trait
 from .types import FunctionType
 
 _EXPORTED = "tf_saved_model.exported_names"
@@ -40,9 +41,9 @@ class Module:
             op = next(stack[-1], None)
             if op is None:
                 stack.pop()
-            elif op.name == "builtin.module":
+            elif op.name in Trait.MODULE.ops:
                 stack.append(op.children())
-            elif op.name == "func.func" and op.regions and op.regions[0].blocks:
+            elif op.name in Trait.FUNCTION.ops and op.regions and op.regions[0].blocks:
                 found.append(op)
         return found
 
@@ -55,7 +56,7 @@ class Module:
             name
             for scope in dict.fromkeys(op.parent for op in functions)
             for op in (scope.children() if scope else ())
-            if op.name == "tf_saved_model.session_initializer"
+            if op.name in Trait.INITIALIZER.ops
             for name in _listed(op, "initializers")
         }
         rest = [op for op in functions if op.symbol not in initializers and not _initializes(op)]
@@ -80,7 +81,9 @@ class Module:
             raise IrstepError(f"choose a function with --func: {_names([*found, *functions])}")
         if found:
             return found[0]
-        if name and any(op.name == "func.func" and op.symbol == wanted for op in self.walk()):
+        if name and any(
+            op.name in Trait.FUNCTION.ops and op.symbol == wanted for op in self.walk()
+        ):
             raise IrstepError(f"@{wanted} is only declared: it has no body in this module")
         if not functions:
             raise IrstepError("the module has no function")
@@ -130,7 +133,7 @@ def find_symbol(user: Op, name: str) -> Op | None:
     """The op that `@name` means at `user`: the nearest module's first."""
     scope: Op | None = user
     while scope is not None:
-        if scope.name == "builtin.module":
+        if scope.name in Trait.MODULE.ops:
             for op in scope.children():
                 if op.symbol == name:
                     return op

@@ -1,11 +1,94 @@
-"""Structural facts about ops that the reader and the verifier need, without the definitions."""
+"""The roles that ops play, whatever their dialect. Ask with `dialects.has(op, Trait.CALL)`.
+
+They are listed here and not beside the kernels, as reading a file must not load NumPy, and as an
+op can have a role without a kernel.
+"""
 
 from __future__ import annotations
 
-from .core import Op
+import enum
 
-ISOLATED = frozenset({"builtin.module", "func.func"})
-"""Ops whose regions see no value from outside."""
+
+def hlo(*names: str) -> tuple[str, ...]:
+    """The StableHLO and mhlo spellings of each op: `hlo("add")`."""
+    return tuple(f"{dialect}.{name}" for name in names for dialect in ("stablehlo", "mhlo"))
+
+
+CALLEE_ATTRIBUTE = {
+    "func.call": "callee",
+    **dict.fromkeys(("tf.PartitionedCall", "tf.StatefulPartitionedCall", "tf.LegacyCall"), "f"),
+    **dict.fromkeys(("tf_device.launch_func", "tf_device.cluster_func"), "func"),
+    **dict.fromkeys(hlo("composite"), "decomposition"),
+}
+"""For each call, the attribute that names the function."""
+
+
+@enum.unique
+class Trait(enum.Enum):
+    """Each trait with the names of its ops, which `ops` holds as a set."""
+
+    def __init__(self, *names: str) -> None:
+        self.ops = frozenset(names)
+
+    MODULE = ("builtin.module",)
+    FUNCTION = ("func.func",)
+    RETURN = ("func.return",)
+    ISOLATED = (*MODULE, *FUNCTION)
+    """Its regions see no value from outside."""
+    INITIALIZER = ("tf_saved_model.session_initializer",)
+    """Names the functions that run before any other."""
+    GLOBAL_TENSOR = ("tf_saved_model.global_tensor",)
+    DECLARATION = (*ISOLATED, *INITIALIZER, "tf_saved_model.asset", "sdy.mesh", "onnx.EntryPoint")
+    """May stand outside a function, and neither computes nor holds anything by itself."""
+
+    CONSTANT = ("tf.Const", "arith.constant", "tfl.pseudo_const", "chlo.constant", *hlo("constant"))
+    """Gives its `value` attribute."""
+    STORED = (
+        *CONSTANT,
+        *("tfl.pseudo_qconst", "tfl.pseudo_sparse_const", "tfl.pseudo_sparse_qconst"),
+        *("tosa.const", "onnx.Constant", "torch.vtensor.literal", "constant"),
+    )
+    """Gives data that the model stores, whether or not irstep can read it."""
+    ABSENT = ("tfl.no_value",)
+    """Stands for an optional operand that is left out."""
+    IDENTITY = ("tf.Identity",)
+    """Gives its operand back, and means nothing else."""
+    VARIABLE_HANDLE = ("tf.VarHandleOp", "tfl.var_handle")
+    MEASURE = ("tf.Shape", "tfl.shape", "shape.shape_of", "tf.Rank", "tf.Size")
+    """Reads only the shape of its operand."""
+    COMMUTATIVE = ("tf.AddV2", "tf.Mul", *hlo("add", "multiply", "and", "or", "xor"))
+    """Canonicalization may swap its operands."""
+    GUARD = ("tf.Assert", "tf.CheckNumerics", "tf.CheckNumericsV2", "cf.assert")
+    """Is there to stop a run."""
+    PURE = ()
+    """Follows from each definition's effect, so `ops` does not list them."""
+
+    CALL = (*CALLEE_ATTRIBUTE,)
+    """Runs one function, once."""
+    WRAPPER = (
+        *("tf_executor.graph", "tf_executor.island", "scf.execute_region"),
+        *("tf_device.launch", "tf_device.cluster", "tf_device.parallel_execute"),
+    )
+    """Runs each of its regions once."""
+    BRANCH = (
+        *("tf.If", "tf.StatelessIf", "tf.IfRegion", "tf.Case", "tf.CaseRegion", "tfl.if"),
+        *("scf.if", "scf.index_switch", "affine.if", *hlo("if", "case")),
+    )
+    """Runs the function or region that its first operands choose."""
+    LOOP = (
+        *("tf.While", "tf.StatelessWhile", "tf.WhileRegion", "tfl.while", *hlo("while")),
+        *("scf.while", "scf.for", "scf.parallel", "scf.forall", "affine.for", "affine.parallel"),
+    )
+    FOREIGN = (*hlo("custom_call"), "tfl.custom")
+    """Runs code that is not in the module."""
+    DATAFLOW = ("tf_executor.graph", "tfg.graph", "tfg.func")
+    """Its ops run in the order of their control edges."""
+
+    ALLOCATION = ("memref.alloc", "memref.alloca", "llvm.alloca")
+    LOAD = ("memref.load", "affine.load", "vector.load", "vector.transfer_read", "llvm.load")
+    VIEW = ("memref.dim", "memref.cast", "memref.subview", "llvm.getelementptr")
+    """Takes a buffer without touching what it holds."""
+
 
 _ORDERED_DIALECTS = frozenset(
     {"func", "scf", "shape", "tensor", "tf", "tfl", "tf_device", "tf_executor"}
@@ -13,6 +96,6 @@ _ORDERED_DIALECTS = frozenset(
 )
 
 
-def has_graph_regions(op: Op) -> bool:
-    """Whether a use may come before its definition. As in MLIR, an unknown op allows it."""
-    return op.dialect not in _ORDERED_DIALECTS
+def has_graph_regions(dialect: str) -> bool:
+    """Whether a use may come before its definition. As in MLIR, an unknown dialect allows it."""
+    return dialect not in _ORDERED_DIALECTS

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .core import Block, Op, Region, Value, defined_values
+from .dialects import has
 from .editor import Change
 from .edits import PlaceBlock, PlaceOp, SetArguments
 from .module import Module
-from .traits import ISOLATED, has_graph_regions
+from .traits import Trait, has_graph_regions
 from .types import FunctionType, Type, compatible, join_types
 
 
@@ -28,7 +29,7 @@ def verify(module: Module) -> list[Problem]:
 def verify_change(change: Change) -> list[Problem]:
     """All that is wrong with the ops that a change touched. It costs what the change touched."""
     ops = [*change.added, *change.modified]
-    returns = [op.body.last for op in change.modified if op.name == "func.func" and _has_body(op)]
+    returns = [op.body.last for op in change.modified if has(op, Trait.FUNCTION) and _has_body(op)]
     # Only where an op stands matters to its users; a new type marks them as modified.
     placed = [edit.op for edit in change.edits if isinstance(edit, PlaceOp)]
     users = (
@@ -42,11 +43,11 @@ def _exposed(change: Change) -> Iterator[Op]:
     """The ops that an edit can put in the wrong without touching them."""
     for edit in change.edits:
         if isinstance(edit, PlaceOp):
-            if edit.new and edit.op.previous and edit.op.previous.name == "func.return":
+            if edit.new and edit.op.previous and has(edit.op.previous, Trait.RETURN):
                 yield edit.op.previous
             if edit.old and edit.old.block.last is None:
                 owner = edit.old.block.parent
-                if owner and owner.name == "func.func" and owner.block:
+                if owner and has(owner, Trait.FUNCTION) and owner.block:
                     yield owner
         elif isinstance(edit, SetArguments | PlaceBlock):
             arguments = edit.old if isinstance(edit, SetArguments) else edit.block.arguments
@@ -58,9 +59,9 @@ def check_structure(ops: Iterable[Op], *, defined_first: bool = False) -> Iterat
     which leaves dominance in doubt only where a region has several blocks."""
     dominance = _Dominance()
     for op in ops:
-        if op.name == "func.return":
+        if has(op, Trait.RETURN):
             yield from _check_return(op)
-        elif op.name == "func.func":
+        elif has(op, Trait.FUNCTION):
             yield from _check_function(op)
         if defined_first and any(len(region.blocks) > 1 for region in op.regions):
             defined_first = False
@@ -123,7 +124,7 @@ def _check_function(op: Op) -> Iterator[Problem]:
 
 def _check_return(op: Op) -> Iterator[Problem]:
     function = op.parent
-    if function is None or function.name != "func.func":
+    if function is None or not has(function, Trait.FUNCTION):
         return
     signature = function.attr("function_type")
     types = tuple(operand.type for operand in op.operands)
@@ -159,7 +160,7 @@ class _Dominance:
             return "is used, but is no longer an argument of its block"
         while user.block is not None and user.block.region is not home.region:
             parent = user.parent
-            if parent is None or parent.name in ISOLATED:
+            if parent is None or has(parent, Trait.ISOLATED):
                 return "is used outside the region that defines it"
             user = parent
         if user.block is None or home.parent is None:
@@ -170,7 +171,7 @@ class _Dominance:
             )
         if value.op is None or value.op.is_before(user):
             return None
-        in_graph = len(home.region.blocks) == 1 and has_graph_regions(home.parent)
+        in_graph = len(home.region.blocks) == 1 and has_graph_regions(home.parent.dialect)
         return None if in_graph else "is used before it is defined"
 
     def _dominates(self, above: Block, block: Block) -> bool:

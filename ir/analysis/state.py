@@ -7,23 +7,23 @@ from collections.abc import Iterable, Mapping
 from irstep.ir.attributes import Attribute, DictAttr, IntAttr, ListAttr, SymbolAttr
 from irstep.ir.core import Op
 from irstep.ir.dense import ElementsAttr, ValuesUnknownError
-from irstep.ir.dialects import definitions
+from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.dialects.runtime import UnsupportedError
 from irstep.ir.elements import Array
 from irstep.ir.module import find_symbol
+from irstep.ir.traits import Trait
 from irstep.ir.types import HandleType, Type
 
 _BOUND_INPUT = "tf_saved_model.bound_input"
 _UNIQUE_ID = "tf._resource_arg_unique_id"
-_HANDLES = ("tf.VarHandleOp", "tfl.var_handle")
 
 
 def callees(op: Op) -> list[Op]:
     """The functions that the attributes of `op` name."""
     items = (item for held in op.attributes.values() for item in getattr(held, "items", (held,)))
     found = (find_symbol(op, item.plain) for item in items if isinstance(item, SymbolAttr))
-    return [callee for callee in found if callee is not None and callee.name == "func.func"]
+    return [callee for callee in found if callee is not None and has(callee, Trait.FUNCTION)]
 
 
 def reachable_functions(ops: Iterable[Op]) -> list[Op]:
@@ -70,7 +70,7 @@ def variable_handles(functions: Iterable[Op]) -> dict[str, Op]:
 
 
 def is_handle(op: Op) -> bool:
-    return op.name in _HANDLES and bool(op.results)
+    return has(op, Trait.VARIABLE_HANDLE) and bool(op.results)
 
 
 def labels_of(function: Op, of: str = "arg_attrs") -> list[Mapping[str, Attribute]]:
@@ -118,9 +118,7 @@ def saved_value(holder: Op) -> Array:
 
 def initializers(function: Op) -> list[Op]:
     """The functions that give variables their first values, before `function` is called."""
-    starters = [
-        op for op in function.block or () if op.name == "tf_saved_model.session_initializer"
-    ]
+    starters = [op for op in function.block or () if has(op, Trait.INITIALIZER)]
     named = [callee for op in starters for callee in callees(op)]
     once = (op for op in function.children() if op.name == "tfl.call_once")
     named += filter(None, (find_symbol(op, str(op.attr("session_init_function"))) for op in once))

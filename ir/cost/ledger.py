@@ -9,9 +9,11 @@ from operator import attrgetter
 
 from irstep.ir.collector import collector_paused
 from irstep.ir.core import Op, Value
+from irstep.ir.dialects import has
 from irstep.ir.editor import Change
 from irstep.ir.edits import PlaceBlock, PlaceOp, SetAttributes, SetOperands
 from irstep.ir.module import Module
+from irstep.ir.traits import Trait
 
 from .call_graph import CallGraph, Name, name_of
 from .footprint import Size
@@ -24,8 +26,6 @@ from .models import leading_model as leading_model
 from .models import summed
 from .op_cost import (
     CLUSTER,
-    STORED,
-    VARIABLES,
     Meter,
     has_scalar_body,
     is_stored,
@@ -78,14 +78,14 @@ def _reach(change: Change) -> tuple[dict[Op, None], list[Value]]:
         elif isinstance(edit, SetAttributes) and edit.old.get(CLUSTER) != edit.new.get(CLUSTER):
             ops += (user for result in edit.op.results for user in result.users)
     # FLOP rules read constants through Identity ops.
-    sources = [op for op in change.modified if op.name in STORED or op.name == "tf.Identity"]
+    sources = [op for op in change.modified if has(op, Trait.STORED) or has(op, Trait.IDENTITY)]
     seen = set(sources)
     for source in sources:
         for user in (user for result in source.results for user in result.users):
             # A return reads no constant, and may have thousands of operands.
-            if user.name != "func.return":
+            if not has(user, Trait.RETURN):
                 ops.append(user)
-            if user.name == "tf.Identity" and user not in seen:
+            if has(user, Trait.IDENTITY) and user not in seen:
                 seen.add(user)
                 sources.append(user)
     for value in values + [value for op in ops for value in op.operands]:
@@ -119,7 +119,7 @@ class Ledger:
         """Follow a change that was just made, or just undone."""
         touched, released = _reach(change)
         stale = _Stale()
-        for op in [op for op in touched if op.name == "func.func"]:
+        for op in [op for op in touched if has(op, Trait.FUNCTION)]:
             if self._refile(op, stale):
                 touched.update(dict.fromkeys(op.walk()))
         calls = {op: self._graph.calls.get(op) for op in touched}
@@ -162,7 +162,7 @@ class Ledger:
         modules = [self._module.op]
         for module in modules:
             for op in module.children():
-                if op.name == "builtin.module":
+                if has(op, Trait.MODULE):
                     modules.append(op)
                 else:
                     self._enter(op, _Stale())
@@ -180,7 +180,7 @@ class Ledger:
             if refers:
                 self._graph.add(op, function.name)
                 holders[op] = None
-            elif op.name in VARIABLES:
+            elif has(op, Trait.VARIABLE_HANDLE):
                 self._add_handle(op)
             if costs[op].assumed_peak:
                 self._note_peak(op, _Stale())
@@ -229,7 +229,7 @@ class Ledger:
 
     def _is_top_level(self, op: Op) -> bool:
         scope = op.parent
-        while scope is not None and scope is not self._module.op and scope.name == "builtin.module":
+        while scope is not None and scope is not self._module.op and has(scope, Trait.MODULE):
             scope = scope.parent
         return scope is self._module.op
 
@@ -260,7 +260,7 @@ class Ledger:
         self._book(op, cost, stale)
         if refers:
             stale.names.update(dict.fromkeys(self._graph.add(op, function.name)))
-        elif op.name in VARIABLES:
+        elif has(op, Trait.VARIABLE_HANDLE):
             self._add_handle(op)
 
     def _add_handle(self, op: Op) -> None:
@@ -319,7 +319,7 @@ class Ledger:
         return max((peaks.get(b, 0) for region in op.regions for b in region.blocks), default=0)
 
     def _held(self, op: Op, result: Value) -> int:
-        if is_stored(op) or op.name in VARIABLES:
+        if is_stored(op) or has(op, Trait.VARIABLE_HANDLE):
             return 0
         return self._meter.footprint(result.type).amount
 

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from irstep.ir.analysis.state import is_resource
 from irstep.ir.attributes import DictAttr, ListAttr
 from irstep.ir.core import Attributes, Op, Value
-from irstep.ir.dialects import definitions
-from irstep.ir.dialects.access import CONSTANTS
-from irstep.ir.dialects.definition import Effect, OpDef, hlo
+from irstep.ir.dialects import definitions, has
+from irstep.ir.dialects.definition import Effect, OpDef
 from irstep.ir.errors import IrstepError
 from irstep.ir.syntax.names import UNKNOWN
+from irstep.ir.traits import Trait
 from irstep.ir.types import STRING, HandleType, TensorType, Type, tensor
 
 from .call_graph import symbols_of
@@ -20,32 +20,12 @@ from .footprint import Size, elements, footprint, together
 from .models import Cost
 
 CLUSTER = "_XlaCluster"
-GLOBAL_TENSOR = "tf_saved_model.global_tensor"
-VARIABLES = frozenset({"tf.VarHandleOp", "tfl.var_handle"})
-STORED = (
-    CONSTANTS
-    | {"tfl.pseudo_qconst", "tfl.pseudo_sparse_const", "tfl.pseudo_sparse_qconst"}
-    | {"tosa.const", "onnx.Constant", "torch.vtensor.literal", "constant"}
-)
 
 _OUTPUT_SIZED = frozenset(
     {"tf.GatherV2", "tf.SparseSegmentSum", "tf.SparseSegmentMean", "tf.SparseSegmentSqrtN"}
 )
 _CHEAP = frozenset({"tf.Shape", "tf.StridedSlice", "tf.Reshape", "tf.ExpandDims"})
 _LOOKUP_SCALE, _STRING_KEY_SCALE = 8, 16
-_RUN_ONCE = frozenset(
-    {"func.call", "tf.PartitionedCall", "tf.StatefulPartitionedCall", "tf.LegacyCall"}
-    | {"tf_executor.graph", "tf_executor.island", "scf.execute_region", *hlo("composite")}
-    | {f"tf_device.{name}" for name in ("launch", "cluster", "launch_func", "cluster_func")}
-    | {"tf_device.parallel_execute"}
-)
-"""Any other op that holds or names code is a loop or a branch, for all that can be told."""
-_FOREIGN = frozenset({*hlo("custom_call"), "tfl.custom"})
-_DECLARATIONS = frozenset(
-    {"builtin.module", "func.func", "sdy.mesh", "onnx.EntryPoint"}
-    | {"tf_saved_model.session_initializer", "tf_saved_model.asset"}
-)
-"""What may stand outside a function, and is known to cost nothing by itself."""
 _UNCOUNTED = Cost(0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1)
 
 
@@ -95,9 +75,14 @@ def has_scalar_body(op: Op) -> bool:
 
 def is_stored(op: Op) -> bool:
     """Whether `op` gives a constant. Freezing leaves an Identity behind each."""
-    if op.name == "tf.Identity" and op.operands:
+    if has(op, Trait.IDENTITY) and op.operands:
         op = op.operands[0].op or op
-    return op.name in STORED
+    return has(op, Trait.STORED)
+
+
+def _runs_once(op: Op) -> bool:
+    """Any other op that holds or names code is a loop or a branch, for all that can be told."""
+    return has(op, Trait.CALL) or has(op, Trait.WRAPPER)
 
 
 def _least(type_: Type) -> Type:
@@ -146,7 +131,7 @@ def _crossing(op: Op) -> Sequence[Value]:
     def inside(other: Op | None) -> bool:
         return other is not None and other.attributes.get(CLUSTER) == cluster
 
-    read = [v for v in op.operands if not inside(v.op) or (v.op and v.op.name in STORED)]
+    read = [v for v in op.operands if not inside(v.op) or (v.op and has(v.op, Trait.STORED))]
     return read + [v for v in _outputs(op) if not all(map(inside, v.users))]
 
 
@@ -188,9 +173,9 @@ class Meter:
     def outside(self, op: Op) -> Cost | None:
         """The cost of an op that is in no function; None if it has none. Code there, such as
         another dialect's function, is not counted, and a global may hold weights."""
-        if op.name in _DECLARATIONS:
+        if has(op, Trait.DECLARATION):
             return None
-        if op.name == GLOBAL_TENSOR:
+        if has(op, Trait.GLOBAL_TENSOR):
             return self.variable(op)
         if op.regions or op.operands or op.results:
             return _UNCOUNTED
@@ -205,7 +190,7 @@ class Meter:
         return Cost(weights=size, assumed=assumed, assumed_weights=assumed)
 
     def _follows_from_signature(self, op: Op) -> bool:
-        if op.opaque or op.name == "tf.Identity" or CLUSTER in op.attributes:
+        if op.opaque or has(op, Trait.IDENTITY) or CLUSTER in op.attributes:
             return False
         if not has_scalar_body(op):
             return not op.regions
@@ -218,23 +203,27 @@ class Meter:
 
     def _without_tfrt(self, op: Op) -> Cost:
         definition = None if op.opaque else self._definitions.get(op.name)
-        if op.name in STORED:
+        if has(op, Trait.STORED):
             size, unsure = self.weigh(op.results)
             return Cost(weights=size, assumed=unsure, assumed_weights=unsure)
-        if op.name in VARIABLES:
+        if has(op, Trait.VARIABLE_HANDLE):
             return self.variable(op)
         if definition is not None and definition.effect is Effect.TERMINATES:
             return Cost()
-        known = definition is not None and op.name not in _FOREIGN
+        known = definition is not None and not has(op, Trait.FOREIGN)
         made, made_unsure = (0, False) if is_stored(op) else self.weigh(_outputs(op))
-        if (op.regions or symbols_of(op)) and not has_scalar_body(op) and op.name not in _FOREIGN:
+        if (
+            (op.regions or symbols_of(op))
+            and not has_scalar_body(op)
+            and not has(op, Trait.FOREIGN)
+        ):
             flops = moved = 0
-            flops_unsure = moved_unsure = op.name not in _RUN_ONCE
+            flops_unsure = moved_unsure = not _runs_once(op)
         else:
             flops, flops_unsure = _flops(op, definition) if definition and known else (0, True)
             moved, moved_unsure = self.weigh(_crossing(op))
         # An unknown op may read a part of a buffer, need scratch memory, or hold weights.
-        is_unknown = not known and op.name not in _RUN_ONCE
+        is_unknown = not known and not _runs_once(op)
         if op.successors or is_unknown:
             flops_unsure = moved_unsure = made_unsure = True
         doubts = flops_unsure, moved_unsure, made_unsure, is_unknown

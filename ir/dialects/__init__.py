@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from irstep.ir.core import Op
+from irstep.ir.traits import Trait
 
 from .definition import REGISTRY, Effect, OpDef
 
@@ -24,6 +25,17 @@ def definitions() -> Mapping[str, OpDef]:
     for module in pkgutil.walk_packages(__path__, f"{__name__}."):
         importlib.import_module(module.name)
     return REGISTRY
+
+
+def effect_of(op: Op) -> Effect | None:
+    """None for an op that irstep does not know."""
+    definition = definitions().get(op.name)
+    return None if definition is None else definition.effect
+
+
+def has(op: Op, trait: Trait) -> bool:
+    """Only the question whether an op is pure loads the definitions, and NumPy with them."""
+    return op.name in trait.ops if trait.ops else effect_of(op) is Effect.PURE
 
 
 def is_removable(op: Op) -> bool:

@@ -8,15 +8,13 @@ from irstep.ir.attributes import FloatAttr, IntAttr, Plain
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr, ValuesUnknownError
 from irstep.ir.elements import Array
+from irstep.ir.traits import Trait
 from irstep.ir.types import Type
 
-from .definition import InvalidOpError, hlo
+from . import has
+from .definition import InvalidOpError
 
 T = TypeVar("T", int, float, str, bool)
-
-CONSTANTS = frozenset(
-    {"tf.Const", "arith.constant", "tfl.pseudo_const", "chlo.constant", *hlo("constant")}
-)
 
 
 def _required(op: Op, name: str, default: Plain | None) -> Plain:
@@ -69,7 +67,7 @@ def type_attr(op: Op, name: str, default: Type | None = None) -> Type:
 
 def constant_attr(op: Op) -> ElementsAttr | None:
     """The value of a constant op, a scalar one too; None for any other op."""
-    value = op.attributes.get("value") if op.name in CONSTANTS else None
+    value = op.attributes.get("value") if has(op, Trait.CONSTANT) else None
     if isinstance(value, IntAttr | FloatAttr):
         return DenseAttr(value.type, str(value).partition(" : ")[0])
     return value if isinstance(value, ElementsAttr) else None
@@ -78,7 +76,7 @@ def constant_attr(op: Op) -> ElementsAttr | None:
 def constant_of(value: Value) -> Array | None:
     """The values behind `value` if a constant op gives it, directly or through `tf.Identity`."""
     op, seen = value.op, set()
-    while op is not None and op.name == "tf.Identity" and op.operands and op not in seen:
+    while op is not None and has(op, Trait.IDENTITY) and op.operands and op not in seen:
         seen.add(op)
         op = op.operands[0].op
     attribute = None if op is None else constant_attr(op)

@@ -7,9 +7,10 @@ import numpy as np
 from irstep.ir.attributes import BoolAttr
 from irstep.ir.core import Op
 from irstep.ir.elements import Array
+from irstep.ir.traits import Trait
 from irstep.ir.types import I1, Type
 
-from .access import CONSTANTS, constant_attr
+from .access import constant_attr
 from .definition import Effect, define
 from .runtime import Call, Datum, UnsupportedError
 from .shapes import no_results
@@ -22,7 +23,7 @@ def constant_type(op: Op) -> Type | None:
     return None if attribute is None else attribute.type
 
 
-@define(*sorted(CONSTANTS), infer=constant_type)
+@define(*sorted(Trait.CONSTANT.ops), infer=constant_type)
 def constant(call: Call) -> Array:
     value = call.op.attributes.get("value")
     if isinstance(value, BoolAttr):

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 from irstep.ir.attributes import Plain
 from irstep.ir.core import Op
 from irstep.ir.errors import IrstepError
+from irstep.ir.traits import Trait
+from irstep.ir.traits import hlo as hlo
 from irstep.ir.types import Type
 
 if TYPE_CHECKING:
@@ -57,6 +59,11 @@ class OpDef:
     elementwise: bool
     defaults: Mapping[str, Plain]
 
+    @property
+    def traits(self) -> frozenset[Trait]:
+        listed = frozenset(trait for trait in Trait if self.name in trait.ops)
+        return listed | {Trait.PURE} if self.effect is Effect.PURE else listed
+
 
 REGISTRY: dict[str, OpDef] = {}
 
@@ -79,8 +86,3 @@ def define(
         return kernel
 
     return register
-
-
-def hlo(*names: str) -> tuple[str, ...]:
-    """The StableHLO and mhlo spellings of each op: `hlo("add")`."""
-    return tuple(f"{dialect}.{name}" for name in names for dialect in ("stablehlo", "mhlo"))

@@ -9,22 +9,15 @@ from dataclasses import dataclass
 from irstep.ir.analysis.state import is_resource
 from irstep.ir.attributes import SymbolAttr
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects import definitions
+from irstep.ir.dialects import effect_of, has
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.module import find_symbol
 from irstep.ir.syntax.names import UNKNOWN
+from irstep.ir.traits import Trait
 
 from .matching import ends_block
 
 _POINTERS = ("memref<", "!llvm.ptr", "!tt.ptr", "!ptr.ptr", "!spirv.ptr")
-_ALLOCATIONS = frozenset({"memref.alloc", "memref.alloca", "llvm.alloca"})
-_LOADS = frozenset(
-    {"memref.load", "affine.load", "vector.load", "vector.transfer_read", "llvm.load"}
-)
-_VIEWS = frozenset({"memref.dim", "memref.cast", "memref.subview", "llvm.getelementptr"})
-_LOOPS = frozenset({"affine.for", "affine.if", "affine.parallel", "scf.parallel", "scf.forall"})
-_UNORDERED = frozenset({"tf_executor.graph", "tfg.graph", "tfg.func"})
-"""Their ops run in the order of their control edges."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +44,7 @@ class EffectOrder:
     def passed(self, ops: Sequence[Op], reordered: Sequence[Op]) -> list[Op]:
         """The ops that come after other writes in `reordered`, to what they may touch."""
         owner = ops[0].parent
-        if owner is not None and owner.name in _UNORDERED:
+        if owner is not None and has(owner, Trait.DATAFLOW):
             return []
         if owner is not None and owner.name.endswith("module"):
             ops = [op for op in ops if op.operands]
@@ -60,9 +53,8 @@ class EffectOrder:
         return [op for op in before if before[op] != after[op]]
 
     def _access(self, op: Op) -> _Access:
-        definition = definitions().get(op.name)
-        effect = definition.effect if definition else None
-        if effect is Effect.TERMINATES or op.symbol is not None or op.name in _VIEWS:
+        effect = effect_of(op)
+        if effect is Effect.TERMINATES or op.symbol is not None or has(op, Trait.VIEW):
             return _NOTHING
         if effect is Effect.PURE and not op.regions:
             return _NOTHING
@@ -71,11 +63,11 @@ class EffectOrder:
         access = _NOTHING
         for holder in (op, *callees) if op.regions else callees:
             access |= self._body(holder)
-        if (op.regions or callees) and (definition or op.name in _LOOPS):
+        if (op.regions or callees) and (effect or has(op, Trait.LOOP) or has(op, Trait.BRANCH)):
             return access
         stores = frozenset(_store(value) for value in op.operands if _is_handle(value, op))
         if stores:
-            return access | _Access(stores, effect is not Effect.READS and op.name not in _LOADS)
+            return access | _Access(stores, effect is not Effect.READS and not has(op, Trait.LOAD))
         is_yield = ends_block(op) and op.name.endswith(("yield", "return"))
         if op.attr("has_side_effect") or (op.opaque and "call" in op.name):
             return _ANYTHING
@@ -103,9 +95,9 @@ def _is_handle(value: Value, user: Op) -> bool:
 def _store(handle: Value) -> Hashable:
     """Two arguments may be one variable. Two allocations, or two names, are not."""
     maker = handle.op
-    if maker is not None and maker.name in _ALLOCATIONS:
+    if maker is not None and has(maker, Trait.ALLOCATION):
         return maker
-    if maker is not None and maker.name in ("tf.VarHandleOp", "tfl.var_handle"):
+    if maker is not None and has(maker, Trait.VARIABLE_HANDLE):
         return maker.attr("shared_name") or None
     return None
 

@@ -13,6 +13,8 @@ from difflib import SequenceMatcher
 from itertools import islice
 
 from irstep.ir.core import Block, Op, Value
+from irstep.ir.dialects import has
+from irstep.ir.traits import Trait
 
 from .fingerprint import Fingerprints, flow_order, is_scope, outline, same_attribute
 
@@ -69,7 +71,7 @@ def ends_block(op: Op) -> bool:
     """Whether `op` stands where a terminator does."""
     if op.next is not None or op.results or op.regions:
         return False
-    return op.parent is not None and op.parent.name != "builtin.module"
+    return op.parent is not None and not has(op.parent, Trait.MODULE)
 
 
 def is_constant(op: Op) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 
 from irstep.ir.errors import InputError
+from irstep.ir.traits import Trait
 
 from .extent import CutOffError
 from .forms import form_for
@@ -12,7 +13,7 @@ from .scanner import WORD, Scanner, UnexpectedError
 
 _SHARED_NAMES = ("check.", "interpreter.", "constant")
 """Names that several projects use, each with a syntax of its own."""
-_STRUCTURE = ("builtin.module", "func.func", "func.return")
+_STRUCTURE = (*Trait.ISOLATED.value, *Trait.RETURN.value)
 
 
 def is_other_syntax(scanner: Scanner, name: str, spelled: str, error: InputError) -> bool:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from irstep.ir.core import DISCARDABLE, Attributes, Block, Op, Region, Spelling, Value
 from irstep.ir.errors import InputError, Source
 from irstep.ir.location import Location
-from irstep.ir.traits import ISOLATED
+from irstep.ir.traits import Trait
 from irstep.ir.types import Type
 
 from .draft import Draft, Parameter
@@ -249,7 +249,7 @@ class Parser(Scanner):
         signature = self.function_type()
         draft.operand_types = list(signature.inputs)
         draft.result_types = list(signature.results)
-        if draft.name == "func.func":
+        if draft.name in Trait.FUNCTION.ops:
             drop_empty_decorations(draft)
 
     def _custom(self, draft: Draft) -> None:
@@ -315,7 +315,7 @@ class Parser(Scanner):
         is_opaque, outer_templates = isinstance(owner.spelling, OpaqueForm), self._templates
         self._templates = self._templates_by_opacity[is_opaque]
         blocks: list[Block] = []
-        with self.names.region(isolated=owner.name in ISOLATED):
+        with self.names.region(isolated=owner.name in Trait.ISOLATED.ops):
             if parameters or not self.at(("^", "}")) or (parameters is not None and self.at("}")):
                 blocks.append(Block())
                 self._bind(blocks[0], parameters or ())

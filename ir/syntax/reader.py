@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 from irstep.ir.collector import collector_paused
 from irstep.ir.core import Block, Op, Region
+from irstep.ir.dialects import has
 from irstep.ir.errors import InputError, IrstepError, Source
 from irstep.ir.module import Module
+from irstep.ir.traits import Trait
 from irstep.ir.verifier import check_structure
 
 from .extent import MAX_NESTING, CutOffError, open_brackets
@@ -126,7 +128,7 @@ def _read_top_level(parser: Parser) -> Module:
             around.append(parser.text[start : parser.last_end])
     parser.check_labels()
     only = block.first if block.first is block.last else None
-    if only is not None and only.name == "builtin.module" and _is_one_block(only):
+    if only is not None and has(only, Trait.MODULE) and _is_one_block(only):
         block.remove(only)
         return Module(only, parser.source, header, footer)
     found = form_for("builtin.module")

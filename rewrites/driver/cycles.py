@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from irstep.ir.attributes import Attribute
 from irstep.ir.core import Op, Value, defined_values
 from irstep.ir.dense import DenseAttr
-from irstep.ir.dialects.access import CONSTANTS, constant_attr
+from irstep.ir.dialects import has
+from irstep.ir.dialects.access import constant_attr
+from irstep.ir.traits import Trait
 from irstep.rewrites.history.step import Step
 
 _WORK_PER_STEP = 50
@@ -45,7 +47,7 @@ class CycleWatch:
         """Words for the loop that `step` has closed, if it has."""
         change = step.change
         self._rules.append(step.cause.rule)
-        earlier = [self._links.get(op) for op in step.matched if op.name not in CONSTANTS]
+        earlier = [self._links.get(op) for op in step.matched if not has(op, Trait.CONSTANT)]
         parent = max(filter(None, earlier), key=lambda link: link.number, default=None)
         link = _Link(
             len(self._rules),

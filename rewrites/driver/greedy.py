@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from irstep.ir.core import Op
+from irstep.ir.dialects import has
 from irstep.ir.editor import Editor
 from irstep.ir.module import Module
+from irstep.ir.traits import Trait
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 from irstep.rewrites.history.control import Control, Cursor, pushed
 from irstep.rewrites.history.step import Fault, Reason, Stage, Step, Steps, Stop
@@ -92,7 +94,7 @@ def greedy(
         if step.fault is None:
             work, changed = pushed(list(dict.fromkeys(_around(step))), work), True
             if module.op not in scopes:
-                scopes += [new for new in step.change.added if new.name == "func.func"]
+                scopes += [new for new in step.change.added if has(new, Trait.FUNCTION)]
         else:
             barred.add((step.cause.rule, op))
             work = (op, work)

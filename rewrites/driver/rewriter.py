@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from irstep.ir.build import build
 from irstep.ir.core import Op, Value, by_id, captured_values
 from irstep.ir.dense import ElementsAttr
-from irstep.ir.dialects import is_removable
-from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.dialects import has, is_removable
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.editor import Change, Editor
 from irstep.ir.edits import Place, redo, undo
 from irstep.ir.module import Module
+from irstep.ir.traits import Trait
 from irstep.ir.types import compatible, short_type
 from irstep.ir.verifier import check_types, verify_change
 from irstep.rewrites.history.step import Binding, Cause, Fault, Step
@@ -186,7 +186,7 @@ def _fitted(new: Value, old: Value, root: Op) -> Value:
     """
     if new.type is old.type or new.type == old.type or not compatible(new.type, old.type):
         return new
-    if new.op is not None and new.op.block is None and new.op.name not in CONSTANTS:
+    if new.op is not None and new.op.block is None and not has(new.op, Trait.CONSTANT):
         new.type = old.type
     elif root.dialect in ("tf", "grad") and any(user.dialect != "tf" for user in old.users):
         return build("tf.Cast", [new], {"Truncate": False}, [old.type]).result

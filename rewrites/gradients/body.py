@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from irstep.ir.core import Block, Op, Value, clone, defined_values
+from irstep.ir.dialects import has
+from irstep.ir.traits import Trait
 
 _GRAPH, _ISLAND = "tf_executor.graph", "tf_executor.island"
 
@@ -12,7 +14,7 @@ _GRAPH, _ISLAND = "tf_executor.graph", "tf_executor.island"
 def has_one_block(op: Op) -> bool:
     """Whether `op` is a function that is one block, with a return at its end."""
     last = op.body.last
-    return len(op.regions[0].blocks) == 1 and last is not None and last.name == "func.return"
+    return len(op.regions[0].blocks) == 1 and last is not None and has(last, Trait.RETURN)
 
 
 def _is_plain(wrapper: Op) -> bool:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from irstep.ir.attributes import Attribute, ListAttr, SymbolAttr
 from irstep.ir.core import Op, Value
+from irstep.ir.dialects import has
 from irstep.ir.module import find_symbol
+from irstep.ir.traits import Trait
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def callee_names(op: Op) -> list[str]:
 
 
 def has_body(function: Op) -> bool:
-    return function.name == "func.func" and bool(function.regions and function.regions[0].blocks)
+    return has(function, Trait.FUNCTION) and bool(function.regions and function.regions[0].blocks)
 
 
 def received(op: Op, index: int) -> list[Value]:

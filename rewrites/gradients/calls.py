@@ -12,10 +12,11 @@ from itertools import count
 from irstep.ir.attributes import SymbolAttr
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import Block, Op, Value, captured_values, clone
-from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.dialects import has
 from irstep.ir.editor import Editor
 from irstep.ir.edits import Place
 from irstep.ir.module import find_symbol, function_type
+from irstep.ir.traits import Trait
 from irstep.ir.types import Type
 
 from .building.shaping import as_type
@@ -81,7 +82,7 @@ class CallGradients:
         used = {*wrt, *(value for inner in op.children() for value in captured_values(inner))}
         inputs = [value for value in inputs if value in used]
         # Rules read axes and shapes from constants, so those go in and are not passed.
-        constants = [v for v in inputs if v.op and v.op.name in CONSTANTS and v not in wrt]
+        constants = [v for v in inputs if v.op and has(v.op, Trait.CONSTANT) and v not in wrt]
         passed = [value for value in inputs if value not in constants]
         outer, functions = op.function, list[Op]()
         assert outer is not None

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import definitions
-from irstep.ir.dialects.definition import hlo
+from irstep.ir.traits import Trait
 from irstep.rewrites.rules.malformed import unreadable
 from irstep.rewrites.rules.pattern import Var, any_op
 from irstep.rewrites.rules.rule import (
@@ -26,9 +26,8 @@ from .calls import CallGradients
 from .gradient import Gradient
 from .placeholder import PLACEHOLDER, Placeholder, gradient_type, inputs_of
 
-_LOOPS = ("tf.While", "tf.WhileRegion", "tf.StatelessWhile", "tfl.while", "scf.while", "scf.for")
 _NO_RULE = {
-    **dict.fromkeys((*_LOOPS, *hlo("while")), "irstep does not differentiate loops"),
+    **dict.fromkeys(Trait.LOOP.ops, "irstep does not differentiate loops"),
     "tf_executor.graph": "irstep differentiates only a graph of islands, with no Switch or Merge",
 }
 

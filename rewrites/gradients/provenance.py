@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.dialects import has
+from irstep.ir.traits import Trait
 from irstep.rewrites.history.timeline import Timeline
 
 from .placeholder import PLACEHOLDER, Placeholder
@@ -52,4 +53,4 @@ def _is_fixed(value: Value) -> bool:
     op = value.op
     if op is not None and op.name == "tf.Identity":
         op = op.operands[0].op
-    return op is not None and op.name in CONSTANTS
+    return op is not None and has(op, Trait.CONSTANT)

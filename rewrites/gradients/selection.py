@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.dialects import has
 from irstep.ir.errors import IrstepError
+from irstep.ir.traits import Trait
 
 from .body import running_ops
 from .effects import variable_name
@@ -22,7 +23,7 @@ def weights(function: Op) -> list[Value]:
     """
     made: dict[object, Value] = {}
     for op in running_ops(function.body):
-        if op.results and (op.name in CONSTANTS or op.name in ("tf.VarHandleOp", "tfl.var_handle")):
+        if op.results and (has(op, Trait.CONSTANT) or has(op, Trait.VARIABLE_HANDLE)):
             made.setdefault(variable_name(op) or op, op.result)
     variables = [value for value in function.body.arguments if is_resource(value.type)]
     return [value for value in (*variables, *made.values()) if dx_type(value) is not None]

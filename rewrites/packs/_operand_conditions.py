@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.dialects import has
 from irstep.ir.elements import compact
+from irstep.ir.traits import Trait
 from irstep.ir.verifier import check_types
 from irstep.rewrites import Failure, Match, condition
 from irstep.rewrites.rules.pattern import Var
@@ -98,7 +99,7 @@ def result_is_static(m: Match) -> bool | Failure:
 
 @condition("only the left operand is a constant")
 def has_constant_on_left(m: Match) -> bool | Failure:
-    found = [value.op is not None and value.op.name in CONSTANTS for value in m.root.operands]
+    found = [value.op is not None and has(value.op, Trait.CONSTANT) for value in m.root.operands]
     return found == [True, False] or Failure(f"the operands that are constants: {found}")
 
 

@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from irstep.ir.core import Op, Region, Value, defined_values
+from irstep.ir.dialects import has
 from irstep.ir.editor import Editor
-from irstep.ir.traits import ISOLATED
+from irstep.ir.traits import Trait
 
 from .pieces import ancestors
 
@@ -63,7 +64,7 @@ def _meetings(values: Iterable[Value], top: Op) -> Iterator[tuple[Value, Value]]
         for index, value in enumerate(found):
             yield from ((value, other) for other in found[:index])
             for op in (region.op, *ancestors(region.op)):
-                if op.name in ISOLATED or op.block is None:
+                if has(op, Trait.ISOLATED) or op.block is None:
                     break
                 for other in homes.get(op.block.region, ()):
                     if other.op is None or other.block is not op.block or other.op.is_before(op):

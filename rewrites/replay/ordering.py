@@ -25,7 +25,7 @@ def late_producers(op: Op) -> Iterator[tuple[Op, Op]]:
 def graph_blocks(root: Op) -> set[Block | None]:
     """The blocks that have a use before its definition. Others are kept in order, also where an
     unknown op would allow more."""
-    free = (op for op in root.walk() if op.parent and has_graph_regions(op.parent))
+    free = (op for op in root.walk() if op.parent and has_graph_regions(op.parent.dialect))
     return {producer.block for op in free for producer, _ in late_producers(op)}
 
 

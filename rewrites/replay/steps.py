@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from irstep.ir.collector import collector_paused
 from irstep.ir.core import Block, Op, Value
-from irstep.ir.dialects import definitions
+from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.diff.structure import diff_ops
 from irstep.ir.editor import Change, Editor
 from irstep.ir.edits import PlaceOp, SetAttributes, SetOperands, SetType, redo, undo
 from irstep.ir.module import Module
+from irstep.ir.traits import Trait
 from irstep.ir.verifier import check_structure
 from irstep.rewrites.driver.greedy import RuleIndex, is_attached
 from irstep.rewrites.history.step import Cause, PassEnds, Reach, Share, Step
@@ -124,7 +125,7 @@ def _apply(draft: _Draft, piece: Piece, patch: Patch) -> list[Op]:
     touched = patch.apply(draft.editor, piece)
     draft.replaced += [(value, patch.values[new]) for value, new in used]
     if piece.kind is Kind.NEW_SYMBOL:
-        made = (patch.ops[op] for op in piece.added if op.name == "func.func")
+        made = (patch.ops[op] for op in piece.added if has(op, Trait.FUNCTION))
         draft.functions.update((op, op.symbol or "") for op in made)
     return touched
 
@@ -155,7 +156,7 @@ def _reach(piece: Piece) -> Reach:
 
 def _is_entry(op: Op) -> bool:
     """Whether `op` is a public function that does something."""
-    is_public = op.name == "func.func" and op.attr("sym_visibility", "public") == "public"
+    is_public = has(op, Trait.FUNCTION) and op.attr("sym_visibility", "public") == "public"
     return is_public and any(inner.operands or inner.next for inner in op.children())
 
 

@@ -9,15 +9,15 @@ from irstep.ir.attributes import Attribute, Plain
 from irstep.ir.build import to_attribute
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import ElementsAttr, ValuesUnknownError
-from irstep.ir.dialects import definitions
-from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.dialects import definitions, has
+from irstep.ir.traits import Trait
 from irstep.ir.types import short_type
 
 from .malformed import flaw_near, unreadable
 from .pattern import Constant, Either, Extracted, OpPattern, Pattern, Tested, Var, Variadic
 from .rule import Failure, Match, Rule, UnknownError
 
-_DIALECTS_WITH_CONSTANTS = frozenset(name.partition(".")[0] for name in CONSTANTS)
+_DIALECTS_WITH_CONSTANTS = frozenset(name.partition(".")[0] for name in Trait.CONSTANT.ops)
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,7 +212,7 @@ class _Walk:
                 if self.trace is not None:
                     self.trace.append(Finding(depth, doubt, None))
                 return False
-            if producer is None or producer.name not in CONSTANTS:
+            if producer is None or not has(producer, Trait.CONSTANT):
                 seen = producer.name if producer else "an argument"
                 return self.note(depth, f"{role} is {seen}, needs a constant", False)
             if producer not in self.found.ops:

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Iterable
 
 from irstep.ir.core import Attributes, Block, Op, Region, Value
+from irstep.ir.dialects import has
 from irstep.ir.errors import Source
 from irstep.ir.location import Location
 from irstep.ir.module import Module
 from irstep.ir.syntax.extent import MAX_NESTING
+from irstep.ir.traits import Trait
 from irstep.ir.verifier import check_structure
 
 from .fields import DamageError, Record, count, each, items, lookup, optional, record, text, words
@@ -96,7 +98,7 @@ class GraphReader:
 
     def _read_module(self, row: Record, ops: Iterable[Op]) -> Module:
         top, source = self.op(row.get("op")), optional(_read_source, row.get("source"))
-        if top.block is not None or top.name != "builtin.module" or len(top.regions) != 1:
+        if top.block is not None or not has(top, Trait.MODULE) or len(top.regions) != 1:
             raise DamageError("its top op is not a module")
         if len(top.regions[0].blocks) != 1:
             raise DamageError("its module does not have one block")

@@ -18,9 +18,9 @@ from irstep.ir.attributes import (
 from irstep.ir.build import build, dense, inferred_types, to_attribute
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import definitions
-from irstep.ir.dialects.access import CONSTANTS
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.shapes import stated_types
+from irstep.ir.traits import Trait
 from irstep.ir.types import I32, I64, NONE, HandleType, Type, tensor
 from irstep.rewrites.rules.rule import UnknownError
 
@@ -86,7 +86,7 @@ class Signature:
         if self.segmented:
             attributes["operandSegmentSizes"] = ArrayAttr(I32, tuple(map(len, groups)))
         op = build(self.name, [value for group in groups for value in group], attributes, ())
-        if types is None or self.name in CONSTANTS:
+        if types is None or self.name in Trait.CONSTANT.ops:
             types = self._inferred(op) if types is None else inferred_types(op) or types
         op.results = tuple(Value(type_, op, index) for index, type_ in enumerate(types))
         return op
@@ -97,7 +97,7 @@ class Signature:
         while rest and isinstance(rest[0], Type):
             types.append(rest[0])
             del rest[0]
-        if self.name == "tfl.no_value":
+        if self.name in Trait.ABSENT.ops:
             rest, types = [UnitAttr()], [NONE]
         elif self.name == "tf.Shape" and len(rest) == 2:
             rank, narrow = type_of(rest[0]).rank, rest.pop() in (True, BoolAttr(True))
@@ -121,7 +121,7 @@ class Signature:
             seen = describe(argument)
             raise InvalidOpError(f"{parameter.name} of {self.name} is {seen}, needs an attribute")
         attribute = to_attribute(argument)
-        wraps_scalars = self.name in CONSTANTS and self.name != "arith.constant"
+        wraps_scalars = self.name in Trait.CONSTANT.ops and self.name != "arith.constant"
         if wraps_scalars and isinstance(attribute, IntAttr | FloatAttr | BoolAttr):
             return dense(attribute.plain, type_of(attribute))
         return attribute

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from irstep.ir.core import Op, Region
-from irstep.ir.dialects.access import CONSTANTS, str_attr
+from irstep.ir.dialects.access import str_attr
 from irstep.ir.dialects.definition import REGISTRY, InvalidOpError, hlo
 from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
 from irstep.ir.elements import Array
 from irstep.ir.module import find_symbol
+from irstep.ir.traits import Trait
 from irstep.ir.types import Type
 
 IN_ORDER = 32
@@ -21,7 +22,11 @@ IN_ORDER = 32
 Any tree is allowed, and longer folds use the fastest."""
 
 _LANEWISE_ON_SCALARS = frozenset(
-    {"func.return", *hlo("return", "bitcast_convert", "reshape", "broadcast_in_dim"), *CONSTANTS}
+    {
+        "func.return",
+        *hlo("return", "bitcast_convert", "reshape", "broadcast_in_dim"),
+        *Trait.CONSTANT.ops,
+    }
 )
 _UFUNCS: dict[str, np.ufunc] = {
     name: ufunc

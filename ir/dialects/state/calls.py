@@ -10,6 +10,7 @@ from irstep.ir.dialects.access import str_attr
 from irstep.ir.dialects.definition import Effect, InvalidOpError, define
 from irstep.ir.dialects.runtime import Call, Datum
 from irstep.ir.module import find_symbol
+from irstep.ir.traits import CALLEE_ATTRIBUTE
 from irstep.ir.types import FunctionType, Type
 
 
@@ -33,14 +34,15 @@ def _call(attribute: str, call: Call, *arguments: Datum) -> list[Datum]:
 
 _PARTITIONED = {"config": "", "config_proto": "", "executor_type": ""}
 
-for _name, _attribute, _effect, _defaults in (
-    ("func.call", "callee", Effect.WRITES, None),
-    ("tf.PartitionedCall", "f", Effect.PURE, _PARTITIONED),
-    ("tf.StatefulPartitionedCall", "f", Effect.WRITES, _PARTITIONED),
-    ("tf.LegacyCall", "f", Effect.WRITES, None),
-    ("tf_device.launch_func", "func", Effect.WRITES, None),
-    ("tf_device.cluster_func", "func", Effect.WRITES, None),
+for _name, _effect, _defaults in (
+    ("func.call", Effect.WRITES, None),
+    ("tf.PartitionedCall", Effect.PURE, _PARTITIONED),
+    ("tf.StatefulPartitionedCall", Effect.WRITES, _PARTITIONED),
+    ("tf.LegacyCall", Effect.WRITES, None),
+    ("tf_device.launch_func", Effect.WRITES, None),
+    ("tf_device.cluster_func", Effect.WRITES, None),
 ):
+    _attribute = CALLEE_ATTRIBUTE[_name]
     define(_name, infer=partial(callee_types, _attribute), effect=_effect, defaults=_defaults)(
         partial(_call, _attribute)
     )

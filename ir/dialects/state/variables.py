@@ -10,6 +10,7 @@ import numpy as np
 
 from irstep.ir.attributes import Plain
 from irstep.ir.core import Op, Value
+from irstep.ir.dialects import has
 from irstep.ir.dialects.access import bool_attr, str_attr
 from irstep.ir.dialects.array.declare import counted, stated_element
 from irstep.ir.dialects.definition import Effect, FlopRule, InvalidOpError, K, TypeRule, define
@@ -25,6 +26,7 @@ from irstep.ir.dialects.runtime import (
 from irstep.ir.dialects.shapes import no_results, shape_text, stated_types
 from irstep.ir.elements import Array
 from irstep.ir.module import find_symbol
+from irstep.ir.traits import Trait
 from irstep.ir.types import I1, I32, HandleType, Type, tensor
 
 _HANDLES = ("tf.VarHandleOp", "tfl.var_handle")
@@ -124,9 +126,7 @@ def _initialize(call: Call, symbol: str) -> None:
 def _session_initializers(op: Op) -> list[str]:
     """Those of the saved model that `op` is in; none if it is in one of them."""
     lists = (
-        other.attr("initializers")
-        for other in op.top.children()
-        if other.name == "tf_saved_model.session_initializer"
+        other.attr("initializers") for other in op.top.children() if has(other, Trait.INITIALIZER)
     )
     symbols = [str(symbol) for listed in lists if isinstance(listed, tuple) for symbol in listed]
     return [] if op.function is None or op.function.symbol in symbols else symbols

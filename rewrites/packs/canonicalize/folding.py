@@ -8,12 +8,13 @@ from irstep.ir import Op, Value, compatible, tensor
 from irstep.ir.attributes import SymbolAttr
 from irstep.ir.build import build, constant
 from irstep.ir.dense import DenseAttr
-from irstep.ir.dialects import definitions
-from irstep.ir.dialects.access import CONSTANTS, constant_attr, constant_of
+from irstep.ir.dialects import definitions, has
+from irstep.ir.dialects.access import constant_attr, constant_of
 from irstep.ir.dialects.definition import Effect, hlo
 from irstep.ir.dialects.runtime import Datum, DomainError, EvalError, Jump, LimitError
 from irstep.ir.elements import Array
 from irstep.ir.eval.interpreter import Interpreter
+from irstep.ir.traits import Trait
 from irstep.ir.types import ComplexType, ScalarType, TensorType
 from irstep.rewrites import Failure, Match, UnknownError, any_op, condition, rule
 from irstep.rewrites.packs._splats import is_splat, shrunk
@@ -43,7 +44,7 @@ _REPEATS = {
 @condition("the op is pure and gives tensors")
 def is_foldable(m: Match) -> bool | Failure:
     op = m.root
-    if op.name in CONSTANTS:
+    if has(op, Trait.CONSTANT):
         return Failure("it is a constant already")
     if op.dialect not in _DIALECTS or op.name in _KEPT or op.regions or not op.results:
         return Failure(f"{op.name} is never folded")
@@ -58,7 +59,7 @@ def is_foldable(m: Match) -> bool | Failure:
 
 def _first_varying(op: Op) -> Failure | None:
     for value in op.operands:
-        if value.op is None or value.op.name not in (*CONSTANTS, "tfl.no_value"):
+        if value.op is None or not (has(value.op, Trait.CONSTANT) or has(value.op, Trait.ABSENT)):
             return Failure(f"{value.name} is not a constant")
     return None
 

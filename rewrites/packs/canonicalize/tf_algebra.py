@@ -1,7 +1,7 @@
 """TensorFlow's simplifications of elementwise ops."""
 
 from irstep.ir import Value
-from irstep.ir.dialects.definition import hlo
+from irstep.ir.traits import Trait
 from irstep.ir.types import ComplexType
 from irstep.rewrites import Failure, Match, any_op, condition, const, rule, tf, variables
 from irstep.rewrites.packs._operand_conditions import (
@@ -198,10 +198,7 @@ def merge_bitcasts(m: Match) -> Value:
     return successor(m, "tf.Bitcast", m[x])
 
 
-_COMMUTATIVE = ("tf.AddV2", "tf.Mul", *hlo("add", "multiply", "and", "or", "xor"))
-
-
-@rule(any_op(*_COMMUTATIVE), where=[has_constant_on_left])
+@rule(any_op(*Trait.COMMUTATIVE.value), where=[has_constant_on_left])
 def commute_constant(m: Match) -> None:
     """c + x → x + c, and so for other commutative ops"""
     m.editor.set_operands(m.root, reversed(m.root.operands))

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from irstep.ir import Op, Value, compatible
 from irstep.ir.attributes import SymbolAttr
 from irstep.ir.build import build
-from irstep.ir.dialects import definitions
+from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.access import str_attr
 from irstep.ir.dialects.array.dims import merged_shape
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.module import find_symbol, function_type
+from irstep.ir.traits import Trait
 from irstep.ir.types import join_types
 from irstep.ir.verifier import check_types
 from irstep.rewrites import Dialect, Failure, Match, any_op, condition, rule, variables
@@ -86,7 +87,7 @@ def use_known_shape(m: Match) -> None:
 def matches_callee(m: Match) -> bool | Failure:
     name = str_attr(m.root, "f")
     callee = find_symbol(m.root, name)
-    if callee is None or callee.name != "func.func":
+    if callee is None or not has(callee, Trait.FUNCTION):
         return Failure(f"there is no function @{name}")
     signature = function_type(callee)
     given = [tuple(v.type for v in values) for values in (m.root.operands, m.root.results)]

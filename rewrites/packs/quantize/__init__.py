@@ -9,11 +9,13 @@ from irstep.ir import F32, Op, Value, compatible
 from irstep.ir.build import build, constant, dense
 from irstep.ir.core import clone
 from irstep.ir.cost.call_graph import symbols_of
-from irstep.ir.dialects.access import CONSTANTS, constant_attr, constant_of
+from irstep.ir.dialects import has
+from irstep.ir.dialects.access import constant_attr, constant_of
 from irstep.ir.edits import Place
 from irstep.ir.elements import Array
 from irstep.ir.errors import IrstepError
 from irstep.ir.module import find_symbol
+from irstep.ir.traits import Trait
 from irstep.ir.verifier import check_types
 from irstep.rewrites import Failure, Match, UnknownError, any_op, condition, rule, variables
 from irstep.rewrites.packs._composites import (
@@ -155,7 +157,7 @@ def rule_for(layer: Layer, library: Library) -> Rule:
     def has_constant_weights(m: Match) -> bool | Failure:
         weights = m.root.operands[layer.weights]
         source = source_of(weights)
-        if source is None or source.name not in CONSTANTS:
+        if source is None or not has(source, Trait.CONSTANT):
             found = "an argument" if source is None else f"made by {source.name}"
             return Failure(f"the weights ({weights.name}) are {found}, and need to be a constant")
         if weights.type.element != F32:

@@ -10,9 +10,11 @@ from functools import cached_property
 from itertools import combinations, takewhile
 
 from irstep.ir.core import Op
+from irstep.ir.dialects import has
 from irstep.ir.diff.fingerprint import outline
 from irstep.ir.errors import IrstepError
 from irstep.ir.location import FilePosition
+from irstep.ir.traits import Trait
 
 from .dump import Banner, Dump, Moment
 from .symbols import SymbolPath, part_of, symbols_in
@@ -125,9 +127,7 @@ class _Run:
 
     def _candidate(self, path: SymbolPath, state: Op | Dump) -> _Candidate:
         if path not in self._candidates:
-            is_module = (
-                state.is_module if isinstance(state, Dump) else state.name == "builtin.module"
-            )
+            is_module = state.is_module if isinstance(state, Dump) else has(state, Trait.MODULE)
             made = self._candidates[path] = _Candidate(path, is_module, state)
             self._named[path[-1] if isinstance(path[-1], str) else None].append(made)
         return self._candidates[path]

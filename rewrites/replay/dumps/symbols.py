@@ -8,8 +8,10 @@ from typing import TypeAlias
 
 from irstep.ir.attributes import StringAttr
 from irstep.ir.core import Block, Op, Region
+from irstep.ir.dialects import has
 from irstep.ir.module import Module
 from irstep.ir.syntax.forms import form_for
+from irstep.ir.traits import Trait
 
 from .dump import MENTION, plain_name
 
@@ -30,7 +32,7 @@ def symbols_in(top: Op, path: SymbolPath = ()) -> Iterator[tuple[SymbolPath, Op]
     unnamed = count()
     for op in top.children():
         name = name_of(op)
-        if name is not None or op.name == "builtin.module":
+        if name is not None or has(op, Trait.MODULE):
             own = (*path, next(unnamed) if name is None else name)
             yield own, op
             if not op.name.endswith("func"):

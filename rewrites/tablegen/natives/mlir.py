@@ -11,8 +11,9 @@ from irstep.ir.attributes import Attribute, TextAttr
 from irstep.ir.build import dense
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr
-from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.dialects import has
 from irstep.ir.elements import dtype_of
+from irstep.ir.traits import Trait
 from irstep.ir.types import ScalarType, Type, tensor
 from irstep.rewrites.tablegen.cpp.methods import tensor_type
 from irstep.rewrites.tablegen.cpp.objects import (
@@ -30,7 +31,7 @@ from irstep.rewrites.tablegen.native import native
 def constant_value(thing: object) -> Attribute | None:
     """What `m_Constant` finds: the value of a constant op itself, not one behind an identity."""
     op = thing.op if isinstance(thing, Value) else thing
-    return op.attributes.get("value") if isinstance(op, Op) and op.name in CONSTANTS else None
+    return op.attributes.get("value") if isinstance(op, Op) and has(op, Trait.CONSTANT) else None
 
 
 def integers(thing: object) -> list[int]:

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from irstep.ir import parse
-from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.traits import Trait
 from irstep.rewrites import load_rules
 from irstep.rewrites.check.checker import Checker
 from irstep.rewrites.debug.why import explain
@@ -37,7 +37,7 @@ def function(arguments, *lines, returns=None):
         names, operands = names.split(", "), operands.split(", ") if operands else []
         made = [full_type(s) for s in short.split(", ")] if short else [types[operands[0]]]
         types |= dict(zip(names, made, strict=True))
-        if op in CONSTANTS:
+        if op in Trait.CONSTANT.ops:
             rest = f"{{value = {_literal(rest, made[0])} : {made[0]}}}"
         taken = ", ".join(types[name] for name in operands)
         body.append(
@@ -88,7 +88,7 @@ def finished(text, *rules):
 
 def op_counts(module):
     """The ops that compute something, with the activation fused into them."""
-    skipped = {*CONSTANTS, "tfl.no_value", "builtin.module", "func.func", "func.return"}
+    skipped = {*Trait.CONSTANT.ops, "tfl.no_value", "builtin.module", "func.func", "func.return"}
     return Counter(
         f"{op.name}+{op.attr('fused_activation_function', 'NONE')}".removesuffix("+NONE")
         for op in module.walk()

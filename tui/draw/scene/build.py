@@ -9,7 +9,9 @@ from itertools import zip_longest
 
 from irstep.ir.core import Block, Op, Value
 from irstep.ir.cost.models import ASSUMED, Cost
+from irstep.ir.dialects import has
 from irstep.ir.syntax.printer import Printer
+from irstep.ir.traits import Trait
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
 from .folding import Edge, Folding, Item, Scope, blocks_around, is_control, key_of, wrapped_op
@@ -206,7 +208,7 @@ def _block_label(block: Block) -> str:
     label = _PRINTER.label(block) if len(region.blocks) > 1 else ""
     if block.last is not None and block.last.successors:
         label += " → " + ", ".join(map(_PRINTER.label, block.last.successors))
-    if owner.name == "func.func":
+    if has(owner, Trait.FUNCTION):
         return label
     index, stem = owner.regions.index(region), owner.name.partition(".")[2].lower()
     names = _REGION_NAMES.get(stem.removesuffix("region"), ())

@@ -8,7 +8,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from irstep.ir.core import Block, Op, Value, captured_values
-from irstep.ir.dialects.access import CONSTANTS
+from irstep.ir.dialects import has
+from irstep.ir.traits import Trait
 from irstep.rewrites.gradients.placeholder import Placeholder
 
 
@@ -61,9 +62,9 @@ def wrapped_op(op: Op) -> Op | None:
 
 def is_constant(op: Op) -> bool:
     """A constant, or the `tf.Identity` that freezing puts behind one."""
-    if op.name == "tf.Identity" and len(op.operands) == 1 and op.operands[0].op is not None:
+    if has(op, Trait.IDENTITY) and len(op.operands) == 1 and op.operands[0].op is not None:
         op = op.operands[0].op
-    return op.name in CONSTANTS or op.name in ("tfl.no_value", "tfl.pseudo_qconst")
+    return has(op, Trait.CONSTANT) or has(op, Trait.ABSENT) or op.name == "tfl.pseudo_qconst"
 
 
 def scope_path(op: Op) -> str:
@@ -166,7 +167,7 @@ def blocks_around(item: Item) -> Iterator[Block]:
     """The blocks that get a frame, innermost first: all but a function's only one."""
     block = block_of(item)
     while block is not None and block.region is not None and (owner := block.parent) is not None:
-        is_top = owner.name in ("func.func", "builtin.module")
+        is_top = has(owner, Trait.ISOLATED)
         if not is_top or len(block.region.blocks) > 1:
             yield block
         block = None if is_top else owner.block

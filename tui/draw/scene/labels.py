@@ -8,7 +8,9 @@ from irstep.ir.attributes import Attribute, SymbolAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.cost.ledger import CostChange
 from irstep.ir.dense import ElementsAttr, ValuesUnknownError
+from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_attr
+from irstep.ir.traits import Trait
 from irstep.ir.types import F32, TensorType, Type, short_type
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
@@ -48,7 +50,7 @@ def shape_label(type_: Type) -> str:
 def value_label(value: Value) -> str:
     """A value's name; for a constant of a few numbers, those."""
     op = value.op
-    if op is not None and op.name == "tf.Identity" and op.operands:
+    if op is not None and has(op, Trait.IDENTITY) and op.operands:
         op = op.operands[0].op
     attribute = constant_attr(op) if op is not None else None
     if attribute is not None and attribute.type.size in (1, 2, 3, 4) and not attribute.elided:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from irstep.ir.core import Op
+from irstep.ir.dialects import has
+from irstep.ir.traits import Trait
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 from irstep.rewrites.history.step import Step
 from irstep.rewrites.history.timeline import Timeline
@@ -134,8 +136,8 @@ def _marks(step: Step) -> dict[Item, Mark]:
 def _worth_a_box(step: Step, marks: dict[Item, Mark]) -> list[Op]:
     ops = [op for op in marks if isinstance(op, Op)]
     users = [op for op in ops if marks[op] is Mark.NONE][:_MOST_MODIFIED]
-    boxed = [op for op in ops if marks[op] is not Mark.NONE and op.name != "builtin.module"]
-    inner = [op for op in boxed if op.name != "func.func"]
+    boxed = [op for op in ops if marks[op] is not Mark.NONE and not has(op, Trait.MODULE)]
+    inner = [op for op in boxed if not has(op, Trait.FUNCTION)]
     return (inner or boxed) + users
 
 
