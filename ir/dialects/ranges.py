@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -20,10 +20,13 @@ ANY: Range = (-math.inf, math.inf)
 _DEPTH = 8
 
 
-def range_of(value: Value, depth: int = _DEPTH) -> Range:
-    """NaN is left aside. Wrapping integer arithmetic may give any number."""
+def range_of(value: Value, passed: Mapping[Value, Sequence[Value]], depth: int = _DEPTH) -> Range:
+    """`passed` holds all that each argument of a called function is given. NaN is left aside.
+    Wrapping integer arithmetic may give any number."""
     low, high = _of_type(value)
     op = value.op
+    if depth and (given := [range_of(v, passed, depth - 1) for v in passed.get(value, ())]):
+        return min(low for low, _ in given), max(high for _, high in given)
     if op is None or not depth:
         return low, high
     if (values := constant_of(value)) is not None and values.size and values.dtype.kind not in "cO":
@@ -32,7 +35,7 @@ def range_of(value: Value, depth: int = _DEPTH) -> Range:
     found = _FIXED.get(op.name, ANY)
     rule = _RULES.get(op.name)
     if rule is not None and (value.type.is_float or rule in _EXACT):
-        found = rule(op, *(range_of(operand, depth - 1) for operand in op.operands))
+        found = rule(op, *(range_of(operand, passed, depth - 1) for operand in op.operands))
     if math.isnan(found[0]) or math.isnan(found[1]):
         found = ANY
     found = _clamped(found, _FUSED.get(str(op.attr("fused_activation_function")), ANY))

@@ -27,10 +27,11 @@ from irstep.ir.dialects.array.absent import Absent
 from irstep.ir.dialects.hlo.control import Tuple
 from irstep.ir.dialects.runtime import Datum, Handle, UnsupportedError, Variable
 from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.dialects.state.lists import TensorList
 from irstep.ir.elements import Array, dtype_of, is_float, is_integer
 from irstep.ir.errors import IrstepError
 from irstep.ir.files import is_compressed, write_atomically
-from irstep.ir.types import NONE, HandleType, TupleType, Type, shapes_compatible
+from irstep.ir.types import NONE, HandleType, TupleType, Type, shapes_compatible, tensor
 
 from .interpreter import Interpreter
 
@@ -55,13 +56,21 @@ def held_type(type_: Type) -> Type | None:
     return element.subtypes[0] if isinstance(element, HandleType) and element.subtypes else None
 
 
+def _item_type(type_: Type) -> Type | None:
+    """For a tensor list that states the rank of its items, their type."""
+    item = None if is_resource(type_) else held_type(type_)
+    return item if item is not None and item.shape is not None else None
+
+
 def _slots_in(key: str, label: str, type_: Type) -> list[Slot]:
-    """The members of a tuple are `arg0_0…`."""
+    """The members of a tuple are `arg0_0…`. A tensor list is given as its items, stacked."""
     if isinstance(type_, TupleType):
         members = enumerate(type_.members)
         return [slot for i, t in members for slot in _slots_in(f"{key}_{i}", f"{label}[{i}]", t)]
     if is_resource(type_):
         return [Slot(key, label, held_type(type_), True)]
+    if (item := _item_type(type_)) is not None:
+        return [Slot(key, label, tensor((None, *(item.shape or ())), item.element))]
     return [] if type_ == NONE else [Slot(key, label, type_)]
 
 
@@ -146,6 +155,8 @@ def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
         if is_resource(type_) and (key in twins or key not in inputs):
             return interpreter.variables[twins.get(key, key)]
         values = interpreter.admit(inputs[key])
+        if (item := _item_type(type_)) is not None:
+            return TensorList(tuple(map(np.asarray, values)), item.shape)
         if is_resource(type_):
             return interpreter.variables.setdefault(key, Variable(key, values))
         return values

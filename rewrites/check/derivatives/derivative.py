@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from irstep.ir.analysis.state import reachable_ops
+from irstep.ir.analysis.state import is_resource, reachable_ops
 from irstep.ir.dense import ValuesUnknownError
 from irstep.ir.dialects.runtime import EvalError, LimitError, UnsupportedError
 from irstep.ir.dialects.shapes import shape_text
@@ -52,7 +52,8 @@ def _check(cut: GradientCut, settings: Settings, straight_through: bool) -> Outc
         reason = "the callee's gradient is built by the next steps, which are checked"
         return Outcome(Verdict.UNKNOWN, reason, deferred=True)
     ends = (function_type(function) for function in (cut.forward, cut.backward))
-    if any(isinstance(type_.element, HandleType) for end in ends for type_ in end.results):
+    types = [type_ for end in ends for type_ in (*end.inputs, *end.results)]
+    if any(isinstance(t.element, HandleType) and not is_resource(t) for t in types):
         raise UnsupportedError("finite differences of a tensor list cannot be taken")
     slots, constants = slots_of(cut.forward), constants_in([cut.forward, cut.backward])
     sampler = Sampler(slots, constants, settings.seed)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from irstep.ir.core import Op
+from irstep.ir.core import Op, Value
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.dialects.runtime import EvalError
 from irstep.ir.elements import Array, compact, float_limits, integer_limits, is_float, is_integer
@@ -27,6 +27,8 @@ _HALVINGS = 70
 _MOST_NUMBERS = 48
 _FEW_ELEMENTS = 16
 _MOST_INPUTS = 4
+_LEADS = 3
+_MORE_FOR_LONE = 2
 
 Path = Callable[[float], Inputs]
 """Inputs for each number."""
@@ -40,6 +42,8 @@ class Aimer:
         self, sides: Sequence[Side], coverages: Sequence[Coverage], base: Inputs, runs: int
     ) -> None:
         self._sides, self._coverages, self._base, self.runs = sides, coverages, base, runs
+        self._edges: dict[Path, list[float]] = {}
+        """Where each path has crossed a threshold."""
         self._keys = [k for k, v in base.items() if v.size and _holds_numbers(v)]
 
     def probes(self) -> Iterator[Probe]:
@@ -68,19 +72,23 @@ class Aimer:
     def _gates(self) -> Iterator[Probe]:
         """The outcomes that were not seen, first those of one side alone; and both sides of
         each comparison that the other side lacks. A narrow window, as in |x − 5| < 1e-6, is
-        reached at the edge of another gate, so while one is missed all edges are tried."""
+        reached at the edge of another gate, so those that lead to a missed one are tried too."""
         lone = [tally for tally, _ in lone_outcomes(*self._coverages)]
         old, new = (Counter(map(_test_of, c.tallies)) for c in self._coverages)
         jumps = (old - new) + (new - old)
+        tallies = (tally for coverage in self._coverages for tally in coverage.tallies)
+        targets = [*lone, *(t for t in tallies if t.gate.sharp and _test_of(t) in jumps)]
         work = [
-            (tally not in lone, side, coverage, tally)
+            (side, coverage, tally, _is_on_the_way(tally, targets))
             for side, coverage in zip(self._sides, self._coverages, strict=True)
             for tally in coverage.tallies
             if not tally.is_choice
         ]
-        for _, side, coverage, tally in sorted(work, key=lambda item: item[0]):
-            is_jump = tally.gate.sharp and (_test_of(tally) in jumps or any(map(_lacking, lone)))
-            for path in self._paths() if is_jump or _lacking(tally) else ():
+        if lone:
+            self.runs *= _MORE_FOR_LONE
+        for side, coverage, tally, matters in sorted(work, key=lambda item: not item[3]):
+            is_jump = tally.gate.sharp and matters
+            for path in self._paths if is_jump or _lacking(tally) else ():
                 found = list(self._follow(side, coverage, tally, path, is_jump))
                 what = "values" if tally.level is None else f"values around {tally.level:g}"
                 what += f" at {tally.op.name}"
@@ -107,7 +115,8 @@ class Aimer:
 
         lacking = _lacking(tally)
         start = margin_at(path(1))
-        for scale in (*_SCALES, *_SCALES_TO_THE_LIMIT) if start is not None else ():
+        edges = self._edges.setdefault(path, [])
+        for scale in (*edges[-2:], *_SCALES, *_SCALES_TO_THE_LIMIT) if start is not None else ():
             assert start is not None
             if self.runs <= 0 or not (lacking or is_jump):
                 return
@@ -117,13 +126,16 @@ class Aimer:
             reached = {way for way in lacking if (np.sign(margin) == way.value).any()}
             crossed = np.flatnonzero(np.sign(margin) * np.sign(start) < 0)
             if crossed.size and tally.gate.sharp and self.runs > _HALVINGS:
-                yield from _bisected(path, margin_at, scale, int(crossed[0]), start)
+                found = _bisected(path, margin_at, scale, int(crossed[0]), start)
+                edges.append(found[0])
+                yield from map(path, found)
                 is_jump, reached = False, reached | {Way.EQUAL}
             if reached:
                 lacking -= reached
                 yield inputs
 
-    def _paths(self) -> Iterator[Path]:
+    @cached_property
+    def _paths(self) -> list[Path]:
         """Inputs are scaled together, then each alone; then each is filled with one number."""
 
         def moved(keys: Sequence[str], is_filled: bool, scale: float) -> Inputs:
@@ -136,8 +148,8 @@ class Aimer:
             return found
 
         floats = [key for key in self._keys if is_float(self._base[key].dtype)]
-        yield from (partial(moved, keys, False) for keys in self._choices(floats))
-        yield from (partial(moved, [key], True) for key in self._keys[:_MOST_INPUTS])
+        scaled = (partial(moved, keys, False) for keys in self._choices(floats))
+        return [*scaled, *(partial(moved, [key], True) for key in self._keys[:_MOST_INPUTS])]
 
     @staticmethod
     def _choices(keys: list[str]) -> list[list[str]]:
@@ -208,6 +220,16 @@ def _lacking(tally: Tally) -> set[Way]:
     return lacking - {Way.EQUAL} if tally.level is None else lacking
 
 
+def _is_on_the_way(tally: Tally, targets: list[Tally]) -> bool:
+    return any(tally is t or _leads_to(tally, t.gate.tested, _LEADS) for t in targets)
+
+
+def _leads_to(tally: Tally, value: Value, depth: int) -> bool:
+    if value.op is None or value.op is tally.op or not depth:
+        return value.op is tally.op
+    return any(_leads_to(tally, operand, depth - 1) for operand in value.op.operands)
+
+
 def _test_of(tally: Tally) -> object:
     """Equal for two comparisons that jump at the same place in the same way."""
     return tally.op.name, tally.level, tuple(map(str, tally.op.attributes.values()))
@@ -215,8 +237,8 @@ def _test_of(tally: Tally) -> object:
 
 def _bisected(
     path: Path, margin_at: Callable[[Inputs], Array | None], far: float, index: int, start: Array
-) -> Iterator[Inputs]:
-    """The inputs on both sides of where one element crosses the threshold, and on it."""
+) -> list[float]:
+    """The places on both sides of where one element crosses the threshold, and a little past."""
     ends, sign = [_ordinal(1), _ordinal(far)], np.sign(start.flat[index])
     while abs(ends[0] - ends[1]) > 1:
         middle = sum(ends) // 2
@@ -225,7 +247,7 @@ def _bisected(
             break
         ends[bool(np.sign(margin.flat[index]) != sign)] = middle
     near, beyond = map(_number, ends)
-    yield from map(path, (near, beyond, beyond + (beyond - near) * 2.0**31))
+    return [near, beyond, beyond + (beyond - near) * 2.0**31]
 
 
 def _ordinal(number: float) -> int:

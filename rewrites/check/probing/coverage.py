@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import enum
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from irstep.ir.analysis.state import callees
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects.access import constant_of
 from irstep.ir.dialects.gates import BUILT_IN_BOUNDS, Gate, Lookup, gates_of, lookup_of
@@ -18,6 +21,8 @@ from irstep.ir.elements import Array, compact
 from irstep.ir.eval.inputs import Inputs
 from irstep.ir.eval.interpreter import Watcher
 from irstep.ir.types import I1
+
+Passed = Mapping[Value, Sequence[Value]]
 
 
 class Way(enum.Enum):
@@ -39,6 +44,7 @@ class Tally:
     op: Op
     gate: Gate
     level: float | None
+    passed: Passed
     seen: set[Way] = field(default_factory=set)
     ordinary: set[Way] = field(default_factory=set)
     truths: set[bool] = field(default_factory=set)
@@ -51,12 +57,13 @@ class Tally:
     def is_choice(self) -> bool:
         return self.gate.tested.type.element == I1 and not isinstance(self.gate.bound, Value)
 
-    @property
+    @cached_property
     def possible(self) -> set[Way]:
         """The ways that the ops behind the gate do not rule out."""
         gate = self.gate
-        low, high = range_of(gate.tested)
-        least, most = range_of(gate.bound) if isinstance(gate.bound, Value) else (gate.bound,) * 2
+        low, high = range_of(gate.tested, self.passed)
+        bound = gate.bound
+        least, most = range_of(bound, self.passed) if isinstance(bound, Value) else (bound, bound)
         least, most = least + gate.shift, most + gate.shift
         ways = {Way.BELOW: low < most, Way.ABOVE: high > least}
         ways[Way.EQUAL] = gate.sharp and low <= most and high >= least
@@ -89,7 +96,8 @@ class Coverage:
     """Of one side. Set `is_ordinary` for a probe. `executed` counts the ops of the latest run."""
 
     def __init__(self, ops: list[Op]) -> None:
-        found = ((op, [_tally(op, gate) for gate in gates_of(op)]) for op in ops)
+        passed = _passed_values(ops)
+        found = ((op, [_tally(op, gate, passed) for gate in gates_of(op)]) for op in ops)
         self._tallies = {op: tallies for op, tallies in found if tallies}
         self._lookups = {op: lookup for op in ops if (lookup := lookup_of(op))}
         self.built_in = Counter(
@@ -216,15 +224,30 @@ def lone_outcomes(before: Coverage, after: Coverage) -> list[Unseen]:
     return lone
 
 
-def _tally(op: Op, gate: Gate) -> Tally:
+def _passed_values(ops: list[Op]) -> Passed:
+    """What each argument is given, in the functions that are only ever plainly called."""
+    passed: dict[Value, list[Value]] = defaultdict(list)
+    others = {ops[0]}
+    for op in ops:
+        called = [f for f in callees(op) if f.regions and f.regions[0].blocks]
+        if len(called) == 1 and len(called[0].body.arguments) == len(op.operands):
+            for argument, operand in zip(called[0].body.arguments, op.operands, strict=True):
+                passed[argument].append(operand)
+        else:
+            others.update(called)
+    return {a: given for a, given in passed.items() if a.block and a.block.parent not in others}
+
+
+def _tally(op: Op, gate: Gate, passed: Passed) -> Tally:
     """With the constant as the bound, if the op has it first."""
     if not isinstance(gate.bound, Value):
-        return Tally(op, gate, _level(gate.bound))
+        return Tally(op, gate, _level(gate.bound), passed)
     for tested, bound in ((gate.tested, gate.bound), (gate.bound, gate.tested)):
-        low, high = range_of(bound)
+        low, high = range_of(bound, passed)
         if low == high or constant_of(bound) is not None:
-            return Tally(op, Gate(tested, bound, gate.sharp), _level(low) if low == high else None)
-    return Tally(op, gate, None)
+            level = _level(low) if low == high else None
+            return Tally(op, Gate(tested, bound, gate.sharp), level, passed)
+    return Tally(op, gate, None, passed)
 
 
 def _orders_positions(tally: Tally) -> bool:
