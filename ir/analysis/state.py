@@ -92,7 +92,8 @@ def state_identities(function: Op, identities: Mapping[int, int]) -> None:
     for index, identity in identities.items():
         labels[index][_UNIQUE_ID] = IntAttr(identity)
     listed = ListAttr(tuple(map(DictAttr, labels)))
-    function.attributes = {**function.attributes, "arg_attrs": listed}
+    if identities:
+        function.attributes = {**function.attributes, "arg_attrs": listed}
 
 
 def global_tensors(function: Op) -> dict[str, Op]:

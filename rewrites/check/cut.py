@@ -76,9 +76,8 @@ def cut_step(timeline: Timeline) -> Cut | None:
     with timeline.before():
         before = extract(old_ops, inputs, [*old_outputs, *old_ends])
     after = extract(new_ops, inputs, new_outputs, same)
-    if identities := known_variables(inputs):
-        for function in (before, after):
-            state_identities(function, identities)
+    for function in (before, after):
+        state_identities(function, known_variables(inputs))
     return Cut(before, after, tuple(inputs))
 
 

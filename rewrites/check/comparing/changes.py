@@ -13,6 +13,7 @@ from irstep.ir.analysis.state import (
     global_tensors,
     initializers,
     is_handle,
+    state_identities,
     touches_state,
     variable_identities,
     writes_state,
@@ -23,6 +24,7 @@ from irstep.ir.diff.fingerprint import same_attribute
 from irstep.ir.diff.structure import Changed, diff_ops
 from irstep.ir.module import function_type
 from irstep.rewrites.check.cut import constant_source, is_inert, with_constants
+from irstep.rewrites.check.hazards import known_variables
 from irstep.rewrites.check.probing.budget import flops_of
 
 Site = frozenset[Op]
@@ -34,7 +36,7 @@ _MIXING_FROM = 8
 
 class Changes:
     """`sites` is None where a change cannot be judged apart from the rest: one to the signature,
-    the blocks, the stored values or the order of writes."""
+    the blocks or the stored values."""
 
     def __init__(self, before: Op, after: Op) -> None:
         self.before, self.after = before, after
@@ -47,15 +49,29 @@ class Changes:
         functions = self.before, self.after
         if not self._has_same_surroundings():
             return None
-        if self._is_stateful and any(map(touches_state, self._changed)):
-            return None
         if any(f.body.last not in self._ops for f in functions):
             return None
-        return self._connected(self._changed)
+        return self._connected(self._changed | self._state_span)
 
     @cached_property
     def _is_stateful(self) -> bool:
         return writes_state(self.before) or writes_state(self.after)
+
+    @cached_property
+    def _state_span(self) -> set[Op]:
+        """In a function that writes, the reads and writes from the first that changed to the
+        last. Their order counts, so they are in one site."""
+        if not self._is_stateful or not any(map(touches_state, self._changed)):
+            return set()
+        turns: dict[Op, int] = {}
+        for function in (self.before, self.after):
+            passed = 0
+            for op in filter(touches_state, function.body):
+                turns[op] = passed
+                passed += op not in self._changed
+        changed = [turn for op, turn in turns.items() if op in self._changed]
+        span = range(min(changed), max(changed))
+        return {op for op, turn in turns.items() if op in self._changed or turn in span}
 
     def _has_same_surroundings(self) -> bool:
         functions = self.before, self.after
@@ -126,6 +142,7 @@ class Changes:
             near = [*self._makers(op), self._ops.get(op)]
             near += [new.op for pair in self._taken(op, ops) for new in pair]
             graph.add_edges_from((op, other) for other in near if other in ops)
+        nx.add_path(graph, self._state_span & ops)
         sites = map(frozenset, nx.connected_components(graph))
         return sorted(sites, key=lambda site: min(op.place for op in site))
 
@@ -160,7 +177,10 @@ class Changes:
         inputs = list(dict.fromkeys([*free_values(old, old_outputs), *same.values()]))
         if any(value.op in old for value in inputs):
             return None
-        return extract(old, inputs, old_outputs), extract(new, inputs, new_outputs, same)
+        sides = extract(old, inputs, old_outputs), extract(new, inputs, new_outputs, same)
+        for function in sides:
+            state_identities(function, known_variables(inputs))
+        return sides
 
     def _are_one(self, old: Value, new: Value) -> bool:
         return self._values.get(old) is new and not (old.op and _is_constant(old.op))

@@ -157,7 +157,9 @@ class _Comparison:
         if self._whole is not None and self._whole.agrees:
             return self._whole
         places = "the place" if len(sites) == 1 else f"the {len(sites)} places"
-        return worst_of(sites).led_by(f"compared at {places} where the sides differ")
+        outcome = worst_of(sites).led_by(f"compared at {places} where the sides differ")
+        own = self.trial and self.trial.error
+        return replace(outcome, error=own).noted("measured on your inputs") if own else outcome
 
 
 def _is_one_call(site: Site) -> bool:

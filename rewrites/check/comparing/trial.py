@@ -38,7 +38,7 @@ from irstep.rewrites.check.probing.sizes import (
     windows_in,
 )
 from irstep.rewrites.check.settings import Settings
-from irstep.rewrites.check.verdict import Outcome, Verdict, Witness
+from irstep.rewrites.check.verdict import Error, Outcome, Verdict, Witness
 
 from .lossy import LOSSY_SCHEDULE, LossyJudge
 
@@ -84,6 +84,11 @@ class Trial:
     @property
     def _ops(self) -> list[Op]:
         return [*self.before.ops, *self.after.ops]
+
+    @property
+    def error(self) -> Error | None:
+        """That of the probes so far; None if they were not the user's inputs alone."""
+        return self._judge.error if self._probes == 1 and self.settings.inputs else None
 
     def _work_at(self, sizes: Mapping[int, int], dynamic: int = 1) -> int:
         return work_of(self.before.function, sizes, dynamic)
