@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.measure import IRSTEP, best_of, process, report
 from irstep.rewrites import load_rules
-from irstep.rewrites.planning.rule_sets import RuleOptions
+from irstep.rewrites.rules.options import RuleOptions
 
 _RULES = "tensorflow/compiler/mlir/lite/transforms/optimize_patterns.td"
 

@@ -8,16 +8,27 @@ from typing import TypeAlias
 import numpy as np
 
 from .attributes import Attribute, BoolAttr, FloatAttr, IntAttr, ListAttr, StringAttr, TypeAttr
-from .core import NO_ATTRIBUTES, Op, Region, Value
-from .cost.footprint import as_tensor
-from .dense import DenseAttr, ValuesUnknownError
+from .core import NO_ATTRIBUTES, USUAL_SPELLING, Op, Region, Value
+from .dense import DenseAttr
 from .dialects import definitions, has
 from .dialects.definition import InvalidOpError, OpDef
 from .dialects.runtime import UnsupportedError
 from .elements import Array, dtype_of, element_of
-from .syntax.forms import form_for
+from .errors import ValuesUnknownError
 from .traits import Trait
-from .types import F32, I1, I32, NONE, STRING, ComplexType, ScalarType, TensorType, Type, tensor
+from .types import (
+    F32,
+    I1,
+    I32,
+    NONE,
+    STRING,
+    ComplexType,
+    ScalarType,
+    TensorType,
+    Type,
+    as_tensor,
+    tensor,
+)
 
 Literal: TypeAlias = "bool | int | float | complex | Array | np.generic | Sequence[Literal]"
 Operand: TypeAlias = "Value | Literal"
@@ -130,8 +141,8 @@ def build(
                 raise InvalidOpError(f"{name} takes tensors, not {value.type}")
     merged = {**(definition.defaults if definition else {}), **(attributes or {})}
     entries = {key: to_attribute(value) for key, value in merged.items()}
-    form = form_for(name) if name in _CUSTOM_BY_DEFAULT else None
-    op = Op(name, values, (), entries or NO_ATTRIBUTES, regions=regions, spelling=form and form[1])
+    spelling = USUAL_SPELLING if name in _CUSTOM_BY_DEFAULT else None
+    op = Op(name, values, (), entries or NO_ATTRIBUTES, regions=regions, spelling=spelling)
     if types is None:
         types = inferred_types(op)
     if types is None:

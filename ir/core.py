@@ -135,6 +135,14 @@ class Spelling(Protocol):
         """Whether the syntax was not understood, so that the op is kept as text."""
 
 
+class _UsualSpelling:
+    opaque = False
+
+
+USUAL_SPELLING: Spelling = _UsualSpelling()
+"""For a new op: the printer takes the custom form that is registered for its name."""
+
+
 class Op:
     """One operation. `id` is unique and grows with age.
 

@@ -9,15 +9,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .attributes import Attribute
-from .errors import IrstepError
+from .errors import ValuesUnknownError
 from .types import Type
 
 if TYPE_CHECKING:
     from .elements import Array
-
-
-class ValuesUnknownError(IrstepError):
-    """A constant's values cannot be had: they were elided, or have no NumPy form."""
 
 
 class ElementsAttr(Attribute):
@@ -49,7 +45,7 @@ class DenseAttr(ElementsAttr):
     def literal(self) -> str:
         if isinstance(self._content, str):
             return self._content
-        from .elements import encode
+        from .dense_text import encode
 
         return encode(self._content, self.type.element)
 
@@ -57,7 +53,7 @@ class DenseAttr(ElementsAttr):
     def _array(self) -> Array:
         if not isinstance(self._content, str):
             return self._content
-        from .elements import decode
+        from .dense_text import decode
 
         return decode(self._content, self.type)
 
@@ -113,7 +109,7 @@ class ResourceAttr(ElementsAttr):
     def array(self) -> Array:
         if self.elided:
             raise ValuesUnknownError(f"the values of this {self.type} constant were elided")
-        from .elements import decode
+        from .dense_text import decode
 
         # After "0x", a blob opens with four bytes that give its alignment.
         digits = self.blobs[self.name.strip('"')][10:]
@@ -131,7 +127,7 @@ class SparseAttr(ElementsAttr):
     type: Type
 
     def array(self) -> Array:
-        from .elements import decode_sparse
+        from .dense_text import decode_sparse
 
         return decode_sparse(self.literal, self.type)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -85,3 +86,14 @@ class InputError(IrstepError):
 
     def report(self) -> str:
         return f"{printable(str(self))}\n{self.source.excerpt(self.offset, self.length)}"
+
+
+class ValuesUnknownError(IrstepError):
+    """A constant's values cannot be had: they were elided, or have no NumPy form."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f" (did you mean {close[0]}?)" if close else ""

@@ -195,3 +195,20 @@ def compatible(a: Type, b: Type) -> bool:
 
 def _all_compatible(a: Sequence[Type], b: Sequence[Type]) -> bool:
     return len(a) == len(b) and all(map(compatible, a, b))
+
+
+_SHAPED = re.compile(
+    r"(?:memref|vector)<(?P<dims>(?:(?:\d{1,18}|\?)x)*)(?P<of>\w+)[,>]"
+    r"|!torch\.v?tensor<\[(?P<torch_dims>(?:(?:\d{1,18}|\?),?\s*)*)\],\s*(?P<torch_of>\w+)>"
+)
+
+
+def as_tensor(type_: Type) -> Type:
+    """The tensor that has the shape and elements of a buffer, a vector or a torch tensor; any
+    other type itself."""
+    found = _SHAPED.match(type_.text) if isinstance(type_, TextType) else None
+    if found is None:
+        return type_
+    dims = re.findall(r"\d+|\?", found["dims"] or found["torch_dims"] or "")
+    element = ScalarType(found["of"] or found["torch_of"])
+    return tensor([None if dim == "?" else int(dim) for dim in dims], element)

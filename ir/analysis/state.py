@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 
 from irstep.ir.attributes import Attribute, DictAttr, IntAttr, ListAttr, SymbolAttr
 from irstep.ir.core import Op
-from irstep.ir.dense import ElementsAttr, ValuesUnknownError
+from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.dialects.runtime import UnsupportedError
 from irstep.ir.elements import Array
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.module import find_symbol
 from irstep.ir.traits import Trait
 from irstep.ir.types import HandleType, Type

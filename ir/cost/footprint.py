@@ -7,24 +7,19 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from irstep.ir.dense import ValuesUnknownError
 from irstep.ir.elements import dtype_of
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.types import (
     NONE,
     STRING,
     FunctionType,
-    ScalarType,
     TensorType,
     TextType,
     TupleType,
     Type,
-    tensor,
+    as_tensor,
 )
 
-_SHAPED = re.compile(
-    r"(?:memref|vector)<(?P<dims>(?:(?:\d{1,18}|\?)x)*)(?P<of>\w+)[,>]"
-    r"|!torch\.v?tensor<\[(?P<torch_dims>(?:(?:\d{1,18}|\?),?\s*)*)\],\s*(?P<torch_of>\w+)>"
-)
 _WEIGHTLESS = re.compile(r"!(?:tf_type\.(?:resource|control)|\w+\.(?:token|control|witness))\b")
 
 
@@ -38,17 +33,6 @@ class Size(NamedTuple):
 def together(parts: Iterable[Size]) -> Size:
     sizes = list(parts)
     return Size(sum([size[0] for size in sizes]), any(size[1] for size in sizes))
-
-
-def as_tensor(type_: Type) -> Type:
-    """The tensor that has the shape and elements of a buffer, a vector or a torch tensor; any
-    other type itself."""
-    found = _SHAPED.match(type_.text) if isinstance(type_, TextType) else None
-    if found is None:
-        return type_
-    dims = re.findall(r"\d+|\?", found["dims"] or found["torch_dims"] or "")
-    element = ScalarType(found["of"] or found["torch_of"])
-    return tensor([None if dim == "?" else int(dim) for dim in dims], element)
 
 
 def elements(type_: Type) -> Size:

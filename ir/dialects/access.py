@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from irstep.ir.attributes import FloatAttr, IntAttr, Plain
 from irstep.ir.core import Op, Value
-from irstep.ir.dense import DenseAttr, ElementsAttr, ValuesUnknownError
+from irstep.ir.dense import DenseAttr, ElementsAttr
 from irstep.ir.elements import Array
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.traits import Trait
 from irstep.ir.types import Type
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from irstep.ir.core import Block, Op, Region, Value, captured_values
-from irstep.ir.dense import DenseAttr, ValuesUnknownError
+from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.definition import Effect, InvalidOpError
 from irstep.ir.dialects.runtime import (
@@ -24,7 +24,7 @@ from irstep.ir.dialects.runtime import (
     Variable,
 )
 from irstep.ir.elements import Array, DType, dtype_of, is_float
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, ValuesUnknownError
 from irstep.ir.module import find_symbol
 from irstep.ir.types import TensorType, Type, tensor
 

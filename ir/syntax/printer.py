@@ -7,12 +7,21 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from irstep.ir.attributes import Attribute, UnitAttr, bare_or_quoted, quote
-from irstep.ir.core import DISCARDABLE, WHOLE_PROPERTIES, Attributes, Block, Op, Value
+from irstep.ir.core import (
+    DISCARDABLE,
+    USUAL_SPELLING,
+    WHOLE_PROPERTIES,
+    Attributes,
+    Block,
+    Op,
+    Value,
+)
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.location import Location
 from irstep.ir.module import Module
 from irstep.ir.types import join_types, result_types_text
 
+from .forms import form_for
 from .forms.form import Body, Break, Form, Piece
 
 
@@ -69,9 +78,11 @@ class Printer:
         return " ".join(part.strip() for part in text.split("\n"))
 
     def pieces(self, op: Op) -> list[Piece]:
-        custom = None
-        if isinstance(op.spelling, Form) and (op.opaque or not self.generic):
-            custom = op.spelling.write(self, op)
+        custom, form = None, op.spelling
+        if form is USUAL_SPELLING and (found := form_for(op.name)):
+            form = found[1]
+        if isinstance(form, Form) and (op.opaque or not self.generic):
+            custom = form.write(self, op)
         return [self._results(op), *(custom or self.generic_pieces(op)), self.location(op.location)]
 
     def values(self, values: Iterable[Value]) -> str:

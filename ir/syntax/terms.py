@@ -25,8 +25,8 @@ from irstep.ir.attributes import (
     UnitAttr,
     unquote,
 )
-from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr, ValuesUnknownError
-from irstep.ir.errors import InputError
+from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr
+from irstep.ir.errors import InputError, ValuesUnknownError
 from irstep.ir.types import (
     F64,
     I1,

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from irstep.ir.core import Op
-from irstep.ir.dense import ValuesUnknownError
 from irstep.ir.dialects.runtime import EvalError
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, ValuesUnknownError
 from irstep.ir.eval.inputs import Inputs, fit_inputs
 from irstep.ir.module import Module
 from irstep.rewrites.history.step import PassEnds, Step

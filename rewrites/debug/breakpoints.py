@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from irstep.ir.core import Op, gives_value
 from irstep.ir.cost.ledger import MODELS
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, suggestion
 from irstep.ir.location import FilePosition
 from irstep.ir.module import Module
 from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.driver.rewriter import ERASE_DEAD
 from irstep.rewrites.gradients.stage import SKELETON
 from irstep.rewrites.history.timeline import Timeline
-from irstep.rewrites.planning.rule_sets import suggestion
 
 KINDS = "rule:NAME, op:tf.Mul, %12, %12@main, loc:TEXT, line:N, cost[:MODEL] or verdict"
 

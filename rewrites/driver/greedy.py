@@ -10,7 +10,6 @@ from irstep.ir.dialects import has
 from irstep.ir.editor import Editor
 from irstep.ir.module import Module
 from irstep.ir.traits import Trait
-from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 from irstep.rewrites.history.control import Control, Cursor, pushed
 from irstep.rewrites.history.step import Fault, Reason, Stage, Step, Steps, Stop
 from irstep.rewrites.rules.malformed import flaw_near
@@ -29,26 +28,25 @@ class RuleIndex:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._rules = sorted(rules, key=lambda rule: -rule.benefit)
         self._by_root: dict[tuple[str, str | None], list[Rule]] = {}
+        patterns = [rule.pattern for rule in self._rules if rule.pattern.key]
+        self._keys = {name: pattern.key for pattern in patterns for name in pattern.names}
 
     def at(self, op: Op) -> list[Rule]:
-        # All gradient rules have one root, which names the op that it stands for.
-        stands_for = str(op.attr("op")) if op.name == PLACEHOLDER else None
-        key = op.name, stands_for
+        attribute = self._keys.get(op.name)
+        key = op.name, attribute and str(op.attr(attribute))
         if key not in self._by_root:
             self._by_root[key] = [
                 rule
                 for rule in self._rules
-                if op.name in (rule.pattern.names or (op.name,)) and _admits(rule, stands_for)
+                if op.name in (rule.pattern.names or (op.name,))
+                and (
+                    rule.pattern.key is None or rule.pattern.attributes[rule.pattern.key] == key[1]
+                )
             ]
         return self._by_root[key]
 
     def matches_at(self, op: Op) -> bool:
         return any(matches(rule, op) for rule in self.at(op))
-
-
-def _admits(rule: Rule, stands_for: str | None) -> bool:
-    wanted = rule.pattern.attributes.get("op")
-    return stands_for is None or not isinstance(wanted, str) or wanted == stands_for
 
 
 def rule_stage(name: str, rules: Sequence[Rule], function: str | None = None) -> Stage:

@@ -8,7 +8,7 @@ from irstep.ir.core import Op, Value
 from irstep.ir.dialects import definitions
 from irstep.ir.traits import Trait
 from irstep.rewrites.rules.malformed import unreadable
-from irstep.rewrites.rules.pattern import Var, any_op
+from irstep.rewrites.rules.pattern import OpPattern, Var
 from irstep.rewrites.rules.rule import (
     Builder,
     Condition,
@@ -94,7 +94,13 @@ def _rule(
 
     conditions = (Condition(f"the rule covers this {name}", covered),)
     return Rule(
-        rule_name(name), any_op(PLACEHOLDER, op=name), conditions, lower, 1, formula, origin
+        rule_name(name),
+        OpPattern((PLACEHOLDER,), None, {"op": name}, key="op"),
+        conditions,
+        lower,
+        1,
+        formula,
+        origin,
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, suggestion
 from irstep.ir.module import Module
 from irstep.rewrites.driver.greedy import rule_stage
 from irstep.rewrites.gradients.callees import CALLERS
@@ -14,9 +14,10 @@ from irstep.rewrites.gradients.lowering import rule_name
 from irstep.rewrites.gradients.stage import check_request, gradient_stage
 from irstep.rewrites.history.step import Stage
 from irstep.rewrites.history.timeline import DEFAULT_MAX_STEPS, Timeline
+from irstep.rewrites.rules.options import RuleOptions
 
 from .leftovers import naming_leftovers
-from .rule_sets import PIPELINES, RuleOptions, load_rules, suggestion
+from .rule_sets import PIPELINES, load_rules
 
 
 @dataclass(frozen=True)

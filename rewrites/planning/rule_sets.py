@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import difflib
 import importlib
 import pkgutil
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, suggestion
 from irstep.rewrites import packs
+from irstep.rewrites.rules.options import RuleOptions
 from irstep.rewrites.rules.rule import Rule
 from irstep.rewrites.rules.stopping import stoppable
 from irstep.rewrites.rules.user_code import declared, run_file
@@ -26,17 +26,6 @@ PIPELINES: dict[str, tuple[str, ...]] = {
     "to-int8": ("strip-identity", "quantize-lift", "quantize"),
 }
 """Names for several stages in a row."""
-
-
-@dataclass(frozen=True)
-class RuleOptions:
-    """What a rule set may depend on. `argument` is what follows `=` in a pack's name."""
-
-    include_dirs: tuple[str, ...] = ()
-    library: str | None = None
-    argument: str | None = None
-    assumptions: tuple[tuple[str, bool], ...] = ()
-    """The value to take for a condition of a `.td` file that has no helper, by its name."""
 
 
 def pack_names() -> list[str]:
@@ -60,11 +49,6 @@ def load_rules(spec: str, options: RuleOptions | None = None) -> list[Rule]:
     found = (rule for name in names for rule in _load_one(name, options or RuleOptions(), scripts))
     own = {rule for script in scripts.values() for rule in declared(script, Rule)}
     return _named_apart(_stoppable(rule) if rule in own else rule for rule in dict.fromkeys(found))
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(name, list(known), n=1)
-    return f" (did you mean {close[0]}?)" if close else ""
 
 
 def _is_file(name: str, suffix: str) -> bool:

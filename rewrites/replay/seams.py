@@ -14,12 +14,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from irstep.ir.core import Op, Value
-from irstep.ir.dense import ValuesUnknownError
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.dialects.runtime import Datum, EvalError
 from irstep.ir.diff.matching import is_constant
 from irstep.ir.elements import Array, dtype_of
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.eval.interpreter import Interpreter
 
 _MOST_ELEMENTS = 1 << 27

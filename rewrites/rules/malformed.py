@@ -13,8 +13,8 @@ from typing import NamedTuple
 from irstep.ir.core import Op
 from irstep.ir.dialects import definitions
 from irstep.ir.verifier import check_types
-from irstep.rewrites.tablegen.ods import listed_signature, table
-from irstep.rewrites.tablegen.signature import Kind
+
+from .signatures import ParameterKind, listing, table
 
 
 class _Needs(NamedTuple):
@@ -30,19 +30,23 @@ def _table_names() -> dict[str, str]:
 
 @cache
 def _needs(name: str) -> _Needs | None:
-    signature = listed_signature(_table_names().get(name, ""))
+    signature = listing(_table_names().get(name, ""))
     if signature is None:
         return None
     return _Needs(
         _counts([each.kind for each in signature.parameters]),
         _counts(list(signature.results)),
-        tuple(each.name for each in signature.parameters if each.kind is Kind.ATTRIBUTE),
+        tuple(each.name for each in signature.parameters if each.kind is ParameterKind.ATTRIBUTE),
     )
 
 
-def _counts(kinds: list[Kind]) -> range:
-    least = kinds.count(Kind.OPERAND)
-    most = 1 << 32 if Kind.VARIADIC in kinds else least + kinds.count(Kind.OPTIONAL_OPERAND)
+def _counts(kinds: list[ParameterKind]) -> range:
+    least = kinds.count(ParameterKind.OPERAND)
+    most = (
+        1 << 32
+        if ParameterKind.VARIADIC in kinds
+        else least + kinds.count(ParameterKind.OPTIONAL_OPERAND)
+    )
     return range(least, most + 1)
 
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from irstep.ir.attributes import Attribute, Plain
 from irstep.ir.build import to_attribute
 from irstep.ir.core import Op, Value
-from irstep.ir.dense import ElementsAttr, ValuesUnknownError
+from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects import definitions, has
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.traits import Trait
 from irstep.ir.types import short_type
 

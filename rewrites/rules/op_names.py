@@ -12,14 +12,13 @@ from irstep.ir.errors import IrstepError
 from irstep.ir.syntax.forms import form_for
 from irstep.ir.syntax.forms.form import FORMS
 
+from .signatures import table
+
 _LISTED_DIALECTS = ("tf", "tfl", "stablehlo", "mhlo", "chlo", "arith")
 
 
 @cache
 def real_ops() -> frozenset[str]:
-    # Imported late: that package needs rules to be declared first.
-    from irstep.rewrites.tablegen.ods import table
-
     text = files(__package__).joinpath("op_names.txt").read_text(encoding="utf-8")
     rows = (line.split() for line in text.splitlines() if not line.startswith("#"))
     listed = (f"{dialect}.{name}" for dialect, *names in rows for name in names)

@@ -83,6 +83,8 @@ class OpPattern(Pattern):
     `operands` of None matches any operands. An attribute is a Var, which binds it, or Python
     data, which it has to equal. Within another pattern, `result` is the result that is used,
     unless `any_result` is set. `binds_op` names the op itself, however many results it has.
+    `key` names a string attribute that tells apart the many rules with this root, so that a
+    driver can look them up by it.
     """
 
     names: tuple[str, ...]
@@ -92,6 +94,7 @@ class OpPattern(Pattern):
     result: int = 0
     any_result: bool = False
     binds_op: Var | None = None
+    key: str | None = None
 
     def named(self, variable: Var) -> OpPattern:
         """The same pattern, binding its result to `variable`."""

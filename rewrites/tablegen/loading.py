@@ -10,9 +10,9 @@ from pathlib import Path
 from types import FunctionType
 
 from irstep.ir.collector import collector_paused
-from irstep.ir.dense import ValuesUnknownError
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, ValuesUnknownError
 from irstep.rewrites.rules.rule import Rule, UnknownError, origin_of
+from irstep.rewrites.rules.signatures import table
 from irstep.rewrites.rules.stopping import stoppable
 from irstep.rewrites.rules.user_code import declared, describe_failure
 
@@ -22,7 +22,7 @@ from .language.scope import Program
 from .language.statements import run
 from .language.values import Record
 from .native import Native
-from .ods import listed_op, stand_in, table
+from .ods import listed_op, stand_in
 from .search import Search
 from .vocabulary import Vocabulary
 

@@ -2,29 +2,15 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cache
-from importlib.resources import files
 
 from irstep.ir.attributes import Attribute
 from irstep.ir.errors import InputError, Source
-from irstep.ir.syntax.extent import Extents
-from irstep.ir.syntax.terms import Terms
+from irstep.rewrites.rules.signatures import TABLE_FILE, Parameter, ParameterKind, listing, table
 
+from .cpp.signature import Signature
 from .language.values import Entry, Place, Record, spell
-from .signature import Kind, Parameter, Signature
-
-_TABLE = "signatures.txt"
-_ENTRY = re.compile(r"(\w+)([*?]|@\??|)(?:=(.+))?")
-
-
-@cache
-def table() -> Mapping[str, str]:
-    """Each op's line of the table, by its name in `.td` files."""
-    text = files(__package__).joinpath("prelude", _TABLE).read_text(encoding="utf-8")
-    rows = (line.partition(" ") for line in text.splitlines() if not line.startswith("#"))
-    return {name: rest for name, _, rest in rows}
 
 
 @cache
@@ -34,43 +20,7 @@ def listed_op(name: str) -> Record | None:
 
 
 def stand_in(name: str) -> Record:
-    return Record(name, frozenset({"Op"}), Place(Source(_TABLE, ""), 0), lambda *_: None)
-
-
-def listed_signature(name: str) -> Signature | None:
-    if name not in table():
-        return None
-    arguments, _, results = table()[name].partition(" ->")
-    op_name, *entries = arguments.split()
-    marks = results.split()
-    return Signature(
-        op_name,
-        tuple(map(_listed_parameter, entries)),
-        tuple(Kind(mark[1:]) for mark in marks if mark.startswith("_")),
-        "same" in marks,
-        "segmented" in marks,
-    )
-
-
-def table_line(name: str, signature: Signature) -> str:
-    """The inverse of `listed_signature`."""
-    entries = (
-        f"{each.name}{each.kind.value}"
-        + (f"={each.default}".replace(" : ", ":").replace(" ", "~") if each.default else "")
-        for each in signature.parameters
-    )
-    marks = [f"_{kind.value}" for kind in signature.results]
-    marks += ["same"] * signature.same_type + ["segmented"] * signature.segmented
-    return " ".join([name, signature.name, *entries, "->", *marks])
-
-
-def _listed_parameter(entry: str) -> Parameter:
-    found = _ENTRY.fullmatch(entry)
-    assert found is not None
-    default = None
-    if text := (found[3] or "").replace("~", " "):
-        default = Terms(Extents(Source(_TABLE, text), len(text)), 0).attribute(0, len(text))
-    return Parameter(found[1], Kind(found[2]), default)
+    return Record(name, frozenset({"Op"}), Place(Source(TABLE_FILE, ""), 0), lambda *_: None)
 
 
 def signature_of(
@@ -97,6 +47,11 @@ def signature_of(
     )
 
 
+def listed_signature(name: str) -> Signature | None:
+    found = listing(name)
+    return None if found is None else Signature(**vars(found))
+
+
 def _constraint(entry: Entry) -> Record:
     value = entry.value
     if not isinstance(value, Record):
@@ -104,13 +59,13 @@ def _constraint(entry: Entry) -> Record:
     return value.record("constraint") if value.is_a("OpVariable") else value
 
 
-def _kind(constraint: Record) -> Kind:
+def _kind(constraint: Record) -> ParameterKind:
     if constraint.is_a("AttrConstraint"):
         optional = constraint.get("isOptional") or constraint.get("defaultValue")
-        return Kind.OPTIONAL_ATTRIBUTE if optional else Kind.ATTRIBUTE
+        return ParameterKind.OPTIONAL_ATTRIBUTE if optional else ParameterKind.ATTRIBUTE
     if constraint.is_a("Variadic"):
-        return Kind.VARIADIC
-    return Kind.OPTIONAL_OPERAND if constraint.is_a("Optional") else Kind.OPERAND
+        return ParameterKind.VARIADIC
+    return ParameterKind.OPTIONAL_OPERAND if constraint.is_a("Optional") else ParameterKind.OPERAND
 
 
 def _traits(holder: Record) -> Iterator[str]:

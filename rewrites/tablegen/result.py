@@ -12,12 +12,13 @@ from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.location import Location
 from irstep.ir.types import Type
 from irstep.rewrites.rules.rule import Match
+from irstep.rewrites.rules.signatures import ParameterKind
 
 from .cpp.objects import describe, item_of, type_of
+from .cpp.signature import Signature
 from .cpp.translate import Fragment, Frame
 from .language.values import Dag, Entry, Record, spell
 from .native import Site
-from .signature import Kind, Signature
 from .source import check_count
 from .symbols import Names, Symbols, names_of, results_of, split_index
 from .vocabulary import Vocabulary, is_a, is_word
@@ -59,7 +60,7 @@ class ResultSide:
         while start > 0 and sum(counts[start:]) < wanted:
             start -= 1
         lone = start == len(dags) - 1
-        variadic = any(kind is not Kind.OPERAND for kind in root.results)
+        variadic = any(kind is not ParameterKind.OPERAND for kind in root.results)
         if sum(counts[start:]) != wanted and not (lone and variadic):
             place = dags[start].operator.place if start < len(dags) else rule.place
             given = sum(counts[start:])

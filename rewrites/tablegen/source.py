@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from irstep.ir.attributes import Attribute
 from irstep.ir.core import Value
-from irstep.ir.dense import ValuesUnknownError
+from irstep.ir.errors import ValuesUnknownError
 from irstep.rewrites.rules.pattern import (
     Either,
     Extracted,
@@ -18,12 +18,13 @@ from irstep.rewrites.rules.pattern import (
     Variadic,
 )
 from irstep.rewrites.rules.rule import Condition, Failure, Match, UnknownError
+from irstep.rewrites.rules.signatures import Parameter, ParameterKind
 
 from .cpp.objects import Output, describe, type_of
+from .cpp.signature import Signature
 from .cpp.translate import Fragment, Frame
 from .language.values import Dag, Datum, Entry, Record, spell
 from .native import Site
-from .signature import Kind, Parameter, Signature
 from .symbols import Symbols, names_of, split_index
 from .vocabulary import Vocabulary, is_a, is_word, title_of
 
@@ -31,7 +32,9 @@ from .vocabulary import Vocabulary, is_a, is_word, title_of
 def check_count(dag: Dag, given: int, signature: Signature) -> None:
     # StableHLO is released apart from the rules that use it, and its ops gain optional attributes.
     later = signature.parameters[given:] if signature.name.startswith("stablehlo.") else ()
-    if later and all(each.kind is Kind.OPTIONAL_ATTRIBUTE and not each.default for each in later):
+    if later and all(
+        each.kind is ParameterKind.OPTIONAL_ATTRIBUTE and not each.default for each in later
+    ):
         return
     if given != len(signature.parameters):
         names = ", ".join(parameter.name for parameter in signature.parameters)
@@ -58,7 +61,7 @@ class SourceSide:
         pairs = sum(_directive(entry.value, "either") is not None for entry in dag.arguments)
         check_count(dag, len(dag.arguments) + pairs, signature)
         name, index = split_index(head.name) if head.name else (None, None)
-        fixed = all(kind is Kind.OPERAND for kind in signature.results)
+        fixed = all(kind is ParameterKind.OPERAND for kind in signature.results)
         variable = self.variable(name, len(signature.results) if fixed else None)
         parameters = iter(signature.parameters)
         operands: list[Pattern] = []
@@ -69,7 +72,7 @@ class SourceSide:
                 operands.append(self.either(either, parameter, next(parameters)))
             elif parameter.kind.is_attribute:
                 attributes[parameter.name] = self.attribute(entry, parameter)
-            elif parameter.kind is Kind.OPERAND:
+            elif parameter.kind is ParameterKind.OPERAND:
                 operands.append(self.operand(entry))
             else:
                 operands.append(self.run(entry))
@@ -89,7 +92,9 @@ class SourceSide:
         return Var(name)
 
     def either(self, dag: Dag, *parameters: Parameter) -> Either:
-        if len(dag.arguments) != 2 or any(each.kind is not Kind.OPERAND for each in parameters):
+        if len(dag.arguments) != 2 or any(
+            each.kind is not ParameterKind.OPERAND for each in parameters
+        ):
             raise dag.operator.place.error("either stands for exactly two plain operands in a row")
         return Either((self.operand(dag.arguments[0]), self.operand(dag.arguments[1])))
 

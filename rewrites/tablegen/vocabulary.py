@@ -10,13 +10,13 @@ from irstep.ir.attributes import Attribute
 from irstep.ir.errors import InputError
 from irstep.rewrites.rules.rule import UnknownError
 
+from .cpp.signature import Signature
 from .cpp.translate import Fragment, Frame, Library, translate
 from .language.scope import Program
 from .language.values import Entry, Record, spell
 from .native import Native
 from .natives import built_in
 from .ods import listed_signature, signature_of
-from .signature import Signature
 
 _PREFIXES = {
     "TFL": "TFL_",

@@ -9,7 +9,7 @@ from irstep.ir.errors import IrstepError
 from irstep.rewrites.debug.breakpoints import Breakpoint
 from irstep.rewrites.history.timeline import DEFAULT_MAX_STEPS
 from irstep.rewrites.planning.plan import Plan
-from irstep.rewrites.planning.rule_sets import RuleOptions
+from irstep.rewrites.rules.options import RuleOptions
 from irstep.rewrites.run.document import open_document
 from irstep.rewrites.run.request import Request, Run, parse_assumption
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from irstep.ir.core import Op, Value
 from irstep.ir.cost.ledger import MODELS, UNITS
-from irstep.ir.dense import ElementsAttr, ValuesUnknownError
+from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects.access import constant_attr
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.eval.trace import summarize
 from irstep.ir.types import short_type
 from irstep.rewrites.check.verdict import preview

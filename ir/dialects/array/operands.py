@@ -46,3 +46,7 @@ def check_indices(indices: Array, size: int, valid: range | None = None) -> None
 def zero(dtype: DType) -> Array:
     """What TensorFlow fills with: 0, false or the empty string."""
     return np.array("", object) if dtype.kind == "O" else np.zeros((), dtype)
+
+
+def box(starts: tuple[int, ...], extents: tuple[int, ...]) -> tuple[slice, ...]:
+    return tuple(slice(start, start + size) for start, size in zip(starts, extents, strict=True))

@@ -9,7 +9,6 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.definition import InvalidOpError
-from irstep.ir.dialects.indexing.slices import box
 from irstep.ir.dialects.runtime import Call, DomainError
 from irstep.ir.elements import Array
 from irstep.ir.types import Shape, Type, tensor
@@ -17,7 +16,7 @@ from irstep.ir.types import Shape, Type, tensor
 from .declare import array_op
 from .dims import concrete, plus, times, unknown_sizes
 from .known import known_ints
-from .operands import sizes, zero
+from .operands import box, sizes, zero
 
 
 def padded_shape(shape: Shape, amounts: Shape | None, sign: int = 1) -> Shape:

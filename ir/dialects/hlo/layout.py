@@ -8,13 +8,14 @@ import numpy as np
 
 from irstep.ir.attributes import FloatAttr, IntAttr
 from irstep.ir.core import Op
+from irstep.ir.dense_text import decode
 from irstep.ir.dialects.access import int_attr, ints_attr
 from irstep.ir.dialects.array.declare import array_op, stated_element
 from irstep.ir.dialects.array.known import known_shape
 from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import same_type, shape_text, stated_types
-from irstep.ir.elements import Array, decode
+from irstep.ir.elements import Array
 from irstep.ir.types import I32, Shape, Type, tensor
 
 from .fields import Axes, check_axes, check_lengths

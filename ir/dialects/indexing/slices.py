@@ -8,7 +8,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.array.dims import concrete, unknown_sizes
 from irstep.ir.dialects.array.known import known_ints, known_shape
-from irstep.ir.dialects.array.operands import ints, sizes
+from irstep.ir.dialects.array.operands import box, ints, sizes
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import Call, DomainError
 from irstep.ir.dialects.shapes import same_type, shape_text
@@ -39,10 +39,6 @@ def _sliced(shape: Shape | None, begin: Shape | None, size: Shape | None) -> Sha
 def sliced_type(op: Op) -> Type:
     x = op.operands[0].type
     return tensor(_sliced(x.shape, *map(known_ints, op.operands[1:])), x.element)
-
-
-def box(starts: tuple[int, ...], extents: tuple[int, ...]) -> tuple[slice, ...]:
-    return tuple(slice(start, start + size) for start, size in zip(starts, extents, strict=True))
 
 
 @array_op("tf.Slice", "tfl.slice", infer=sliced_type, copies=True)

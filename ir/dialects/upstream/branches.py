@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from irstep.ir.core import Op
 from irstep.ir.dense import DenseAttr
+from irstep.ir.dense_text import decode
 from irstep.ir.dialects.access import str_attr
 from irstep.ir.dialects.definition import Effect, InvalidOpError, define
 from irstep.ir.dialects.hlo.control import scalar
 from irstep.ir.dialects.hlo.sizes import held_ints
 from irstep.ir.dialects.runtime import Call, Datum, DomainError, Jump
 from irstep.ir.dialects.shapes import no_results
-from irstep.ir.elements import decode
 from irstep.ir.types import tensor
 
 

@@ -20,7 +20,8 @@ from irstep.ir.attributes import (
     TextAttr,
     UnitAttr,
 )
-from irstep.ir.dense import DenseAttr, ValuesUnknownError
+from irstep.ir.dense import DenseAttr
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.syntax.extent import NUMBER
 from irstep.ir.syntax.scanner import WORD
 from irstep.ir.types import F64, I1, I32, I64, INDEX, ScalarType, Type, tensor

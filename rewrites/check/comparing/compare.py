@@ -18,9 +18,9 @@ from irstep.ir.analysis.state import (
     writes_state,
 )
 from irstep.ir.core import Op, Value
-from irstep.ir.dense import ValuesUnknownError
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.runtime import EvalError
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.eval.inputs import held_type
 from irstep.ir.types import compatible
 from irstep.rewrites.check.judging.signature import mismatch

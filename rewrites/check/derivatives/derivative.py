@@ -7,10 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from irstep.ir.analysis.state import is_resource, reachable_ops
-from irstep.ir.dense import ValuesUnknownError
 from irstep.ir.dialects.runtime import EvalError, LimitError, UnsupportedError
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import Array
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.eval.inputs import Inputs, slots_of
 from irstep.ir.module import function_type
 from irstep.ir.types import HandleType

@@ -31,7 +31,7 @@ from irstep.rewrites.packs._composites import (
     block_taking,
 )
 from irstep.rewrites.packs._splats import shrunk
-from irstep.rewrites.planning.rule_sets import RuleOptions
+from irstep.rewrites.rules.options import RuleOptions
 from irstep.rewrites.rules.rule import Rule
 
 from .library import Library, Template

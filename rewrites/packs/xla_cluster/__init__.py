@@ -9,7 +9,7 @@ from irstep.ir.attributes import StringAttr
 from irstep.ir.cost.op_cost import CLUSTER
 from irstep.ir.types import STRING
 from irstep.rewrites import Failure, Match, any_op, condition, rule
-from irstep.rewrites.planning.rule_sets import RuleOptions
+from irstep.rewrites.rules.options import RuleOptions
 from irstep.rewrites.rules.rule import Rule
 
 from .categories import ALL, CATEGORIES, chosen_ops

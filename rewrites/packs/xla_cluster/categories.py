@@ -1,8 +1,7 @@
 """The categories of tf ops that `--tf_xla_ops_to_cluster` chooses from, in TensorFlow 2.21."""
 
 from irstep.ir.dialects import definitions
-from irstep.ir.errors import IrstepError
-from irstep.rewrites.planning.rule_sets import suggestion
+from irstep.ir.errors import IrstepError, suggestion
 
 ALL = "FUSIBLE"
 _ARG_AND_SOFTMAX = "ArgMax ArgMin DiagPart LogSoftmax Softmax SparseSoftmaxCrossEntropyWithLogits"

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING
 
 from irstep.ir.attributes import FloatAttr
 from irstep.ir.core import Op, Value
-from irstep.ir.dense import ValuesUnknownError
+from irstep.ir.errors import ValuesUnknownError
 from irstep.rewrites.rules.rule import UnknownError
 from irstep.rewrites.tablegen.native import Native, Site
-from irstep.rewrites.tablegen.signature import Signature
 
 from .classes import Test, class_test
 from .methods import METHODS, TEMPLATED
@@ -31,6 +30,7 @@ from .objects import (
     value_of,
 )
 from .operators import BINARY, UNARY
+from .signature import Signature
 
 if TYPE_CHECKING:
     from lark import Lark, Token, Tree

@@ -17,7 +17,7 @@ from irstep.rewrites.check.verdict import Verdict
 from irstep.rewrites.debug.why import explain
 from irstep.rewrites.packs.quantize import to_int8
 from irstep.rewrites.planning.plan import Plan
-from irstep.rewrites.planning.rule_sets import RuleOptions
+from irstep.rewrites.rules.options import RuleOptions
 from tests.oracles.batch import run_batch
 from tests.rewrites.packs.examples.quantize import COMPOSITES, lifted
 from tests.rewrites.packs.examples.quantize_lift import GATHER, SPOTS

@@ -7,7 +7,8 @@ import pytest
 from irstep.ir.syntax.printer import to_text
 from irstep.ir.syntax.reader import parse
 from irstep.rewrites.check.verdict import Verdict
-from irstep.rewrites.planning.rule_sets import RuleOptions, load_rules
+from irstep.rewrites.planning.rule_sets import load_rules
+from irstep.rewrites.rules.options import RuleOptions
 from tests.rewrites.replay.harness import names, outcomes, pair_timeline, play
 from tests.rewrites.replay.variants import reshuffle
 

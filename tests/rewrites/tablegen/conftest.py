@@ -3,7 +3,7 @@
 import pytest
 
 from irstep.rewrites import load_rules
-from irstep.rewrites.planning.rule_sets import RuleOptions
+from irstep.rewrites.rules.options import RuleOptions
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,8 @@ from irstep.ir.syntax.printer import to_text
 from irstep.ir.types import I64
 from irstep.rewrites import Timeline, load_rules, rule_stage
 from irstep.rewrites.check.checker import Checker
-from irstep.rewrites.tablegen.ods import listed_signature, table
+from irstep.rewrites.rules.signatures import table
+from irstep.rewrites.tablegen.ods import listed_signature
 from tests.oracles.batch import run_batch
 from tests.support import oracle_python
 

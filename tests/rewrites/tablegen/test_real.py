@@ -8,8 +8,9 @@ import pytest
 from irstep.ir import parse
 from irstep.rewrites import load_rules
 from irstep.rewrites.debug.why import explain
+from irstep.rewrites.rules.signatures import table
 from irstep.rewrites.tablegen.loading import read_program
-from irstep.rewrites.tablegen.ods import listed_signature, table, table_line
+from irstep.rewrites.tablegen.ods import listed_signature
 from irstep.rewrites.tablegen.vocabulary import Vocabulary
 from tests.rewrites.packs.lit_functions import lit_functions
 from tests.rewrites.tablegen.real import (
@@ -31,6 +32,18 @@ TO_HLO = "legalize_tf_patterns.td", "tf2xla/tests/legalize-tf.mlir"
 LIFT = "drq.td", "quantization/tensorflow/tests/lift_quantizable_spots_as_functions_drq.mlir"
 DECOMPOSE_PASS = "func.func(tf-device-decompose-resource-ops)"
 LIFT_PASS = "quant-lift-quantizable-spots-as-functions-drq{quantization-method=weight_only}"
+
+
+def table_line(name, signature):
+    """The inverse of `listed_signature`."""
+    entries = (
+        f"{each.name}{each.kind.value}"
+        + (f"={each.default}".replace(" : ", ":").replace(" ", "~") if each.default else "")
+        for each in signature.parameters
+    )
+    marks = [f"_{kind.value}" for kind in signature.results]
+    marks += ["same"] * signature.same_type + ["segmented"] * signature.segmented
+    return " ".join([name, signature.name, *entries, "->", *marks])
 
 
 def test_the_table_of_signatures_reads_back():

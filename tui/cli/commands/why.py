@@ -6,9 +6,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from irstep.ir.core import Op, gives_value
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, suggestion
 from irstep.rewrites.debug.why import Attempt, explain, taken_away
-from irstep.rewrites.planning.rule_sets import suggestion
 from irstep.rewrites.run.document import open_document
 from irstep.rewrites.run.request import Run
 from irstep.tui.cli.flags import request_of

@@ -7,9 +7,10 @@ import re
 from irstep.ir.attributes import Attribute, SymbolAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.cost.ledger import CostChange
-from irstep.ir.dense import ElementsAttr, ValuesUnknownError
+from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_attr
+from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.traits import Trait
 from irstep.ir.types import F32, TensorType, Type, short_type
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +11,6 @@ from irstep.ir.attributes import (
     BoolAttr,
     FloatAttr,
     IntAttr,
-    TextAttr,
     UnitAttr,
 )
 from irstep.ir.build import build, dense, inferred_types, to_attribute
@@ -23,48 +21,17 @@ from irstep.ir.dialects.shapes import stated_types
 from irstep.ir.traits import Trait
 from irstep.ir.types import I32, I64, NONE, HandleType, Type, tensor
 from irstep.rewrites.rules.rule import UnknownError
+from irstep.rewrites.rules.signatures import Listing, Parameter, ParameterKind
 
-from .cpp.objects import describe, type_of
+from .objects import describe, type_of
 
 _BUILT_AS = {"tf.HashTableV2": tensor((), HandleType("tf_type.resource"))}
 """The result types that C++ builders give to ops for which irstep has no type rule."""
 
 
-class Kind(enum.Enum):
-    """Each value is the mark after a name in the table of signatures."""
-
-    OPERAND = ""
-    VARIADIC = "*"
-    OPTIONAL_OPERAND = "?"
-    ATTRIBUTE = "@"
-    OPTIONAL_ATTRIBUTE = "@?"
-
-    @property
-    def is_attribute(self) -> bool:
-        return "@" in self.value
-
-
 @dataclass(frozen=True)
-class Parameter:
-    name: str
-    kind: Kind
-    default: Attribute | None = None
-
-    def is_implied(self, argument: object) -> bool:
-        """MLIR does not print a dialect's own attribute where it has its default."""
-        return isinstance(argument, TextAttr) and argument == self.default
-
-
-@dataclass(frozen=True)
-class Signature:
-    """`same_type` is the trait SameOperandsAndResultType, and `segmented` the trait
-    AttrSizedOperandSegments."""
-
-    name: str
-    parameters: tuple[Parameter, ...]
-    results: tuple[Kind, ...]
-    same_type: bool = False
-    segmented: bool = False
+class Signature(Listing):
+    """A listing that can build its op, as the C++ builder does."""
 
     @property
     def infers_types(self) -> bool:
@@ -111,7 +78,9 @@ class Signature:
         given = argument.results if isinstance(argument, Op) else argument
         group = given if isinstance(given, tuple | list) else () if given is None else (given,)
         values = [value for value in group if isinstance(value, Value)]
-        if len(values) != len(group) or (parameter.kind is Kind.OPERAND and len(values) != 1):
+        if len(values) != len(group) or (
+            parameter.kind is ParameterKind.OPERAND and len(values) != 1
+        ):
             seen = describe(argument)
             raise InvalidOpError(f"{parameter.name} of {self.name} is {seen}, needs a value")
         return values

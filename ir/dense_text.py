@@ -1,0 +1,113 @@
+"""The text of `dense<…>` and `sparse<…>` constants, to and from arrays."""
+
+from __future__ import annotations
+
+import math
+import re
+
+import numpy as np
+
+from .attributes import float_literal, quote, unquote
+from .elements import Array, compact, dtype_of, float_from_bits
+from .errors import ValuesUnknownError
+from .types import I64, ComplexType, ScalarType, Type, tensor
+
+_ITEM = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s\[\](),"]+')
+
+
+_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*')
+
+
+_HEX_FROM = 100
+"""MLIR prints a constant of more elements than this as hex."""
+
+
+def decode(literal: str, type_: Type) -> Array:
+    """The values of `dense<literal> : type_`."""
+    shape = type_.static_shape
+    if shape is None:
+        raise ValuesUnknownError(f"a constant needs a static shape, not {type_}")
+    size = math.prod(shape)
+    try:
+        flat = _decode_flat(literal.strip(), type_.element, size)
+        if flat.size not in (1, size):
+            raise ValueError(f"it has {flat.size} elements")
+        return np.broadcast_to(flat.reshape(shape if flat.size == size else ()), shape)
+    except (ValueError, OverflowError) as error:
+        raise ValuesUnknownError(f"a constant does not fit its type {type_}: {error}") from error
+
+
+def decode_sparse(literal: str, type_: Type) -> Array:
+    shape = type_.static_shape
+    if shape is None or math.prod(shape) > 1 << 28:
+        raise ValuesUnknownError(f"a sparse {type_} cannot be made dense")
+    result = np.zeros(shape, dtype_of(type_))
+    depth = 0
+    for offset, char in enumerate(literal):
+        depth += (char == "[") - (char == "]")
+        if char == "," and depth == 0:
+            try:
+                indices = _decode_flat(literal[:offset].strip(), I64, 0)
+                where = np.resize(indices, max(indices.size, len(shape))).reshape(-1, len(shape))
+                values = decode(literal[offset + 1 :], tensor([len(where)], type_.element))
+                result[tuple(where.T)] = values
+            except (ValueError, IndexError, OverflowError) as error:
+                raise ValuesUnknownError(f"a sparse constant does not fit {type_}") from error
+            break
+    return result
+
+
+def _decode_flat(literal: str, element: Type, size: int) -> Array:
+    dtype = dtype_of(element)
+    if dtype != np.dtype(object) and literal.startswith('"0x'):
+        data = bytes.fromhex(literal[3:-1])
+        if dtype.kind == "b" and len(data) != size:
+            bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
+            return bits[: size if bits.size >= size else 1].astype(bool)
+        return np.frombuffer(data, dtype)
+    if "//" in literal:
+        literal = _COMMENT.sub(lambda found: found.group(1) or "", literal)
+    items = _ITEM.findall(literal)
+    if dtype == np.dtype(object):
+        return np.array([unquote(item) for item in items], object)
+    if isinstance(element, ComplexType):
+        return _decode_floats(items, element.part).view(dtype)
+    if element.is_float:
+        return _decode_floats(items, element)
+    words = {"true": 1, "false": 0}
+    numbers = (
+        words[item] if item in words else int(item, 16 if "x" in item else 10) for item in items
+    )
+    # A signless integer may be written signed or unsigned, so go through the bits.
+    return np.array([n % (1 << 64) for n in numbers], np.uint64).view(np.int64).astype(dtype)
+
+
+def _decode_floats(items: list[str], element: Type) -> Array:
+    numbers = [
+        float_from_bits(int(item, 16), element) if "x" in item else float(item) for item in items
+    ]
+    with np.errstate(all="ignore"):
+        return np.array(numbers, np.float64).astype(dtype_of(element))
+
+
+def encode(values: Array, element: Type) -> str:
+    """The literal for `values`: one element for a splat, hex when large, else nested lists."""
+    values = compact(values)
+    if values.size == 0:
+        return ""
+    whole_bytes = not isinstance(element, ScalarType) or (element.bits or 0) >= 8
+    if values.size > _HEX_FROM and whole_bytes and values.dtype != object:
+        return f'"0x{values.tobytes().hex().upper()}"'
+    texts = [_element_text(item, element) for item in values.reshape(-1).tolist()]
+    for length in reversed(values.shape):
+        texts = [f"[{', '.join(texts[i : i + length])}]" for i in range(0, len(texts), length)]
+    return texts[0]
+
+
+def _element_text(item: complex | str, element: Type) -> str:
+    if isinstance(item, str):
+        return quote(item)
+    if isinstance(element, ComplexType):
+        parts = (float_literal(part, element.part) for part in (item.real, item.imag))
+        return f"({','.join(parts)})"
+    return float_literal(item.real, element) if element.is_float else str(item).lower()

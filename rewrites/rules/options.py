@@ -1,0 +1,16 @@
+"""What the command line tells a rule set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class RuleOptions:
+    """What a rule set may depend on. `argument` is what follows `=` in a pack's name."""
+
+    include_dirs: tuple[str, ...] = ()
+    library: str | None = None
+    argument: str | None = None
+    assumptions: tuple[tuple[str, bool], ...] = ()
+    """The value to take for a condition of a `.td` file that has no helper, by its name."""
