@@ -16,7 +16,8 @@ from irstep.rewrites.history.step import Binding, Cause, Reason, Stage, Step, St
 from irstep.rewrites.rules.malformed import flaw
 from irstep.rewrites.rules.stopping import retried
 
-from .gradient import Gradient, load_gradients
+from .gradient import Gradient
+from .loading import load_gradients
 from .lowering import lowering_rules, obstacle
 from .placeholder import PLACEHOLDER, Placeholder
 from .selection import select

@@ -10,7 +10,7 @@ from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import Block, Region
 from irstep.ir.edits import Place
 from irstep.ir.types import FunctionType
-from irstep.rewrites import Match
+from irstep.rewrites.rules.rule import Match
 
 COMPOSITE = "tf_quant.composite_function"
 QUANTIZED = "tf_quant.quantized_ops"

@@ -6,9 +6,8 @@ from irstep.ir.dialects import has
 from irstep.ir.elements import compact
 from irstep.ir.traits import Trait
 from irstep.ir.verifier import check_types
-from irstep.rewrites import Failure, Match, condition
 from irstep.rewrites.rules.pattern import Var
-from irstep.rewrites.rules.rule import Condition
+from irstep.rewrites.rules.rule import Condition, Failure, Match, condition
 
 
 def is_all(variable: Var, number: float) -> Condition:

@@ -1,7 +1,9 @@
 """Batch norm as multiplies and adds, as the TFLite converter's prepare pass makes it."""
 
 from irstep.ir import F32, Value, compatible, constant, tensor
-from irstep.rewrites import Failure, Match, condition, rule, tf, variables
+from irstep.rewrites.rules.ops import tf
+from irstep.rewrites.rules.pattern import variables
+from irstep.rewrites.rules.rule import Failure, Match, condition, rule
 
 x, scale, offset, mean, variance = variables("x scale offset mean variance")
 

@@ -9,8 +9,9 @@ from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.shapes import broadcast_shapes
 from irstep.ir.dialects.state.variables import held_type
 from irstep.ir.types import HandleType
-from irstep.rewrites import Failure, Match, condition, rule, tf, variables
-from irstep.rewrites.rules.pattern import Var
+from irstep.rewrites.rules.ops import tf
+from irstep.rewrites.rules.pattern import Var, variables
+from irstep.rewrites.rules.rule import Failure, Match, condition, rule
 
 from ._operand_conditions import is_well_formed
 

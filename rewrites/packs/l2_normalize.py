@@ -5,7 +5,9 @@ epsilon. Both can change the results.
 """
 
 from irstep.ir import I32, Value
-from irstep.rewrites import Failure, Match, UnknownError, condition, const, rule, tfl, variables
+from irstep.rewrites.rules.ops import tfl
+from irstep.rewrites.rules.pattern import const, variables
+from irstep.rewrites.rules.rule import Failure, Match, UnknownError, condition, rule
 
 x, axes, epsilon = variables("x axes epsilon")
 

@@ -9,11 +9,12 @@ from irstep.ir import I32, Value, constant
 from irstep.ir.dialects.access import float_attr
 from irstep.ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
 from irstep.ir.dialects.nn.operands import all_but, channel_axis
-from irstep.rewrites import Match, any_op, rule, tf, variables
 from irstep.rewrites.gradients.building.channels import NormalizationGradient
 from irstep.rewrites.gradients.building.elements import cast, conj
 from irstep.rewrites.gradients.building.sizes import rank_of
-from irstep.rewrites.rules.pattern import OpPattern
+from irstep.rewrites.rules.ops import tf
+from irstep.rewrites.rules.pattern import OpPattern, any_op, variables
+from irstep.rewrites.rules.rule import Match, rule
 
 x, y, dy = variables("x y dy")
 

@@ -6,9 +6,8 @@ from irstep.ir import F32, Op, Value
 from irstep.ir.attributes import StringAttr, UnitAttr
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import clone
-from irstep.rewrites import Failure, Match, any_op, condition, rule, variables
-from irstep.rewrites.rules.pattern import OpPattern, Pattern, Var
-from irstep.rewrites.rules.rule import Condition
+from irstep.rewrites.rules.pattern import OpPattern, Pattern, Var, any_op, variables
+from irstep.rewrites.rules.rule import Condition, Failure, Match, condition, rule
 
 from ._composites import (
     ATTR_MAP,

@@ -1,7 +1,8 @@
 """Removes `tf.Identity`, which TensorFlow's canonicalizer leaves."""
 
 from irstep.ir import Value, compatible
-from irstep.rewrites import Failure, Match, any_op, condition, rule
+from irstep.rewrites.rules.pattern import any_op
+from irstep.rewrites.rules.rule import Failure, Match, condition, rule
 
 
 @condition("the users can take the operand's type")

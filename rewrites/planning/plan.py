@@ -9,7 +9,8 @@ from irstep.ir.errors import IrstepError, suggestion
 from irstep.ir.module import Module
 from irstep.rewrites.driver.greedy import rule_stage
 from irstep.rewrites.gradients.callees import CALLERS
-from irstep.rewrites.gradients.gradient import Gradient, load_gradients
+from irstep.rewrites.gradients.gradient import Gradient
+from irstep.rewrites.gradients.loading import load_gradients
 from irstep.rewrites.gradients.lowering import rule_name
 from irstep.rewrites.gradients.stage import check_request, gradient_stage
 from irstep.rewrites.history.step import Stage

@@ -7,21 +7,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects.access import int_attr, str_attr
+from irstep.ir.dialects.access import int_attr
 from irstep.ir.dialects.definition import InvalidOpError
-from irstep.ir.dialects.math.activation import fused
-from irstep.ir.dialects.runtime import Call, UnsupportedError
+from irstep.ir.dialects.runtime import Call
 from irstep.ir.dialects.shapes import normalize_axis
 from irstep.ir.elements import Array
 from irstep.ir.types import Shape, Type, tensor
 
-from .declare import array_op, is_quantized
+from .declare import array_op
 from .dims import concrete, divided, merged_shape, plus, replaced, unknown_sizes
 from .known import known_int, known_ints
 from .operands import axis_of, ints
 
 
-def _concatenated(parts: Sequence[Value], axis: int | None) -> Type:
+def concatenated(parts: Sequence[Value], axis: int | None) -> Type:
     element = parts[0].type.element
     shapes = [part.type.shape for part in parts if part.type.shape is not None]
     if not shapes or axis is None:
@@ -38,7 +37,7 @@ def concat_v2_type(op: Op) -> Type:
     *parts, axis = op.operands
     if not axis.type.is_integer:
         raise InvalidOpError(f"the axis is {axis.type}, needs to be an integer")
-    return _concatenated(parts, known_int(axis))
+    return concatenated(parts, known_int(axis))
 
 
 @array_op("tf.ConcatV2", infer=concat_v2_type, copies=True)
@@ -49,28 +48,13 @@ def concat_v2(call: Call, first: Array, second: Array, *others: Array) -> Array:
 
 @array_op(
     "tf.Concat",
-    infer=lambda op: _concatenated(op.operands[1:], known_int(op.operands[0])),
+    infer=lambda op: concatenated(op.operands[1:], known_int(op.operands[0])),
     copies=True,
 )
 def concat(call: Call, axis: Array, first: Array, *others: Array) -> Array:
     along, parts = axis_of(axis, first.ndim), (first, *others)
     call.reserve([sum(part.size for part in parts)], first.dtype)
     return np.concatenate(parts, along)
-
-
-@array_op(
-    "tfl.concatenation",
-    infer=lambda op: _concatenated(op.operands, int_attr(op, "axis")),
-    copies=True,
-    defaults={"fused_activation_function": "NONE"},
-)
-def concatenation(call: Call, first: Array, *others: Array) -> Array:
-    joined = concat(call, np.array(int_attr(call.op, "axis")), first, *others)
-    if str_attr(call.op, "fused_activation_function", "NONE") == "NONE":
-        return joined
-    if is_quantized(call.op.result.type):
-        raise UnsupportedError("an activation of a quantized concatenation is unsupported")
-    return fused(call.op, joined)
 
 
 def packed_type(op: Op) -> Type:

@@ -1,4 +1,4 @@
-"""TFLite's convolutions and `fully_connected`, each with its bias and fused activation."""
+"""TFLite's convolutions, `fully_connected` and `concatenation`, each with its fused activation."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from irstep.ir.attributes import IntAttr, Plain
 from irstep.ir.core import Op
-from irstep.ir.dialects.access import bool_attr, str_attr
+from irstep.ir.dialects.access import bool_attr, int_attr, str_attr
+from irstep.ir.dialects.array.declare import array_op, is_quantized
+from irstep.ir.dialects.array.join import concat, concatenated
 from irstep.ir.dialects.definition import InvalidOpError, define
-from irstep.ir.dialects.math.activation import clamped
+from irstep.ir.dialects.math.activation import clamped, fused
 from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
 from irstep.ir.elements import Array
 from irstep.ir.types import I32, Shape, Type, tensor
@@ -142,3 +144,18 @@ def fully_connected(call: Call, x: Array, filter_: Array, bias: Datum | None = N
     rows = working_floats(call, x).reshape(math.prod(shape[:-1]), filter_.shape[1])
     y = np.ascontiguousarray(rows) @ np.ascontiguousarray(working_floats(call, filter_)).T
     return _finished(call, y.reshape(shape), bias)
+
+
+@array_op(
+    "tfl.concatenation",
+    infer=lambda op: concatenated(op.operands, int_attr(op, "axis")),
+    copies=True,
+    defaults={"fused_activation_function": "NONE"},
+)
+def concatenation(call: Call, first: Array, *others: Array) -> Array:
+    joined = concat(call, np.array(int_attr(call.op, "axis")), first, *others)
+    if str_attr(call.op, "fused_activation_function", "NONE") == "NONE":
+        return joined
+    if is_quantized(call.op.result.type):
+        raise UnsupportedError("an activation of a quantized concatenation is unsupported")
+    return fused(call.op, joined)

@@ -16,8 +16,9 @@ from irstep.ir.elements import Array
 from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.traits import Trait
 from irstep.ir.types import ComplexType, ScalarType, TensorType
-from irstep.rewrites import Failure, Match, UnknownError, any_op, condition, rule
 from irstep.rewrites.packs._splats import is_splat, shrunk
+from irstep.rewrites.rules.pattern import any_op
+from irstep.rewrites.rules.rule import Failure, Match, UnknownError, condition, rule
 
 # TensorFlow's limits: results may take 8 KiB, or twice what the operands do.
 FREE_RESULT_BYTES = 8 << 10

@@ -8,10 +8,9 @@ from irstep.ir.build import build, dense
 from irstep.ir.dialects.access import int_attr, ints_attr
 from irstep.ir.dialects.definition import hlo
 from irstep.ir.elements import compact
-from irstep.rewrites import Failure, Match, condition, const, rule, variables
 from irstep.rewrites.packs._operand_conditions import has_result_type, is_all
-from irstep.rewrites.rules.pattern import OpPattern, Pattern
-from irstep.rewrites.rules.rule import Condition
+from irstep.rewrites.rules.pattern import OpPattern, Pattern, const, variables
+from irstep.rewrites.rules.rule import Condition, Failure, Match, condition, rule
 
 x, y, c, inner = variables("x y c inner")
 _SAME_TYPE = has_result_type(x, static=True)

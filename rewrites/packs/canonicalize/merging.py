@@ -7,7 +7,8 @@ from irstep.ir.attributes import FloatAttr
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.definition import Effect
-from irstep.rewrites import Failure, Match, UnknownError, any_op, condition, rule
+from irstep.rewrites.rules.pattern import any_op
+from irstep.rewrites.rules.rule import Failure, Match, UnknownError, condition, rule
 
 
 @condition("the op is pure and has no regions")

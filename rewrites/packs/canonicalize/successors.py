@@ -2,7 +2,7 @@
 
 from irstep.ir import Type, Value
 from irstep.ir.build import AttributeLike, Operand, build
-from irstep.rewrites import Match
+from irstep.rewrites.rules.rule import Match
 
 
 def successor(

@@ -3,7 +3,6 @@
 from irstep.ir import Value
 from irstep.ir.traits import Trait
 from irstep.ir.types import ComplexType
-from irstep.rewrites import Failure, Match, any_op, condition, const, rule, tf, variables
 from irstep.rewrites.packs._operand_conditions import (
     has_constant_on_left,
     has_element,
@@ -12,7 +11,9 @@ from irstep.rewrites.packs._operand_conditions import (
     is_all,
 )
 from irstep.rewrites.packs._splats import shrunk
-from irstep.rewrites.rules.pattern import OpPattern
+from irstep.rewrites.rules.ops import tf
+from irstep.rewrites.rules.pattern import OpPattern, any_op, const, variables
+from irstep.rewrites.rules.rule import Failure, Match, condition, rule
 
 from .successors import successor
 

@@ -6,7 +6,6 @@ from irstep.ir import I64, Value, constant, tensor
 from irstep.ir.attributes import BoolAttr
 from irstep.ir.build import build, dense
 from irstep.ir.dialects.access import bool_attr, int_attr
-from irstep.rewrites import Failure, Match, any_op, condition, const, rule, tf, variables
 from irstep.rewrites.packs._operand_conditions import (
     has_rank,
     has_result_type,
@@ -14,7 +13,9 @@ from irstep.rewrites.packs._operand_conditions import (
     is_static,
     result_is_static,
 )
-from irstep.rewrites.rules.pattern import OpPattern
+from irstep.rewrites.rules.ops import tf
+from irstep.rewrites.rules.pattern import OpPattern, any_op, const, variables
+from irstep.rewrites.rules.rule import Failure, Match, condition, rule
 
 from .folding import constant_for
 from .successors import successor

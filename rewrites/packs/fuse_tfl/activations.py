@@ -3,7 +3,6 @@
 from irstep.ir import Value
 from irstep.ir.attributes import StringAttr
 from irstep.ir.build import build
-from irstep.rewrites import Failure, Match, any_op, condition, const, rule, tfl, variables
 from irstep.rewrites.packs._operand_conditions import (
     has_constant_on_left,
     has_element,
@@ -11,8 +10,9 @@ from irstep.rewrites.packs._operand_conditions import (
     is_all,
     is_used_once,
 )
-from irstep.rewrites.rules.pattern import OpPattern, Pattern
-from irstep.rewrites.rules.rule import Condition
+from irstep.rewrites.rules.ops import tfl
+from irstep.rewrites.rules.pattern import OpPattern, Pattern, any_op, const, variables
+from irstep.rewrites.rules.rule import Condition, Failure, Match, condition, rule
 
 x, y, c, d = variables("x y c d")
 _FUSED = {"tfl.relu": "RELU", "tfl.relu6": "RELU6", "tfl.relu_n1_to_1": "RELU_N1_TO_1"}

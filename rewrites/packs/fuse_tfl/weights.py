@@ -9,11 +9,10 @@ from irstep.ir.build import AttributeLike, build
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.elements import Array
 from irstep.ir.types import NONE
-from irstep.rewrites import Failure, Match, condition, const, rule, variables
 from irstep.rewrites.packs._operand_conditions import has_values, is_used_once
 from irstep.rewrites.packs._splats import combined
-from irstep.rewrites.rules.pattern import OpPattern, Pattern
-from irstep.rewrites.rules.rule import Condition
+from irstep.rewrites.rules.pattern import OpPattern, Pattern, const, variables
+from irstep.rewrites.rules.rule import Condition, Failure, Match, condition, rule
 
 from .activations import plain
 

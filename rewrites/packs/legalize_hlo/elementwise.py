@@ -8,8 +8,8 @@ from functools import reduce
 from irstep.ir import Op, Value
 from irstep.ir.dialects.access import bool_attr, float_attr
 from irstep.ir.types import ComplexType
-from irstep.rewrites import Failure, Match, chlo, condition, mhlo
-from irstep.rewrites.rules.ops import OpMaker
+from irstep.rewrites.rules.ops import OpMaker, chlo, mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
 
 from .declare import all_static, holds_floats, holds_reals, holds_signed, is_unsigned, lowers
 from .emit import (

@@ -6,7 +6,8 @@ from irstep.ir import Op, Value
 from irstep.ir.dialects.indexing.gather import batch_count
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import dtype_of, float_limits
-from irstep.rewrites import Failure, Match, condition, mhlo
+from irstep.rewrites.rules.ops import mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
 
 from .declare import all_static, holds_reals, ints, is_constant, lowers, result_type
 from .emit import (

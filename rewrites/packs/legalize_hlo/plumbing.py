@@ -15,10 +15,11 @@ from irstep.ir.module import find_symbol, function_type
 from irstep.ir.traits import Trait
 from irstep.ir.types import join_types
 from irstep.ir.verifier import check_types
-from irstep.rewrites import Dialect, Failure, Match, any_op, condition, rule, variables
 from irstep.rewrites.packs import lower_gradients
 from irstep.rewrites.packs.canonicalize import folding
-from irstep.rewrites.rules.rule import DECLARED, Replacement, Rule
+from irstep.rewrites.rules.ops import Dialect
+from irstep.rewrites.rules.pattern import any_op, variables
+from irstep.rewrites.rules.rule import DECLARED, Failure, Match, Replacement, Rule, condition, rule
 from irstep.rewrites.rules.user_code import declared
 
 (x,) = variables("x")

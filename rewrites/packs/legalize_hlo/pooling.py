@@ -11,7 +11,7 @@ from irstep.ir.dialects.access import constant_ints
 from irstep.ir.dialects.nn.window import Slide, per_axis, tf_slides
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.types import Shape
-from irstep.rewrites import Failure, Match, condition
+from irstep.rewrites.rules.rule import Failure, Match, condition
 
 from .declare import all_static, holds_floats, ints, lowers, result_type
 from .emit import (

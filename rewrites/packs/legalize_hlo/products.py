@@ -9,7 +9,8 @@ from irstep.ir.dialects.access import bool_attr
 from irstep.ir.dialects.math.products import Contraction, contraction
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.types import Dim
-from irstep.rewrites import Failure, Match, condition, mhlo
+from irstep.rewrites.rules.ops import mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
 
 from .declare import ints, is_constant, is_static, lowers
 from .elementwise import conjugate

@@ -8,7 +8,8 @@ from irstep.ir import Op, Value
 from irstep.ir.dialects.access import bool_attr
 from irstep.ir.dialects.hlo.fields import other_axes
 from irstep.ir.dialects.shapes import normalize_axis
-from irstep.rewrites import Failure, Match, condition, mhlo
+from irstep.rewrites.rules.ops import mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
 
 from .declare import holds_reals, ints, is_constant, is_static, lowers
 from .emit import (

@@ -9,7 +9,8 @@ from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects.access import int_attr, ints_attr
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.types import Shape
-from irstep.rewrites import Failure, Match, arith, condition, mhlo
+from irstep.rewrites.rules.ops import arith, mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
 
 from .declare import (
     all_static,

@@ -9,7 +9,8 @@ from irstep.ir.dialects.access import constant_ints, int_attr, str_attr
 from irstep.ir.dialects.indexing.strided import AxisCut, axis_cuts
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.types import Shape
-from irstep.rewrites import Failure, Match, condition, mhlo
+from irstep.rewrites.rules.ops import mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
 
 from .declare import all_static, ints, is_constant, is_static, lowers, result_type
 from .emit import (

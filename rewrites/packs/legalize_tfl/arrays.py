@@ -5,8 +5,9 @@ from irstep.ir.attributes import TextAttr
 from irstep.ir.build import build
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects.access import constant_attr, constant_ints, int_attr, ints_attr, str_attr
-from irstep.rewrites import Failure, Match, any_op, condition, rule, tf, variables
-from irstep.rewrites.rules.pattern import OpPattern
+from irstep.rewrites.rules.ops import tf
+from irstep.rewrites.rules.pattern import OpPattern, any_op, variables
+from irstep.rewrites.rules.rule import Failure, Match, condition, rule
 
 from .building import i32, in_place_of
 from .direct import DATA, copied, has_kernel

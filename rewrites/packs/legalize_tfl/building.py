@@ -6,7 +6,8 @@ from irstep.ir import I32, Value, constant, tensor
 from irstep.ir.attributes import IntAttr, UnitAttr
 from irstep.ir.build import AttributeLike, Operand, build
 from irstep.ir.dialects.access import constant_of
-from irstep.rewrites import Match, tfl
+from irstep.rewrites.rules.ops import tfl
+from irstep.rewrites.rules.rule import Match
 
 
 def i32(number: int) -> IntAttr:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from irstep.ir import Value
 from irstep.ir.attributes import Plain
 from irstep.ir.build import AttributeLike
-from irstep.rewrites import Failure, Match, any_op, condition, rule
-from irstep.rewrites.rules.rule import Condition
+from irstep.rewrites.rules.pattern import any_op
+from irstep.rewrites.rules.rule import Condition, Failure, Match, condition, rule
 
 from .building import i32, in_place_of, narrowed
 

@@ -2,9 +2,10 @@
 
 from irstep.ir import Value
 from irstep.ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
-from irstep.rewrites import Match, rule, tf, tfl, variables
 from irstep.rewrites.packs._operand_conditions import has_element
-from irstep.rewrites.rules.pattern import OpPattern
+from irstep.rewrites.rules.ops import tf, tfl
+from irstep.rewrites.rules.pattern import OpPattern, variables
+from irstep.rewrites.rules.rule import Match, rule
 
 x, low, high = variables("x low high")
 _IS_F32 = has_element(x, "f32")

@@ -5,9 +5,10 @@ import numpy as np
 from irstep.ir import F32, Value, constant, tensor
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.dialects.access import bool_attr, ints_attr, str_attr
-from irstep.rewrites import Failure, Match, condition, rule, tf, tfl, variables
 from irstep.rewrites.packs._operand_conditions import has_element, has_rank, is_static
-from irstep.rewrites.rules.rule import Condition
+from irstep.rewrites.rules.ops import tf, tfl
+from irstep.rewrites.rules.pattern import variables
+from irstep.rewrites.rules.rule import Condition, Failure, Match, condition, rule
 
 from .building import i32, in_place_of, indices, no_bias, transposed
 from .direct import has_attribute

@@ -17,7 +17,6 @@ from irstep.ir.errors import IrstepError
 from irstep.ir.module import find_symbol
 from irstep.ir.traits import Trait
 from irstep.ir.verifier import check_types
-from irstep.rewrites import Failure, Match, UnknownError, any_op, condition, rule, variables
 from irstep.rewrites.packs._composites import (
     ATTR_MAP,
     COMPOSITE,
@@ -32,7 +31,8 @@ from irstep.rewrites.packs._composites import (
 )
 from irstep.rewrites.packs._splats import shrunk
 from irstep.rewrites.rules.options import RuleOptions
-from irstep.rewrites.rules.rule import Rule
+from irstep.rewrites.rules.pattern import any_op, variables
+from irstep.rewrites.rules.rule import Failure, Match, Rule, UnknownError, condition, rule
 
 from .library import Library, Template
 

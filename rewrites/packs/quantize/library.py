@@ -12,8 +12,8 @@ from irstep.ir.cost.call_graph import symbols_of
 from irstep.ir.syntax.loading import read_source
 from irstep.ir.syntax.reader import read_module
 from irstep.ir.types import I8
-from irstep.rewrites import Failure
 from irstep.rewrites.packs._composites import ATTR_MAP, GATHER, Layer
+from irstep.rewrites.rules.rule import Failure
 
 DEQUANTIZE = "dequantize_i8"
 _OWN = Path(__file__).with_name("library.mlir")

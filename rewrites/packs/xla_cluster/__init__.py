@@ -8,9 +8,9 @@ from irstep.ir import Op
 from irstep.ir.attributes import StringAttr
 from irstep.ir.cost.op_cost import CLUSTER
 from irstep.ir.types import STRING
-from irstep.rewrites import Failure, Match, any_op, condition, rule
 from irstep.rewrites.rules.options import RuleOptions
-from irstep.rewrites.rules.rule import Rule
+from irstep.rewrites.rules.pattern import any_op
+from irstep.rewrites.rules.rule import Failure, Match, Rule, condition, rule
 
 from .categories import ALL, CATEGORIES, chosen_ops
 from .graph import NodeOf, cluster_of, consumers, detour, members, node_of, producers

@@ -18,7 +18,7 @@ from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.types import compatible, join_types, tensor
 from irstep.ir.verifier import verify
 from irstep.rewrites import Timeline, gradient_stage, load_rules, rule_stage
-from irstep.rewrites.gradients.gradient import load_gradients
+from irstep.rewrites.gradients.loading import load_gradients
 from irstep.rewrites.history.step import Reason
 from tests.ir.dialects import harness as one_op
 
