@@ -70,6 +70,14 @@ class Source:
         return f"{before}{after}\n{' ' * indent}^{'~' * (min(length, end - offset) - 1)}"
 
 
+class BinaryError(IrstepError):
+    """A fault in a file that has no lines, at a byte offset or in a named node."""
+
+    def __init__(self, message: str, name: str, place: int | str) -> None:
+        where = f"byte {place}" if isinstance(place, int) else f"node {place}"
+        super().__init__(f"{name}, at {where}: {message}")
+
+
 class InputError(IrstepError):
     """A fault at a known place in a file."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import io
 import zipfile
 import zlib
@@ -30,7 +29,7 @@ from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.dialects.state.lists import TensorList
 from irstep.ir.elements import Array, dtype_of, is_float, is_integer
 from irstep.ir.errors import IrstepError
-from irstep.ir.files import is_compressed, write_atomically
+from irstep.ir.files import Limit, read_bytes, reading, unzipped, write_atomically
 from irstep.ir.types import NONE, HandleType, TupleType, Type, shapes_compatible, tensor
 
 from .interpreter import Interpreter
@@ -197,14 +196,13 @@ def _flatten(key: str, datum: Datum | None, outputs: dict[str, Array]) -> None:
 
 
 def load_npz(path: str | Path) -> dict[str, Array]:
-    try:
-        with (gzip.open if is_compressed(Path(path)) else open)(path, "rb") as file:
-            return read_npz(file, str(path))
-    except OSError as error:
-        raise IrstepError(f"cannot read {path}: {error.strerror or error}") from error
+    limit = Limit(4 << 30, "holds more than the limit of 4 GiB")
+    with reading(str(path)):
+        data = unzipped(read_bytes(path, limit), str(path), limit)
+    return read_npz(io.BytesIO(data), str(path))
 
 
-def read_npz(file: IO[bytes] | gzip.GzipFile, name: str) -> dict[str, Array]:
+def read_npz(file: IO[bytes], name: str) -> dict[str, Array]:
     try:
         if not zipfile.is_zipfile(file):
             raise IrstepError(f"{name} is not an .npz file: make one with numpy.savez")

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 import shlex
 
+from irstep.ir.files import decoded
+
 _HEAD = 4096
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _FROM_TENSORFLOW = (
     "import it in Python with tf.mlir.experimental.convert_graph_def(graph_def), or for a "
     "SavedModel tf.mlir.experimental.convert_saved_model(folder, ''), and save the text"
@@ -58,11 +60,11 @@ def advice_for_bytes(data: bytes, name: str) -> str | None:
     for magic, kind, remedy in _BINARY:
         if re.match(magic, head, re.DOTALL):
             return _advice(name, kind, remedy)
-    head = head.rstrip(b"\x00\x1a") or head
-    controls = len(_CONTROL.findall(head))
+    text = decoded(head)
+    controls = len(_CONTROL.findall(text.rstrip("\x00\x1a") or text))
     is_named_so = name.removesuffix(".gz").endswith(".pb")
     # A stray control character is better shown at its line.
-    if controls < (1 if is_named_so else max(2, len(head) // 100)):
+    if controls < (1 if is_named_so else max(2, len(text) // 100)):
         return None
     # The tags of a GraphDef's and a SavedModel's first fields.
     if is_named_so or head[0] in b"\x08\x0a\x12":

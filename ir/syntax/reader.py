@@ -20,6 +20,7 @@ from .forms import form_for
 from .loading import source_of
 from .parser import Parser
 from .pretty import with_plain_locations
+from .templates import expand_templates
 
 _SEPARATOR = re.compile(r"[ \t]*// -----[ \t]*")
 _ALIAS = re.compile(r"([#!][\w$.-]+)\s*=", re.ASCII)
@@ -39,12 +40,12 @@ class Part:
 
 def parse(text: str, name: str = "<text>") -> Module:
     """The module that `text` holds. Raises InputError."""
-    source = source_of(text, name)
+    source = expand_templates(source_of(text, name))
     return read_module(source, 0, len(source.text))
 
 
 def read_parts(source: Source) -> list[Part]:
-    parts = []
+    parts, source = [], expand_templates(source)
     for start, end in part_spans(source.text):
         line = source.position(start)[0] if start else 1
         try:

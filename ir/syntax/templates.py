@@ -31,7 +31,11 @@ class _Line(NamedTuple):
 
 
 def expand_templates(source: Source) -> Source:
-    """The expanded text, whose lines have the numbers of those they were made from."""
+    """The expanded text, whose lines have the numbers of those they were made from.
+    A text without templates gives `source` itself."""
+    # The test for one character takes next to no time in a file of weights.
+    if "$" not in source.text or "${" not in source.text:
+        return source
     lines = [_Line(*pair) for pair in enumerate(source.text.split("\n"), 1)]
     if not any(_LOOP.fullmatch(line.text) or _TABLE.match(line.text) for line in lines):
         return source

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from irstep.ir.errors import IrstepError, Source
 from irstep.ir.module import Module
 from irstep.ir.syntax.loading import read_source
+from irstep.ir.syntax.templates import expand_templates
 
 from .dumps.dump import Banner, Dump, Moment
 from .dumps.folders import compilations_in, head_of, is_tree, stem_of, tree_dumps
@@ -93,10 +94,14 @@ def _in_folder(folder: Path, top: Path, depth: int) -> Iterator[Replay]:
         if (is_mlir or file.suffix in _LOG_ENDINGS) and (log := _log_in(file)):
             yield _of_log(name, log)
         elif is_mlir:
-            yield _replay(name, [Dump(Banner(Moment.BETWEEN, name), partial(read_source, file))])
+            yield _replay(name, [Dump(Banner(Moment.BETWEEN, name), partial(_expanded, file))])
     for entry in entries if depth else ():
         if entry.is_dir():
             yield from _in_folder(entry, top, depth - 1)
+
+
+def _expanded(file: Path) -> Source:
+    return expand_templates(read_source(file))
 
 
 def _log_in(file: Path) -> Log | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from irstep.ir.errors import InputError, IrstepError, Source
+from irstep.ir.files import decoded, reading
 
 from .rule import DECLARED, Origin
 from .stopping import stoppable
@@ -20,12 +21,8 @@ T = TypeVar("T")
 
 def run_file(path: Path) -> dict[str, object]:
     """The globals of the file, after running it."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise IrstepError(f"cannot read {path}: {error.strerror}") from error
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = data.decode("utf-16" if utf16 else "utf-8-sig", "replace").replace("\r\n", "\n")
+    with reading(str(path)):
+        text = decoded(path.read_bytes()).replace("\r\n", "\n")
     source = Source(str(path), text)
     # Listed in sys.modules because dataclasses look their module up there.
     module = sys.modules["irstep_rules"] = types.ModuleType("irstep_rules")

@@ -2,50 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from irstep.ir.errors import IrstepError, Source
+from irstep.ir.errors import IrstepError
 from irstep.ir.module import Module
-from irstep.ir.syntax.loading import read_source
-from irstep.ir.syntax.reader import part_spans, read_module
-from irstep.rewrites.saved.container import is_saved_run
-
-if TYPE_CHECKING:
-    from irstep.rewrites.history.step import Stage
-    from irstep.rewrites.rules.rule import Rule
-    from irstep.rewrites.saved.run import SavedRun
-
-
-@dataclass(frozen=True)
-class Part:
-    """A `// -----` part of a file, or one of the runs that a dump holds.
-
-    `load` reads its first state afresh. `recorded` gives the stages that replay it, if any.
-    `saved` holds all its steps, if the input is a saved run. `failed` names the passes that
-    failed in a dump, and `cut_off` says where the dump ends too soon.
-    """
-
-    label: str
-    line: int
-    load: Callable[[], Module]
-    recorded: Callable[[Sequence[Rule]], list[Stage]] | None = None
-    notes: tuple[str, ...] = ()
-    saved: SavedRun | None = None
-    text: Callable[[], str] | None = None
-    failed: tuple[str, ...] = ()
-    cut_off: str | None = None
-
-    def may_define(self, function: str | None) -> bool:
-        """False only where that is certain without reading the part, as for a broken one."""
-        name = (function or "").removeprefix("@")
-        if self.text is None or not re.fullmatch(r"[\w.$-]+", name, re.ASCII):
-            return True
-        return re.search(rf'[@"]{re.escape(name)}(?![\w.$-])', self.text()) is not None
+from irstep.rewrites.readers.part import Part
+from irstep.rewrites.readers.registry import Input, read
 
 
 @dataclass(frozen=True)
@@ -95,34 +59,5 @@ def has_function(module: Module, name: str | None) -> bool:
     return name is None or any(op.symbol == name.removeprefix("@") for op in module.functions)
 
 
-def open_document(path: str) -> Document:
-    from irstep.rewrites.replay.opening import find_replays
-
-    if is_saved_run(path):
-        from irstep.rewrites.saved.run import SavedRun
-
-        saved = SavedRun(path)
-        return Document(path, [Part("saved run", 1, saved.module, None, saved.notes, saved)])
-    source = None if Path(path).is_dir() else read_source(path)
-    replays = find_replays(path, source)
-    if replays is not None:
-        parts = [
-            Part(r.label, 1, r.load, r.stages, r.notes, failed=r.failed, cut_off=r.cut_off)
-            for r in replays
-        ]
-        return Document(path, parts)
-    assert source is not None
-    return Document(path, _text_parts(source))
-
-
-def _text_parts(source: Source) -> list[Part]:
-    parts = []
-    for start, end in part_spans(source.text):
-        line = source.position(start)[0] if start else 1
-        load, text = partial(read_module, source, start, end), partial(_cut, source, start, end)
-        parts.append(Part(f"line {line}", line, load, text=text))
-    return parts
-
-
-def _cut(source: Source, start: int, end: int) -> str:
-    return source.text[start:end]
+def open_document(path: str, python: str = "python3") -> Document:
+    return Document(path, read(Input(path, python)))

@@ -18,9 +18,10 @@ from irstep.rewrites.debug.breakpoints import Breakpoint
 from irstep.rewrites.history.branch import Branch
 from irstep.rewrites.history.timeline import DEFAULT_MAX_STEPS, Timeline
 from irstep.rewrites.planning.plan import Plan
+from irstep.rewrites.readers.part import Part
 from irstep.rewrites.saved.run import SavedRun, Setting, save_run
 
-from .document import Document, Part, open_document
+from .document import Document, open_document
 
 _NEUTRAL_DIALECTS = ("builtin", "func", "arith", "grad")
 

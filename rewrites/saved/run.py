@@ -72,9 +72,9 @@ def save_run(path: Path, timeline: Timeline, setting: Setting | None = None) -> 
 class SavedRun:
     """An opened file. Each `module` and `restore` builds the IR afresh."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, data: bytes | None = None) -> None:
         self._name = "<stdin>" if path == "-" else path
-        self._data = read_record(path)
+        self._data = read_record(path, data)
         with self._checked():
             self.setting = _read_setting(f.record(self._data.get("setting")))
             self._branches = f.each(f.record, self._data.get("branches"))

@@ -11,6 +11,7 @@ from irstep.ir.core import Block, clone
 from irstep.ir.cost.call_graph import symbols_of
 from irstep.ir.syntax.loading import read_source
 from irstep.ir.syntax.reader import read_module
+from irstep.ir.syntax.templates import expand_templates
 from irstep.ir.types import I8
 from irstep.rewrites.packs._composites import ATTR_MAP, GATHER, Layer
 from irstep.rewrites.rules.rule import Failure
@@ -44,7 +45,7 @@ class Library:
 
     def __init__(self, path: str | None) -> None:
         self.name = "irstep's library" if path is None else Path(path).name
-        source = read_source(_OWN if path is None else path)
+        source = expand_templates(read_source(_OWN if path is None else path))
         module = read_module(source, 0, len(source.text))
         self._functions = {str(function.symbol): function for function in module.functions}
         if not any(name.startswith(("quantized_", DEQUANTIZE)) for name in self._functions):

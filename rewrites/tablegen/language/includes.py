@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from irstep.ir.errors import InputError, IrstepError, Source
+from irstep.ir.files import decoded, reading
 
 from .syntax import Node, parse
 
@@ -112,13 +113,9 @@ class _Mark:
 
 
 def _read_text(path: Path) -> Source:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST + 1)
-    except OSError as error:
-        raise IrstepError(f"cannot read {path}: {error.strerror}") from error
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = data.decode("utf-16" if utf16 else "utf-8-sig", "replace")
+    with reading(str(path)), path.open("rb") as file:
+        data = file.read(_LARGEST + 1)
+    text = decoded(data)
     if len(data) > _LARGEST or "\0" in text:
         raise IrstepError(f"{path} is not TableGen: it is binary or over {_LARGEST >> 20} MB")
     return Source(str(path), re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text)

@@ -5,6 +5,7 @@ import io
 
 import pytest
 
+from irstep.ir import files
 from irstep.ir.errors import InputError, IrstepError, Source
 from irstep.ir.syntax import loading
 from irstep.ir.syntax.loading import read_source
@@ -22,6 +23,7 @@ SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 unmarked": lambda text: text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
     "tabs": lambda text: text.replace(" ", "\t").encode(),
     "no final newline": lambda text: text.rstrip().encode(),
     "gzip": lambda text: gzip.compress(text.encode("utf-16")),
@@ -80,14 +82,14 @@ def test_other_files_are_told_what_to_do(load, data, message):
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "sparse.mlir").open("wb") as file:
-        file.truncate(loading.MAX_BYTES + 1)
+        file.truncate(loading.TEXT_LIMIT.size + 1)
     with pytest.raises(IrstepError, match="limit of 2 GiB"):
         read_source(tmp_path / "sparse.mlir")
 
 
 def test_the_limit_holds_after_unzipping(load, monkeypatch):
-    monkeypatch.setattr(loading, "MAX_BYTES", 1000)
-    monkeypatch.setattr(loading, "_KEPT_WHILE_COUNTING", 100)
+    monkeypatch.setattr(loading, "TEXT_LIMIT", files.Limit(1000, "holds more than the limit"))
+    monkeypatch.setattr(files, "_KEPT_WHILE_COUNTING", 100)
     assert load(gzip.compress(b"/" * 1000)).text == "/" * 1000
     with pytest.raises(IrstepError, match="more than the limit"):
         load(gzip.compress(b"/" * 1001))
