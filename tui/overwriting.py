@@ -54,9 +54,9 @@ def _rules(spec: str, include_dirs: Sequence[str]) -> Iterator[tuple[Path, str]]
 
 def _included(path: Path, include_dirs: Sequence[str]) -> list[Path]:
     from irstep.rewrites.tablegen.language.includes import Reader
-    from irstep.rewrites.tablegen.search import Search
+    from irstep.rewrites.tablegen.search import IncludeSearch
 
-    search, found = Search(path, include_dirs), []
+    search, found = IncludeSearch(path, include_dirs), []
 
     def find(name: str, includer: Path) -> Path | None:
         found.append(search.find(name, includer))

@@ -20,7 +20,7 @@ _RUN = 128
 _net_of, _peak_of = attrgetter("net"), attrgetter("peak")
 
 
-class _Run:
+class _Stretch:
     __slots__ = ("block", "net", "ops", "peak")
 
     def __init__(self, block: Block, ops: list[Op]) -> None:
@@ -49,9 +49,9 @@ class Liveness:
         self._size = size
         self._lives: dict[Value, tuple[Op, Op, int]] = {}
         self._nets: dict[Op, int] = {}
-        self._runs: dict[Op, _Run] = {}
-        self._blocks: dict[Block, list[_Run]] = {}
-        self._stale: dict[_Run, None] = {}
+        self._runs: dict[Op, _Stretch] = {}
+        self._blocks: dict[Block, list[_Stretch]] = {}
+        self._stale: dict[_Stretch, None] = {}
 
     def enter(self, ops: list[Op]) -> None:
         """Take in all the ops of a function, in the order of the text. At this point an op's
@@ -141,8 +141,8 @@ class Liveness:
                 del self._blocks[block], self.peaks[block]
         return changed
 
-    def _cut(self, block: Block, ops: list[Op]) -> list[_Run]:
-        runs = [_Run(block, ops[start : start + _RUN]) for start in range(0, len(ops), _RUN)]
+    def _cut(self, block: Block, ops: list[Op]) -> list[_Stretch]:
+        runs = [_Stretch(block, ops[start : start + _RUN]) for start in range(0, len(ops), _RUN)]
         for run in runs:
             self._runs.update(dict.fromkeys(run.ops, run))
             self._stale[run] = None
@@ -163,7 +163,7 @@ class Liveness:
         while (following := ops[-1].next) is not None and following not in self._runs:
             ops.append(following)
         if op.previous is None:
-            run, index = self._blocks.setdefault(block, [_Run(block, [])])[0], 0
+            run, index = self._blocks.setdefault(block, [_Stretch(block, [])])[0], 0
         else:
             run = self._runs[op.previous]
             index = run.ops.index(op.previous) + 1

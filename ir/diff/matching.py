@@ -85,11 +85,11 @@ def match_ops(old: Op, new: Op, *, only_to_tell: bool = True) -> Matching:
     scopes = [old]
     while scopes:
         scope = scopes.pop()
-        scopes += _Search(matching, prints, scope).run()
+        scopes += _Pairing(matching, prints, scope).run()
     return matching
 
 
-class _Search:
+class _Pairing:
     """The search within one pair of scopes. `old` and `new` hold the ops that may be unpaired."""
 
     def __init__(self, matching: Matching, prints: Fingerprints, scope: Op) -> None:

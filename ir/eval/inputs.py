@@ -38,7 +38,7 @@ Inputs = Mapping[str, Array]
 
 
 @dataclass(frozen=True)
-class Slot:
+class InputSlot:
     """One input. `type` is the tensor's, also for a variable; None if that is not stated.
     `label` is its name in the IR. A `stored` variable gets its value from the module."""
 
@@ -61,19 +61,19 @@ def _item_type(type_: Type) -> Type | None:
     return item if item is not None and item.shape is not None else None
 
 
-def _slots_in(key: str, label: str, type_: Type) -> list[Slot]:
+def _slots_in(key: str, label: str, type_: Type) -> list[InputSlot]:
     """The members of a tuple are `arg0_0…`. A tensor list is given as its items, stacked."""
     if isinstance(type_, TupleType):
         members = enumerate(type_.members)
         return [slot for i, t in members for slot in _slots_in(f"{key}_{i}", f"{label}[{i}]", t)]
     if is_resource(type_):
-        return [Slot(key, label, held_type(type_), True)]
+        return [InputSlot(key, label, held_type(type_), True)]
     if (item := _item_type(type_)) is not None:
-        return [Slot(key, label, tensor((None, *(item.shape or ())), item.element))]
-    return [] if type_ == NONE else [Slot(key, label, type_)]
+        return [InputSlot(key, label, tensor((None, *(item.shape or ())), item.element))]
+    return [] if type_ == NONE else [InputSlot(key, label, type_)]
 
 
-def slots_of(function: Op) -> list[Slot]:
+def slots_of(function: Op) -> list[InputSlot]:
     """The arguments as `arg0…`, then each variable that is reached by its `shared_name`."""
     twins, stored = _twin_arguments(function), stored_variables(function)
     slots = {
@@ -83,7 +83,7 @@ def slots_of(function: Op) -> list[Slot]:
         if slot.key not in twins
     }
     for key, handle in variable_handles([function]).items():
-        slots.setdefault(key, Slot(key, key, held_type(handle.result.type), True))
+        slots.setdefault(key, InputSlot(key, key, held_type(handle.result.type), True))
     return [replace(slot, stored=key in stored) for key, slot in slots.items()]
 
 
@@ -113,7 +113,7 @@ def fit_inputs(function: Op, given: Inputs) -> dict[str, Array]:
     return {key: _fit(given[key], slot) for key, slot in slots.items() if key in given}
 
 
-def _fit(values: Array, slot: Slot) -> Array:
+def _fit(values: Array, slot: InputSlot) -> Array:
     if slot.type is None:
         return values
     if not shapes_compatible(values.shape, slot.type.shape):

@@ -164,7 +164,7 @@ class Interpreter:
             operands = [values[operand] for operand in op.operands]
         except KeyError as missing:
             raise EvalError(f"{op.name} needs {missing.args[0].name} before it is made") from None
-        call = _Call(self, op, values)
+        call = _RunningCall(self, op, values)
         if definition.elementwise and len(operands) > 1:
             shapes = [operand.shape for operand in operands if not isinstance(operand, Handle)]
             is_plain = "broadcast_dimensions" not in op.attributes
@@ -252,7 +252,7 @@ def _as_list(outcome: Results) -> list[Datum]:
 
 
 @dataclass(slots=True)
-class _Call:
+class _RunningCall:
     interpreter: Interpreter
     op: Op
     values: dict[Value, Datum]

@@ -13,7 +13,7 @@ from .scanner import Use
 
 
 @dataclass(frozen=True)
-class Parameter:
+class BlockParameter:
     """A block's argument."""
 
     use: Use

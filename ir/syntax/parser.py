@@ -16,7 +16,7 @@ from irstep.ir.location import Location
 from irstep.ir.traits import Trait
 from irstep.ir.types import Type
 
-from .draft import Draft, Parameter
+from .draft import BlockParameter, Draft
 from .extent import MAX_NESTING
 from .forms import form_for
 from .forms.form import Form
@@ -39,7 +39,7 @@ _LONGEST_TEMPLATE = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class _Template:
+class _OpTemplate:
     """`groups` holds each result name's `:count`, or 0. `operands` indexes the line's names."""
 
     name: str
@@ -60,7 +60,7 @@ class Parser(Scanner):
         self.open_ops: list[Draft] = []
         """The ops being read, outermost first."""
         self._labels: dict[str, tuple[Block, int]] = {}
-        self._templates: dict[tuple[str, ...], _Template] = {}
+        self._templates: dict[tuple[str, ...], _OpTemplate] = {}
         # A bare name, such as `return`, means another op within an opaque op.
         self._templates_by_opacity = {False: self._templates, True: {}}
         self._locations: dict[str, Location] = {}
@@ -93,7 +93,7 @@ class Parser(Scanner):
         if whole_line and draft.repeatable and not op.regions and not op.successors:
             places = {found.start(): i for i, found in enumerate(USE.finditer(text, start, op_end))}
             indexes = [places[use.offset] for use in draft.operands]
-            self._templates[key] = _Template(
+            self._templates[key] = _OpTemplate(
                 op.name,
                 groups,
                 tuple(zip(indexes, draft.operand_types, strict=True)),
@@ -110,7 +110,7 @@ class Parser(Scanner):
         return location
 
     def _instantiate(
-        self, template: _Template, names: list[str], start: int, block: Block
+        self, template: _OpTemplate, names: list[str], start: int, block: Block
     ) -> Op | None:
         """None when anything is unusual: the full parse then deals with it, and places errors."""
         values, operands = self.names.values, []
@@ -298,13 +298,13 @@ class Parser(Scanner):
         label = found.group()
         return self._labels.setdefault(label, (Block(label=label), found.start()))[0]
 
-    def parameter(self) -> Parameter:
+    def parameter(self) -> BlockParameter:
         """`%name: type`, and its location."""
         use = self.use()
         self.expect(":")
-        return Parameter(use, self.type(), self.location())
+        return BlockParameter(use, self.type(), self.location())
 
-    def region(self, parameters: Sequence[Parameter] | None = None) -> Region:
+    def region(self, parameters: Sequence[BlockParameter] | None = None) -> Region:
         """A `{…}`. Given `parameters`, it has an entry block, with those as its arguments."""
         opener, owner = self.position, self.open_ops[-1]
         if len(self.open_ops) > MAX_NESTING:
@@ -354,7 +354,7 @@ class Parser(Scanner):
         self.expect(":")
         return block
 
-    def _bind(self, block: Block, parameters: Sequence[Parameter]) -> None:
+    def _bind(self, block: Block, parameters: Sequence[BlockParameter]) -> None:
         for index, parameter in enumerate(parameters):
             name, offset = parameter.use
             if "#" in name:

@@ -25,7 +25,7 @@ _SHORTER = {"mat_mul": "matmul", "bias_add": "bias"}
 _MOST_LINES = 1 << 20
 
 
-class _Line(NamedTuple):
+class _TemplateLine(NamedTuple):
     number: int
     text: str
 
@@ -36,7 +36,7 @@ def expand_templates(source: Source) -> Source:
     # The test for one character takes next to no time in a file of weights.
     if "$" not in source.text or "${" not in source.text:
         return source
-    lines = [_Line(*pair) for pair in enumerate(source.text.split("\n"), 1)]
+    lines = [_TemplateLine(*pair) for pair in enumerate(source.text.split("\n"), 1)]
     if not any(_LOOP.fullmatch(line.text) or _TABLE.match(line.text) for line in lines):
         return source
     expander, texts, numbers = _Expander(source), [], []
@@ -48,12 +48,14 @@ def expand_templates(source: Source) -> Source:
     return Source(source.name, "\n".join(texts), tuple(numbers))
 
 
-def _fill(lines: Sequence[_Line], values: Mapping[str, object]) -> list[_Line]:
+def _fill(lines: Sequence[_TemplateLine], values: Mapping[str, object]) -> list[_TemplateLine]:
     texts = {
         key: v if isinstance(v, str) else json.dumps(v, default=str) for key, v in values.items()
     }
     return [
-        _Line(number, _KEY.sub(lambda found: texts.get(found.group(1), found.group()), text))
+        _TemplateLine(
+            number, _KEY.sub(lambda found: texts.get(found.group(1), found.group()), text)
+        )
         for number, text in lines
     ]
 
@@ -69,11 +71,11 @@ class _Expander:
     def __init__(self, source: Source) -> None:
         self._source = source
 
-    def error(self, message: str, line: _Line) -> InputError:
+    def error(self, message: str, line: _TemplateLine) -> InputError:
         indent = len(line.text) - len(line.text.lstrip())
         return InputError(message, self._source, self._source.offset(line.number, indent + 1))
 
-    def expand(self, lines: Sequence[_Line], depth: int) -> Iterator[_Line]:
+    def expand(self, lines: Sequence[_TemplateLine], depth: int) -> Iterator[_TemplateLine]:
         index = 0
         while index < len(lines):
             line = lines[index]
@@ -97,7 +99,7 @@ class _Expander:
                 yield from self.expand(_fill(body, row), depth + 1)
             index = end
 
-    def _end(self, lines: Sequence[_Line], start: int, pair: str) -> int:
+    def _end(self, lines: Sequence[_TemplateLine], start: int, pair: str) -> int:
         """The index after the line that closes what opens from `start` on."""
         depth, has_opened = 0, False
         for index in range(start, len(lines)):
@@ -107,7 +109,7 @@ class _Expander:
                 return index + 1
         raise self.error(f"the text ends with this template's '{pair[0]}' still open", lines[start])
 
-    def _list(self, text: str, line: _Line) -> list[object]:
+    def _list(self, text: str, line: _TemplateLine) -> list[object]:
         try:
             value = ast.literal_eval(text.strip())
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
@@ -116,21 +118,21 @@ class _Expander:
             raise self.error("expected a list of strings, lists or dictionaries here", line)
         return value
 
-    def _rows(self, lines: Sequence[_Line], skip: int) -> list[Mapping[str, object]]:
+    def _rows(self, lines: Sequence[_TemplateLine], skip: int) -> list[Mapping[str, object]]:
         code = "\n".join(line.text for line in lines if not line.text.lstrip().startswith("//"))
         rows = self._list(code[skip:], lines[0])
         if not all(isinstance(row, dict) for row in rows):
             raise self.error('each row of parameters is a dictionary: {"key": "value"}', lines[0])
         return [row for row in rows if isinstance(row, dict)]
 
-    def finish(self, line: _Line) -> str:
+    def finish(self, line: _TemplateLine) -> str:
         if line.text.lstrip().startswith("//"):
             return line.text
         if unfilled := _KEY.search(line.text):
             raise self.error(f"no template gives a value to {unfilled.group()}", line)
         return _MACRO.sub(lambda found: self._function_name(found, line), line.text)
 
-    def _function_name(self, macro: re.Match[str], line: _Line) -> str:
+    def _function_name(self, macro: re.Match[str], line: _TemplateLine) -> str:
         if macro.group(1) == "Impl":
             return f"internal_{_snake_case(macro.group(2))}_fn"
         ops, *output = self._list(f"[{macro.group(2)}]", line) or [None]

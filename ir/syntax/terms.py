@@ -77,7 +77,7 @@ def _meaning(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _KeyValue:
     key: Token
     value: Attribute
 
@@ -297,13 +297,13 @@ class Terms:
     def _on_text_attribute(self, text: Token, type_: Type | None) -> Attribute:
         return TextAttr(str(text), type_)
 
-    def _on_entry(self, key: Token, value: Attribute | None) -> _Entry:
-        return _Entry(key, value or UnitAttr())
+    def _on_entry(self, key: Token, value: Attribute | None) -> _KeyValue:
+        return _KeyValue(key, value or UnitAttr())
 
-    def _on_dictionary(self, *entries: _Entry) -> Attribute:
+    def _on_dictionary(self, *entries: _KeyValue) -> Attribute:
         return DictAttr(self._unique(entries))
 
-    def _unique(self, entries: Sequence[_Entry]) -> dict[str, Attribute]:
+    def _unique(self, entries: Sequence[_KeyValue]) -> dict[str, Attribute]:
         result: dict[str, Attribute] = {}
         for entry in entries:
             name = self._text(entry.key)

@@ -38,7 +38,7 @@ _OPENERS = re.compile(r"\[\[+|\{\{+")
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Candidate:
     """`text` is a candidate for the test's input, and `timeline` has run it to its end."""
 
     text: str
@@ -126,13 +126,13 @@ def _whole(module: Module, function: Op) -> Module:
     return module_around(block.first, module)
 
 
-def _try(text: str, stage: Stage) -> _Trial | None:
+def _try(text: str, stage: Stage) -> _Candidate | None:
     try:
         timeline = Timeline(parse(text), [stage], _MOST_STEPS)
         timeline.run()
     except IrstepError:
         return None
-    return _Trial(text, timeline)
+    return _Candidate(text, timeline)
 
 
 def _gradient_stage(stage: Stage) -> Stage:

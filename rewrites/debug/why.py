@@ -10,7 +10,7 @@ from irstep.rewrites.driver.greedy import RuleIndex
 from irstep.rewrites.driver.rewriter import is_dead
 from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.rules.malformed import flaw_near
-from irstep.rewrites.rules.matcher import Finding, match
+from irstep.rewrites.rules.matcher import Observation, match
 from irstep.rewrites.rules.rule import Match, Rule
 from irstep.rewrites.rules.user_code import describe_failure
 
@@ -23,7 +23,7 @@ class Attempt:
     op: Op
     matched: bool
     reason: str
-    findings: tuple[Finding, ...]
+    findings: tuple[Observation, ...]
     ops: tuple[Op, ...]
 
     @property
@@ -40,12 +40,12 @@ class Attempt:
 
 
 def attempt(rule: Rule, op: Op) -> Attempt:
-    trace: list[Finding] = []
+    trace: list[Observation] = []
     partial = Match(op)
     try:
         matched = match(rule, op, trace, partial) is not None
     except (Exception, SystemExit) as error:  # noqa: BLE001 - a user's condition may raise
-        trace.append(Finding(0, describe_failure(error, rule.origin), False))
+        trace.append(Observation(0, describe_failure(error, rule.origin), False))
         matched = False
     reason = "it matches" if matched else trace[-1].text
     if matched and rule.is_built_in and (flaw := flaw_near(partial.ops)):

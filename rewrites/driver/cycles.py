@@ -19,7 +19,7 @@ _ROUNDS = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Link:
+class _Ancestry:
     """A step, and the latest earlier one that made or matched one of its ops.
 
     `oldest` is the number of the earliest such step; 0 if it matched an untouched op.
@@ -30,13 +30,13 @@ class _Link:
     site: int
     growth: int
     oldest: int
-    parent: _Link | None
+    parent: _Ancestry | None
 
 
 class CycleWatch:
     def __init__(self) -> None:
         self._rules: list[str] = []
-        self._links: dict[Op, _Link] = {}
+        self._links: dict[Op, _Ancestry] = {}
         self._mix = 0
         self._mixes = {0}
         self._states: dict[tuple[Op, int], int] = {}
@@ -49,7 +49,7 @@ class CycleWatch:
         self._rules.append(step.cause.rule)
         earlier = [self._links.get(op) for op in step.matched if not has(op, Trait.CONSTANT)]
         parent = max(filter(None, earlier), key=lambda link: link.number, default=None)
-        link = _Link(
+        link = _Ancestry(
             len(self._rules),
             step.cause.rule,
             _site(step) if parent else 0,
@@ -80,7 +80,7 @@ class CycleWatch:
         return f"a state came back, in this loop: {_arrows(loop)}" if loop else None
 
 
-def _growing_loop(link: _Link) -> str | None:
+def _growing_loop(link: _Ancestry) -> str | None:
     """A loop has to repeat the same rules at sites that look the same, and to match only what
     it has lately made or matched. One that works its way through the input does neither."""
     chain = [link]

@@ -19,7 +19,7 @@ ATTR_MAP = "attr_map"
 
 
 @dataclass(frozen=True)
-class Layer:
+class LiftedLayer:
     """`name` is how function names spell `op`. An `attr_map` knows each of `attributes` by its
     position here. `weights` is the operand that becomes int8."""
 
@@ -32,17 +32,17 @@ class Layer:
 
 
 _WINDOW = ("padding", "explicit_paddings", "dilations")
-GATHER = Layer("gather", "tf.GatherV2", ("batch_dims",), operands=3, weights=0)
-MATMUL = Layer("matmul", "tf.MatMul", ("transpose_a", "transpose_b"))
-EINSUM = Layer("einsum", "tf.Einsum", ("equation",))
-CONV3D = Layer("conv3d", "tf.Conv3D", ("strides", "padding", "dilations"), "NDHWC")
+GATHER = LiftedLayer("gather", "tf.GatherV2", ("batch_dims",), operands=3, weights=0)
+MATMUL = LiftedLayer("matmul", "tf.MatMul", ("transpose_a", "transpose_b"))
+EINSUM = LiftedLayer("einsum", "tf.Einsum", ("equation",))
+CONV3D = LiftedLayer("conv3d", "tf.Conv3D", ("strides", "padding", "dilations"), "NDHWC")
 LAYERS = (
     GATHER,
     MATMUL,
-    Layer("batch_matmul", "tf.BatchMatMulV2", ("adj_x", "adj_y")),
+    LiftedLayer("batch_matmul", "tf.BatchMatMulV2", ("adj_x", "adj_y")),
     EINSUM,
-    Layer("conv2d", "tf.Conv2D", ("strides", "use_cudnn_on_gpu", *_WINDOW), "NHWC"),
-    Layer("depthwise_conv2d", "tf.DepthwiseConv2dNative", ("strides", *_WINDOW), "NHWC"),
+    LiftedLayer("conv2d", "tf.Conv2D", ("strides", "use_cudnn_on_gpu", *_WINDOW), "NHWC"),
+    LiftedLayer("depthwise_conv2d", "tf.DepthwiseConv2dNative", ("strides", *_WINDOW), "NHWC"),
     CONV3D,
 )
 

@@ -20,7 +20,7 @@ from ._composites import (
     QUANTIZABLE,
     QUANTIZED,
     TRAIT,
-    Layer,
+    LiftedLayer,
     add_function,
     block_taking,
 )
@@ -38,14 +38,14 @@ FOLLOWERS: dict[str, tuple[str, tuple[Var, ...]]] = {
 }
 
 
-def tails_of(layer: Layer) -> list[Tail]:
+def tails_of(layer: LiftedLayer) -> list[Tail]:
     if layer is GATHER:
         return [()]
     tails: list[Tail] = [(), ("bias",), ("relu",), ("relu6",), ("bias", "relu"), ("bias", "relu6")]
     return [*tails, ("reshape", "bias")] if layer is MATMUL else tails
 
 
-def pattern_of(layer: Layer, tail: Tail) -> OpPattern:
+def pattern_of(layer: LiftedLayer, tail: Tail) -> OpPattern:
     gathered = (any_op("tf.Const").named(table), indices, axis)
     operands: tuple[Pattern, ...] = gathered if layer is GATHER else (x, weights)
     pattern = OpPattern((layer.op,), operands)
@@ -60,18 +60,18 @@ def spot_of(m: Match) -> list[Op]:
     return [op for op in reversed(m.ops) if op.name != "tf.Const"]
 
 
-def format_needed(layer: Layer, op: Op) -> str | None:
+def format_needed(layer: LiftedLayer, op: Op) -> str | None:
     if op.name == "tf.BiasAdd":
         return None if layer is CONV3D else "NHWC"
     return layer.data_format if op.name == layer.op else None
 
 
-def has_format(layer: Layer, op: Op) -> bool:
+def has_format(layer: LiftedLayer, op: Op) -> bool:
     needed = format_needed(layer, op)
     return needed is None or op.attr("data_format", needed) == needed
 
 
-def end_of(layer: Layer, op: Op, tail: Sequence[str]) -> Op | None:
+def end_of(layer: LiftedLayer, op: Op, tail: Sequence[str]) -> Op | None:
     """The last op of `tail`, if those ops follow `op`."""
     if not tail:
         return op
@@ -108,7 +108,7 @@ def is_a_dot(m: Match) -> bool | Failure:
     return ordered == output or Failure(f"the equation gives {output}, and a dot gives {ordered}")
 
 
-def has_channels_last(layer: Layer) -> Condition:
+def has_channels_last(layer: LiftedLayer) -> Condition:
     @condition("the channels come last")
     def test(m: Match) -> bool | Failure:
         for op in spot_of(m):
@@ -120,7 +120,7 @@ def has_channels_last(layer: Layer) -> Condition:
     return test
 
 
-def is_longest(layer: Layer, tail: Tail) -> Condition:
+def is_longest(layer: LiftedLayer, tail: Tail) -> Condition:
     """TensorFlow works from the bottom up, so it meets the end of a longer spot first."""
     rests = [t[len(tail) :] for t in tails_of(layer) if t[: len(tail)] == tail and t != tail]
 
@@ -134,7 +134,7 @@ def is_longest(layer: Layer, tail: Tail) -> Condition:
     return test
 
 
-def lift(m: Match, layer: Layer, name: str) -> Value:
+def lift(m: Match, layer: LiftedLayer, name: str) -> Value:
     arguments = [m[v] for v in (table, indices, axis, x, weights, bias, shape) if v in m.bindings]
     body = block_taking(arguments)
     copies = dict(zip(arguments, body.arguments, strict=True))
@@ -150,7 +150,7 @@ def lift(m: Match, layer: Layer, name: str) -> Value:
     return build("tf.PartitionedCall", arguments, {"f": callee, **marks}, [result.type]).result
 
 
-def declare(layer: Layer, tail: Tail) -> None:
+def declare(layer: LiftedLayer, tail: Tail) -> None:
     name = f"{layer.name}_with_{'_and_'.join(tail)}" if tail else layer.name
     pattern = pattern_of(layer, tail)
     where = [is_not_lifted]

@@ -14,7 +14,7 @@ from irstep.rewrites.driver.greedy import RuleIndex, step_at
 from irstep.rewrites.history.step import Cause
 from irstep.rewrites.rules.stopping import Stopped
 
-from .pieces import Kind, Piece
+from .pieces import Piece, PieceKind
 
 _NAMED = 4
 _MOST_ROOTS = 32
@@ -32,12 +32,12 @@ class Explanation:
 
 
 def describe(piece: Piece) -> str:
-    if piece.kind in (Kind.NEW_SYMBOL, Kind.OLD_SYMBOL):
+    if piece.kind in (PieceKind.NEW_SYMBOL, PieceKind.OLD_SYMBOL):
         verb = "adds" if piece.added else "removes"
         return f"{verb} {_listed(_titles(piece.added or piece.removed))}"
-    if piece.kind is Kind.CONSTANTS:
+    if piece.kind is PieceKind.CONSTANTS:
         return "changes constants, but no value that an op takes"
-    if piece.kind is Kind.LABELS:
+    if piece.kind is PieceKind.LABELS:
         names = (name for change in piece.changed for name in change.attributes)
         return f"changes the attributes {_listed(sorted(set(names)))}"
     old, new = (_listed(_titles(ops)) for ops in (piece.removed, piece.added))
@@ -64,7 +64,7 @@ def _listed(names: Iterable[str]) -> str:
 def explain(module: Module, piece: Piece, index: RuleIndex) -> Explanation | None:
     """Try the rules on the piece's ops, before it is applied. One explains the piece if it erases
     the same ops and makes ops of the same names and types; constants are not counted."""
-    if piece.kind is not Kind.REWRITE:
+    if piece.kind is not PieceKind.REWRITE:
         return None
     old = {op for op in (*piece.removed, *(c.old for c in piece.changed)) if not is_constant(op)}
     new = _made([*piece.added, *(change.new for change in piece.changed)])

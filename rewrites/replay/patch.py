@@ -14,7 +14,7 @@ from irstep.ir.edits import Place
 
 from .dumps.adoption import Adopter
 from .ordering import graph_blocks, hoist_producers, late_producers
-from .pieces import Kind, Piece, twin_operands
+from .pieces import Piece, PieceKind, twin_operands
 
 
 class Patch:
@@ -37,12 +37,12 @@ class Patch:
     def apply(self, editor: Editor, piece: Piece) -> list[Op]:
         """Make the piece's edits; give the live ops that they may have made invalid."""
         self._touched = []
-        if piece.kind is Kind.LABELS:
+        if piece.kind is PieceKind.LABELS:
             for change in piece.changed:
                 self._set_attributes(editor, change)
-        elif piece.kind is Kind.CONSTANTS:
+        elif piece.kind is PieceKind.CONSTANTS:
             self._settle_constants(editor, piece)
-        elif piece.kind is Kind.NEW_SYMBOL:
+        elif piece.kind is PieceKind.NEW_SYMBOL:
             for op in piece.added:
                 self.ops[op] = self._adopter.copy(op)
                 self._place(editor, op)

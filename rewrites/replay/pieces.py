@@ -28,7 +28,7 @@ from .seams import SeamFinder
 _SIGNATURE = frozenset({"function_type", "sym_name"})
 
 
-class Kind(enum.Enum):
+class PieceKind(enum.Enum):
     """In the order in which they are applied."""
 
     NEW_SYMBOL = enum.auto()
@@ -43,7 +43,7 @@ class Piece:
     """`removed` holds old ops and `added` new ones, in the order of the text. `replaced` gives
     a new value for an old one. Of a function that comes or goes, only the top op is listed."""
 
-    kind: Kind
+    kind: PieceKind
     removed: list[Op] = field(default_factory=list)
     added: list[Op] = field(default_factory=list)
     changed: list[Changed] = field(default_factory=list)
@@ -65,9 +65,9 @@ class _Splitter:
 
     def __init__(self, diff: Diff) -> None:
         self.matching = diff.matching
-        self.side: dict[tuple[Kind, Op | None], Piece] = {}
-        self.removed = self._without_symbols(diff.removed, Kind.OLD_SYMBOL)
-        self.added = self._without_symbols(diff.added, Kind.NEW_SYMBOL)
+        self.side: dict[tuple[PieceKind, Op | None], Piece] = {}
+        self.removed = self._without_symbols(diff.removed, PieceKind.OLD_SYMBOL)
+        self.added = self._without_symbols(diff.added, PieceKind.NEW_SYMBOL)
         self.holders = {op: op for op in (*self.removed, *self.added) if op.regions}
         for change in filter(changes_shape, diff.differing):
             self.holders[change.old] = self.holders[change.new] = change.old
@@ -86,16 +86,16 @@ class _Splitter:
         pieces = [*self.side.values(), *self._rewrites()]
         return sorted(pieces, key=lambda piece: piece.kind.value)
 
-    def _aside(self, kind: Kind, key: Op | None) -> Piece:
+    def _aside(self, kind: PieceKind, key: Op | None) -> Piece:
         return self.side.setdefault((kind, key), Piece(kind))
 
-    def _without_symbols(self, ops: list[Op], kind: Kind) -> list[Op]:
+    def _without_symbols(self, ops: list[Op], kind: PieceKind) -> list[Op]:
         within: set[Op] = set()
         for op in ops:
             is_free = op.parent in self.matching.ops and not op.operands and not op.results
             if is_free and op.symbol is not None:
                 piece = self._aside(kind, op if op.regions else None)
-                (piece.added if kind is Kind.NEW_SYMBOL else piece.removed).append(op)
+                (piece.added if kind is PieceKind.NEW_SYMBOL else piece.removed).append(op)
                 within.update(op.walk())
         return [op for op in ops if op not in within]
 
@@ -107,9 +107,9 @@ class _Splitter:
                 others.append(op)
             elif is_new:
                 home = op.function and self.matching.ops.get(op.function)
-                self._aside(Kind.CONSTANTS, home).added.append(op)
+                self._aside(PieceKind.CONSTANTS, home).added.append(op)
             else:
-                self._aside(Kind.CONSTANTS, op.function).removed.append(op)
+                self._aside(PieceKind.CONSTANTS, op.function).removed.append(op)
         return others
 
     def _holder(self, op: Op) -> Op | None:
@@ -136,9 +136,9 @@ class _Splitter:
                 continue
             self.seams.update(swaps)
             if change.attributes:
-                self._aside(Kind.LABELS, change.old.function).changed.append(change)
+                self._aside(PieceKind.LABELS, change.old.function).changed.append(change)
             if change.moved or len(swaps) < len(change.operands):
-                self._aside(Kind.CONSTANTS, change.old.function).changed.append(change)
+                self._aside(PieceKind.CONSTANTS, change.old.function).changed.append(change)
         return edited
 
     def _is_edit(self, change: Changed) -> bool:
@@ -176,7 +176,7 @@ class _Splitter:
         for a, b in self._links():
             if a in self.nodes and b in self.nodes:
                 joined.union(self.nodes[a], self.nodes[b])
-        pieces: dict[Op, Piece] = defaultdict(lambda: Piece(Kind.REWRITE))
+        pieces: dict[Op, Piece] = defaultdict(lambda: Piece(PieceKind.REWRITE))
         return {op: pieces[joined[node]] for op, node in self.nodes.items()}
 
     def _find_seams(self) -> None:
@@ -213,7 +213,7 @@ class _Splitter:
         order = nx.lexicographical_topological_sort(
             merged, key=lambda n: min(map(first.__getitem__, merged.nodes[n]["members"]))
         )
-        pieces = {number: Piece(Kind.REWRITE) for number in order}
+        pieces = {number: Piece(PieceKind.REWRITE) for number in order}
         final = {op: pieces[merged.graph["mapping"][piece]] for op, piece in homes.items()}
         for op in self.removed:
             final[op].removed.append(op)

@@ -26,13 +26,13 @@ from .explain import Explanation, describe, explain
 from .naming import Namesakes
 from .ordering import arrange
 from .patch import Patch
-from .pieces import Kind, Piece, ancestors, changes_shape, split
+from .pieces import Piece, PieceKind, ancestors, changes_shape, split
 
 _FAILED = "the pass failed"
 
 
 @dataclass
-class _Draft:
+class _PendingStep:
     """A step in the making: one piece, or several if the IR is not valid between them."""
 
     editor: Editor
@@ -61,7 +61,7 @@ def pass_steps(
     """All steps are worked out and undone first, since each says how many there are."""
     drafts = _drafts(module, transition, RuleIndex(rules))
     if made_by.failed and not drafts:
-        drafts = [_Draft(Editor(module), ["no change was dumped"], Reach.NOTHING)]
+        drafts = [_PendingStep(Editor(module), ["no change was dumped"], Reach.NOTHING)]
     changes = [draft.editor.finish() for draft in drafts]
     for change in reversed(changes):
         undo(change.edits)
@@ -83,10 +83,10 @@ def pass_steps(
 
 
 @collector_paused()
-def _drafts(module: Module, transition: Transition, index: RuleIndex) -> list[_Draft]:
+def _drafts(module: Module, transition: Transition, index: RuleIndex) -> list[_PendingStep]:
     diff = diff_ops(transition.old, transition.new, only_to_tell=False)
     patch = Patch(diff, transition.new, Adopter(module, transition.origin))
-    drafts: list[_Draft] = []
+    drafts: list[_PendingStep] = []
     doubtful: list[Op] = []
     namesakes = Namesakes()
     for piece in split(diff) if diff or diff.differing else ():
@@ -94,20 +94,20 @@ def _drafts(module: Module, transition: Transition, index: RuleIndex) -> list[_D
             draft = drafts[-1]
             draft.reach, draft.explanation = Reach.FUNCTION, None
         else:
-            draft = _Draft(Editor(module), reach=_reach(piece))
+            draft = _PendingStep(Editor(module), reach=_reach(piece))
             draft.explanation = explain(module, piece, index)
             drafts.append(draft)
         touched = [*doubtful, *_apply(draft, piece, patch)]
         live = [op for op in dict.fromkeys(touched) if is_attached(op, module)]
         doubtful = [*namesakes.part(draft.editor, live), *filter(patch.is_early, live)]
         doubtful += [problem.op for problem in check_structure(live)]
-        if piece.kind is Kind.CONSTANTS and not draft.editor.finish().edits:
+        if piece.kind is PieceKind.CONSTANTS and not draft.editor.finish().edits:
             drafts.pop()
     _put_in_order(module, patch, namesakes, drafts, must_join=bool(doubtful))
     return drafts
 
 
-def _apply(draft: _Draft, piece: Piece, patch: Patch) -> list[Op]:
+def _apply(draft: _PendingStep, piece: Piece, patch: Patch) -> list[Op]:
     edited = [change.old for change in piece.changed]
     old = [op for op in (*piece.removed, *edited) if op.block is not None]
     homes = [op.function for op in old]
@@ -119,12 +119,12 @@ def _apply(draft: _Draft, piece: Piece, patch: Patch) -> list[Op]:
     draft.symbols |= _symbols_around([*old, *piece.added])
     used = [pair for pair in piece.replaced if not own.issuperset(pair[0].users)]
     draft.inner.update(r for op in edited for r in op.results if own.issuperset(r.users))
-    if piece.kind is not Kind.OLD_SYMBOL:
+    if piece.kind is not PieceKind.OLD_SYMBOL:
         draft.matched += sorted((op for op in old if not op.symbol), key=lambda op: op.place)[::-1]
     draft.words.append(describe(piece))
     touched = patch.apply(draft.editor, piece)
     draft.replaced += [(value, patch.values[new]) for value, new in used]
-    if piece.kind is Kind.NEW_SYMBOL:
+    if piece.kind is PieceKind.NEW_SYMBOL:
         made = (patch.ops[op] for op in piece.added if has(op, Trait.FUNCTION))
         draft.functions.update((op, op.symbol or "") for op in made)
     return touched
@@ -138,9 +138,9 @@ def _symbols_around(ops: Iterable[Op | None]) -> set[str | None]:
 
 def _reach(piece: Piece) -> Reach:
     """Only ops with no effects, that stay in their blocks, can be judged apart from the rest."""
-    if piece.kind is Kind.OLD_SYMBOL:
+    if piece.kind is PieceKind.OLD_SYMBOL:
         return Reach.FUNCTION if any(map(_is_entry, piece.removed)) else Reach.NOTHING
-    if piece.kind is not Kind.REWRITE:
+    if piece.kind is not PieceKind.REWRITE:
         return Reach.NOTHING
     if any(change.moved or changes_shape(change) for change in piece.changed):
         return Reach.FUNCTION
@@ -166,14 +166,14 @@ def _effect(op: Op) -> Effect:
 
 
 def _put_in_order(
-    module: Module, patch: Patch, namesakes: Namesakes, drafts: list[_Draft], must_join: bool
+    module: Module, patch: Patch, namesakes: Namesakes, drafts: list[_PendingStep], must_join: bool
 ) -> None:
     """Order that no result depends on goes with the last step; that of effects is a step."""
     blocks = list(patch.disorder())
     telling = [block for block, wanted in blocks if _writes_seen(block) != _writes_seen(wanted)]
     if not drafts or (telling and not must_join):
         words = "reorders ops that have effects" if telling else "only reorders"
-        drafts.append(_Draft(Editor(module), [words]))
+        drafts.append(_PendingStep(Editor(module), [words]))
     draft = drafts[-1]
     if not draft.symbols:
         draft.symbols = _symbols_around(block.parent for block, _ in blocks)

@@ -22,7 +22,7 @@ _DIALECTS_WITH_CONSTANTS = frozenset(name.partition(".")[0] for name in Trait.CO
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Observation:
     """One thing that the matcher tested. `holds` is None when it could not be decided."""
 
     depth: int
@@ -31,7 +31,7 @@ class Finding:
 
 
 def match(
-    rule: Rule, op: Op, trace: list[Finding] | None = None, found: Match | None = None
+    rule: Rule, op: Op, trace: list[Observation] | None = None, found: Match | None = None
 ) -> Match | None:
     """The match of `rule` at `op`, if there is one. A `trace` gets all that was tested, and
     `found` as much as did match."""
@@ -59,7 +59,7 @@ def match(
         if holds is False and (opaque := next((op for op in found.ops if op.opaque), None)):
             text += f" ({_opaque(opaque)})"
         if trace is not None:
-            trace.append(Finding(0, text, holds))
+            trace.append(Observation(0, text, holds))
         if not holds:
             return None
     if walk.undecided and trace is not None:
@@ -70,13 +70,13 @@ def match(
 @dataclass(slots=True)
 class _Walk:
     found: Match
-    trace: list[Finding] | None
-    undecided: tuple[Finding, ...] = ()
+    trace: list[Observation] | None
+    undecided: tuple[Observation, ...] = ()
     """Held back, so that a rule counts as blocked only when all else about it holds."""
 
     def note(self, depth: int, text: str, holds: bool) -> bool:
         if self.trace is not None:
-            self.trace.append(Finding(depth, text, holds))
+            self.trace.append(Observation(depth, text, holds))
         return holds
 
     def op(self, pattern: OpPattern, op: Op, depth: int, role: str) -> bool:
@@ -87,7 +87,9 @@ class _Walk:
             self.found.ops.append(op)
         for name, wanted in pattern.attributes.items():
             if op.opaque and name not in op.attributes:
-                self.undecided += (Finding(depth + 1, f"{name} is unknown: {_opaque(op)}", None),)
+                self.undecided += (
+                    Observation(depth + 1, f"{name} is unknown: {_opaque(op)}", None),
+                )
                 continue
             if isinstance(wanted, Tested):
                 if not self.tested(wanted, _typed_attribute(op, name, wanted), depth + 1, name):
@@ -147,7 +149,7 @@ class _Walk:
         for order in ((0, 1), (1, 0)):
             copy = Match(found.root, list(found.ops), dict(found.bindings))
             copy.groups, copy.named_ops = dict(found.groups), dict(found.named_ops)
-            findings: list[Finding] = []
+            findings: list[Observation] = []
             walk, pairs = _Walk(copy, findings), zip(pattern.members, order, strict=True)
             fits = all(walk.operand(inner, values[i], depth, at + i) for inner, i in pairs)
             tries.append((fits, len(findings), walk))
@@ -180,7 +182,9 @@ class _Walk:
                 shown = "" if self.trace is None else _shown(seen)
                 return self.note(depth, f"{role} is {shown}, needs {pattern.needs}", False)
         except (UnknownError, ValuesUnknownError) as unknown:
-            self.undecided += (Finding(depth, f"{role} needs {pattern.needs}: {unknown}", None),)
+            self.undecided += (
+                Observation(depth, f"{role} needs {pattern.needs}: {unknown}", None),
+            )
         return pattern.binds is None or self.bind(pattern.binds, seen, depth)
 
     def extracted(self, pattern: Extracted, value: Value, depth: int, role: str) -> bool:
@@ -190,7 +194,9 @@ class _Walk:
         except (UnknownError, ValuesUnknownError) as unknown:
             # What it would bind is not to be had, so nothing more can be tested.
             if self.trace is not None:
-                self.trace.append(Finding(depth, f"{role} needs {pattern.title}: {unknown}", None))
+                self.trace.append(
+                    Observation(depth, f"{role} needs {pattern.title}: {unknown}", None)
+                )
             return False
         if parts is None:
             return self.note(depth, f"{role} is {value.op.name}, needs {pattern.title}", False)
@@ -211,7 +217,7 @@ class _Walk:
             if producer is not None and _may_be_constant(producer):
                 doubt = f"{role} needs a constant, and irstep cannot read {producer.name} as one"
                 if self.trace is not None:
-                    self.trace.append(Finding(depth, doubt, None))
+                    self.trace.append(Observation(depth, doubt, None))
                 return False
             if producer is None or not has(producer, Trait.CONSTANT):
                 seen = producer.name if producer else "an argument"

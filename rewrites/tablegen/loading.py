@@ -23,7 +23,7 @@ from .language.statements import run
 from .language.values import Record
 from .native import Native
 from .ods import listed_op, stand_in
-from .search import Search
+from .search import IncludeSearch
 from .vocabulary import Vocabulary
 
 _PRELUDE = Path(__file__).with_name("prelude")
@@ -52,7 +52,7 @@ def load_td(
 
 
 def read_program(path: Path, include_dirs: Sequence[str] = ()) -> Program:
-    search = Search(path, include_dirs)
+    search = IncludeSearch(path, include_dirs)
     unit = Reader(search.find).read(path)
 
     @cache

@@ -10,7 +10,7 @@ from irstep.ir.errors import InputError, Source
 from irstep.rewrites.rules.signatures import TABLE_FILE, Parameter, ParameterKind, listing, table
 
 from .cpp.signature import Signature
-from .language.values import Entry, Place, Record, spell
+from .language.values import Entry, Record, SourcePlace, spell
 
 
 @cache
@@ -20,7 +20,7 @@ def listed_op(name: str) -> Record | None:
 
 
 def stand_in(name: str) -> Record:
-    return Record(name, frozenset({"Op"}), Place(Source(TABLE_FILE, ""), 0), lambda *_: None)
+    return Record(name, frozenset({"Op"}), SourcePlace(Source(TABLE_FILE, ""), 0), lambda *_: None)
 
 
 def signature_of(

@@ -16,7 +16,7 @@ from irstep.rewrites.rules.signatures import ParameterKind
 
 from .cpp.objects import describe, item_of, type_of
 from .cpp.signature import Signature
-from .cpp.translate import Fragment, Frame
+from .cpp.translate import CallFrame, Fragment
 from .language.values import Dag, Entry, Record, spell
 from .native import Site
 from .source import check_count
@@ -163,14 +163,14 @@ class ResultSide:
 
     def fixed(self, fragment: Fragment, entry: Entry) -> Maker:
         run = self.symbols.note(fragment, 0, entry.place).run
-        return lambda built: run(Frame((), None, built.names, built.site))
+        return lambda built: run(CallFrame((), None, built.names, built.site))
 
     def native(
         self, head: Entry, record: Record, entries: Sequence[Entry], *, on_self: bool = False
     ) -> Maker:
         def call(built: Built, values: list[object]) -> object:
             subject = values[0] if values else None
-            made = fragment.run(Frame(values, subject, built.names, built.site))
+            made = fragment.run(CallFrame(values, subject, built.names, built.site))
             op = made.op if isinstance(made, Value) else made
             built.ops += [op] if isinstance(op, Op) else []
             return made

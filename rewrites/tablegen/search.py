@@ -20,7 +20,7 @@ _VENDORED = ("", "third_party/xla/xla/mlir_hlo", "xla/mlir_hlo")
 
 
 @dataclass
-class Search:
+class IncludeSearch:
     """`absent` collects the dialects of MLIR's whose definitions were included but not found."""
 
     root: Path

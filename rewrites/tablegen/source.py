@@ -20,9 +20,9 @@ from irstep.rewrites.rules.pattern import (
 from irstep.rewrites.rules.rule import Condition, Failure, Match, UnknownError
 from irstep.rewrites.rules.signatures import Parameter, ParameterKind
 
-from .cpp.objects import Output, describe, type_of
+from .cpp.objects import OutParameter, describe, type_of
 from .cpp.signature import Signature
-from .cpp.translate import Fragment, Frame
+from .cpp.translate import CallFrame, Fragment
 from .language.values import Dag, Datum, Entry, Record, spell
 from .native import Site
 from .symbols import Symbols, names_of, split_index
@@ -138,7 +138,7 @@ class SourceSide:
 
         def test(seen: object) -> object:
             subject = seen.type if isinstance(seen, Value) else seen
-            return (seen is not None or takes_absent) and fragment.run(Frame(subject=subject))
+            return (seen is not None or takes_absent) and fragment.run(CallFrame(subject=subject))
 
         return Tested(self.variable(entry.name), spell(constraint), test)
 
@@ -149,8 +149,8 @@ class SourceSide:
         )
 
         def extract(value: Value) -> list[Value | Attribute | None] | None:
-            outputs = [Output() for _ in dag.arguments]
-            if not fragment.run(Frame(outputs, value.op)):
+            outputs = [OutParameter() for _ in dag.arguments]
+            if not fragment.run(CallFrame(outputs, value.op)):
                 return None
             return [each.value for each in outputs]
 
@@ -189,7 +189,7 @@ class SourceSide:
             names = names_of(found)
             values = [read(names) for read in readers]
             subject = (type_of(values[0]) if on_type else values[0]) if values else None
-            frame = Frame(values[bool(head.name) :], subject, names, Site(found.root))
+            frame = CallFrame(values[bool(head.name) :], subject, names, Site(found.root))
             if fragment.run(frame):
                 return True
             seen = (

@@ -12,7 +12,7 @@ from irstep.rewrites.rules.rule import Match
 from .cpp.objects import item_of
 from .cpp.translate import Fragment
 from .language.scope import did_you_mean
-from .language.values import Entry, Place, spell
+from .language.values import Entry, SourcePlace, spell
 
 Names = dict[str, object]
 _INDEXED = re.compile(r"(.+)__(\d+)")
@@ -57,7 +57,7 @@ class Symbols:
             raise entry.place.error(f"${name} has {count} results, so there is no ${entry.name}")
         return lambda names: item_of(results_of(names[name]), index)
 
-    def note(self, fragment: Fragment, given: int, place: Place) -> Fragment:
+    def note(self, fragment: Fragment, given: int, place: SourcePlace) -> Fragment:
         """Record what `fragment`, which is called with `given` arguments, lacks."""
         if fragment.count > given:
             raise place.error(f"this uses ${fragment.count - 1}, but is given {given} arguments")

@@ -11,7 +11,7 @@ from irstep.ir.errors import InputError
 from irstep.rewrites.rules.rule import UnknownError
 
 from .cpp.signature import Signature
-from .cpp.translate import Fragment, Frame, Library, translate
+from .cpp.translate import Callables, CallFrame, Fragment, translate
 from .language.scope import Program
 from .language.values import Entry, Record, spell
 from .native import Native
@@ -51,7 +51,7 @@ class Vocabulary:
         self, program: Program, supplied: Mapping[str, Native], assumptions: Mapping[str, bool]
     ) -> None:
         self._program, self._supplied = program, supplied
-        self._for_tests = Library({**built_in(), **supplied}, assumptions, self._op_class)
+        self._for_tests = Callables({**built_in(), **supplied}, assumptions, self._op_class)
         self._for_builders = replace(self._for_tests, assumptions={})
         self._signatures: dict[Record, Signature | None] = {}
         self._fragments: dict[tuple[str, str, bool], Fragment] = {}
@@ -109,7 +109,7 @@ class Vocabulary:
         call = attribute.text("constBuilderCall")
         fragment = self.expression(call.replace("$0", text), title_of(attribute))
         try:
-            value = None if fragment.free or fragment.count else fragment.run(Frame())
+            value = None if fragment.free or fragment.count else fragment.run(CallFrame())
         except UnknownError:
             return None
         return value if isinstance(value, Attribute) else None
@@ -133,7 +133,7 @@ def _as_a_whole(native: Native, record: Record) -> Fragment:
     """A helper with a record's own name gets the dag's arguments, then those between `<>`."""
     written = record.template[1] if record.template else ()
 
-    def run(frame: Frame) -> object:
+    def run(frame: CallFrame) -> object:
         given = frame.arguments or [frame.subject] * (frame.subject is not None)
         return native.bound("", frame.site)(*given, *(each.get() for each in written))
 

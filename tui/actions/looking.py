@@ -8,7 +8,7 @@ from irstep.ir.core import Op
 from irstep.ir.cost.ledger import MODELS
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.gradients.provenance import Passes, passes_of
-from irstep.tui.draw.scene.folding import Look, Scope, enclosing_scopes, is_constant, scope_path
+from irstep.tui.draw.scene.folding import Look, NameScope, enclosing_scopes, is_constant, scope_path
 from irstep.tui.draw.scene.labels import ZOOMS
 from irstep.tui.session.graph import Mode, is_live
 from irstep.tui.session.state import Session
@@ -120,7 +120,7 @@ def toggle_scope(session: Session, path: str) -> None:
 
 def fold_scope(session: Session) -> None:
     item = session.graph.selected or session.graph.op
-    if isinstance(item, Scope):
+    if isinstance(item, NameScope):
         path = item.name.rpartition("/")[0] or item.name
     else:
         path = scope_path(item) if isinstance(item, Op) else ""

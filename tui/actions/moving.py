@@ -8,7 +8,7 @@ from irstep.ir.attributes import SymbolAttr
 from irstep.ir.core import Op
 from irstep.ir.errors import IrstepError
 from irstep.ir.module import find_symbol
-from irstep.tui.draw.scene.folding import Item, Scope, key_of
+from irstep.tui.draw.scene.folding import Item, NameScope, key_of
 from irstep.tui.draw.scene.labels import attribute_text, op_title, shape_label
 from irstep.tui.session.arrangement import WIDE_FROM
 from irstep.tui.session.chores import trace_inputs
@@ -114,7 +114,7 @@ def to_user(session: Session) -> None:
 def enter(session: Session) -> None:
     """Into a region, a callee or a folded scope."""
     graph = session.graph
-    if isinstance(graph.selected, Scope):
+    if isinstance(graph.selected, NameScope):
         return toggle_scope(session, graph.selected.name)
     op = chosen_op(session)
     if op.name == "func.func" and is_live(op):

@@ -14,8 +14,7 @@ from irstep.ir.files import write_atomically
 from irstep.ir.syntax.printer import to_text
 from irstep.rewrites.rules.stopping import WANTS_STOP, Stopped
 from irstep.tui.draw.export.folder import holds_export
-from irstep.tui.draw.export.picture import Picture
-from irstep.tui.draw.export.pictures import function_picture, sheet_picture, step_picture
+from irstep.tui.draw.export.pictures import Picture, function_picture, sheet_picture, step_picture
 from irstep.tui.draw.layout.geometry import Layout
 from irstep.tui.draw.scene.model import Scene
 from irstep.tui.overwriting import Holds, inputs_at, spare_inputs

@@ -16,7 +16,7 @@ _SHOWN = 3
 
 
 @dataclass(frozen=True)
-class Summary:
+class VerdictSummary:
     """Of the runs of one command, each with its conclusion."""
 
     runs: Sequence[Run]

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .export.step_file import export_step
+    from .export.files import export_step
 
 __all__ = ["export_step"]
 
@@ -13,6 +13,6 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module {__name__} has no attribute {name}")
         # Imported late: the layout process is in this package, and has to start quickly.
-        from .export.step_file import export_step
+        from .export.files import export_step
 
         return export_step

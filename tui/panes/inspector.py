@@ -16,7 +16,7 @@ from irstep.ir.eval.trace import summarize
 from irstep.ir.types import short_type
 from irstep.rewrites.check.verdict import preview
 from irstep.tui.actions.moving import jump_to
-from irstep.tui.draw.scene.folding import Scope, is_constant
+from irstep.tui.draw.scene.folding import NameScope, is_constant
 from irstep.tui.draw.scene.labels import attribute_text, figure, op_title
 from irstep.tui.session.graph import is_live
 from irstep.tui.session.rows import Content, Row, row, wrapped
@@ -29,7 +29,7 @@ def content(session: Session, width: int, height: int) -> Content:
     item = session.graph.selected or session.graph.op
     if item is None:
         return Content(wrapped(width, ("Select an op with the arrows or a click.", "dim")))
-    if isinstance(item, Scope):
+    if isinstance(item, NameScope):
         rows = [
             *wrapped(width, (item.name, "strong")),
             row((f"{len(item.members)} ops; enter unfolds", "dim")),

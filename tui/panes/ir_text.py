@@ -8,7 +8,7 @@ from itertools import islice
 from irstep.ir.core import Op
 from irstep.ir.syntax.printer import Line, Printer
 from irstep.tui.actions.moving import select_in_text
-from irstep.tui.draw.scene.folding import Scope
+from irstep.tui.draw.scene.folding import NameScope
 from irstep.tui.session.graph import is_live
 from irstep.tui.session.rows import Content, Row, plain, row
 from irstep.tui.session.state import Session
@@ -21,7 +21,7 @@ _SMALL_REGION = 200
 
 def content(session: Session, width: int, height: int) -> Content:
     graph = session.graph
-    selected = graph.selected.members[-1] if isinstance(graph.selected, Scope) else graph.op
+    selected = graph.selected.members[-1] if isinstance(graph.selected, NameScope) else graph.op
     op = selected if is_live(selected) else next(graph.function.children(), None)
     if op is None:
         return Content([row(("There is no op here.", "dim"))])

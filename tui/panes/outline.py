@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from irstep.tui.actions.looking import scope_sizes, toggle_scope
-from irstep.tui.draw.scene.folding import Scope, scope_path
+from irstep.tui.draw.scene.folding import NameScope, scope_path
 from irstep.tui.session.rows import Content, Row, padded, row, wrapped
 from irstep.tui.session.state import Session
 
@@ -16,7 +16,11 @@ def content(session: Session, width: int, height: int) -> Content:
         return Content(wrapped(width, ("The locations here name no scopes.", "dim")))
     selected = graph.selected
     here = (
-        selected.name if isinstance(selected, Scope) else scope_path(graph.op) if graph.op else ""
+        selected.name
+        if isinstance(selected, NameScope)
+        else scope_path(graph.op)
+        if graph.op
+        else ""
     )
     rows, follow, hidden = list[Row](), None, None
     for path, size in sizes.items():

@@ -10,7 +10,7 @@ from irstep.ir.core import Op
 from irstep.rewrites.history.timeline import Timeline
 from irstep.tui.draw.export.pictures import heat_for
 from irstep.tui.draw.scene.build import Heat
-from irstep.tui.draw.scene.folding import Item, Look, Scope, block_of, key_of
+from irstep.tui.draw.scene.folding import Item, Look, NameScope, block_of, key_of
 from irstep.tui.draw.scene.model import View
 from irstep.tui.draw.scene.sheets import Sheet, function_sheet, neighbourhood_sheet, step_sheet
 
@@ -75,7 +75,7 @@ class Graph:
         shared = self.mode is Mode.STEP and set(self._window) & set(sheet.bands[0])
         if self.mode is Mode.STEP:
             new.frame_change(old.row if old and shared else None)
-        if isinstance(self.selected, Op | Scope):
+        if isinstance(self.selected, Op | NameScope):
             op = self.selected if isinstance(self.selected, Op) else self.selected.members[0]
             self.selected = sheet.scenery.folding.item_of(op)
         if self.selected is not None:
@@ -180,7 +180,7 @@ class Graph:
             self.selected = None
         if self.mode is Mode.FOCUS and self.selected is not None:
             centre = (
-                self.selected.members[-1] if isinstance(self.selected, Scope) else self.selected
+                self.selected.members[-1] if isinstance(self.selected, NameScope) else self.selected
             )
             return neighbourhood_sheet(
                 centre, self.radius[Mode.FOCUS], self.look, heat, self.partial

@@ -18,7 +18,7 @@ from irstep.ir.types import Shape, Type, tensor
 from .fields import Axes, check_lengths, convolution_layout
 from .products import factors
 from .sizes import held_ints, static
-from .window import Window, read_window
+from .window import HloWindow, read_window
 
 _GROUPS = {"feature_group_count": 1, "batch_group_count": 1}
 _LONGEST_COUNTED = 1 << 24
@@ -32,7 +32,7 @@ def _groups(op: Op) -> tuple[int, int]:
     return features, batches
 
 
-def _geometry(op: Op, lhs: Shape, rhs: Shape, padding: Axes | None) -> tuple[Window, Shape]:
+def _geometry(op: Op, lhs: Shape, rhs: Shape, padding: Axes | None) -> tuple[HloWindow, Shape]:
     """The window over the spatial axes, and the result's (batch, spatial…, feature) sizes."""
     layout, (feature_groups, batch_groups) = convolution_layout(op), _groups(op)
     for shape in (lhs, rhs):
@@ -65,7 +65,7 @@ def convolution_type(op: Op) -> Type:
     return tensor([shape[order.index(axis)] for axis in range(len(shape))], element)
 
 
-def _taps(window: Window, axis: int, dim: int, positions: int) -> int:
+def _taps(window: HloWindow, axis: int, dim: int, positions: int) -> int:
     """How many pairs of a window position and a kernel element meet a real input element."""
     starts = np.arange(positions) * window.strides[axis] - window.low[axis]
     total = 0
@@ -114,9 +114,9 @@ def _convolve(call: Call, lhs: Array, rhs: Array, padding: Axes | None) -> Array
     return total.swapaxes(0, 1).reshape(shape).transpose(np.argsort(layout.output))
 
 
-def _over_all_axes(window: Window) -> Window:
+def _over_all_axes(window: HloWindow) -> HloWindow:
     """`window`, of size 1 along the batch and the features."""
-    return Window(
+    return HloWindow(
         sizes=(1, *window.sizes, 1),
         strides=(1, *window.strides, 1),
         low=(0, *window.low, 0),

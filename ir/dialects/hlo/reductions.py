@@ -19,7 +19,7 @@ from irstep.ir.types import Shape, Type, tensor
 from .computation import IN_ORDER, Computation, region_flops, yielded_types
 from .fields import check_axes, other_axes
 from .sizes import agreed_shape
-from .window import Window, read_window
+from .window import HloWindow, read_window
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ def reduce(call: Call, *operands: Array) -> list[Array]:
     return Computation(call).fold([x.transpose(order) for x in inputs], inits, len(axes))
 
 
-def _window(op: Op, rank: int | None) -> Window:
+def _window(op: Op, rank: int | None) -> HloWindow:
     sizes = ints_attr(op, "window_dimensions", None if rank is None else (1,) * rank)
     if min(sizes, default=1) < 1:
         raise InvalidOpError(f"window_dimensions {list(sizes)} need to be positive")

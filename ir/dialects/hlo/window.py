@@ -19,7 +19,7 @@ from .slicing import padded, padded_size
 
 
 @dataclass(frozen=True)
-class Window:
+class HloWindow:
     """How a window moves along each axis. `spread` dilates the input, `dilations` the window."""
 
     sizes: Shape
@@ -70,7 +70,7 @@ def read_window(
     sizes: Shape,
     dilation_names: tuple[str, str] = ("base_dilations", "window_dilations"),
     padding: Axes | None = None,
-) -> Window:
+) -> HloWindow:
     """The window of `op`. An attribute that is absent or empty has its neutral value."""
     rank = len(sizes)
     steps = {
@@ -83,4 +83,4 @@ def read_window(
         if min(numbers, default=1) < 1:
             raise InvalidOpError(f"{name} {list(numbers)} need to be positive")
     strides, spread, dilations = steps.values()
-    return Window(sizes, strides, padding[::2], padding[1::2], spread, dilations)
+    return HloWindow(sizes, strides, padding[::2], padding[1::2], spread, dilations)

@@ -37,7 +37,7 @@ def _finished(call: Call, y: Array, bias: Datum | None) -> Array:
 
 
 @dataclass(frozen=True)
-class Layer:
+class LiteConvolution:
     """A convolution op. `filter_axes` permutes its filter to [*taps, inputs, outputs]; for a
     transposed one, those of the convolution that it is the transpose of."""
 
@@ -97,11 +97,11 @@ class Layer:
         )(self.transpose if self.transposed else self.convolve)
 
 
-Layer("tfl.conv_2d", "hw", (1, 2, 3, 0)).register()
-Layer("tfl.depthwise_conv_2d", "hw", (1, 2, 0, 3)).register()
-Layer("tfl.conv_3d", "dhw", (0, 1, 2, 3, 4)).register()
-Layer("tfl.transpose_conv", "hw", (1, 2, 0, 3), transposed=True, dilated=False).register()
-Layer("tfl.conv_3d_transpose", "dhw", (0, 1, 2, 3, 4), transposed=True).register()
+LiteConvolution("tfl.conv_2d", "hw", (1, 2, 3, 0)).register()
+LiteConvolution("tfl.depthwise_conv_2d", "hw", (1, 2, 0, 3)).register()
+LiteConvolution("tfl.conv_3d", "dhw", (0, 1, 2, 3, 4)).register()
+LiteConvolution("tfl.transpose_conv", "hw", (1, 2, 0, 3), transposed=True, dilated=False).register()
+LiteConvolution("tfl.conv_3d_transpose", "dhw", (0, 1, 2, 3, 4), transposed=True).register()
 
 
 def _connected_shape(op: Op, x: Shape | None, filter_: Shape | None) -> Shape | None:

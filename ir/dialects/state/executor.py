@@ -12,18 +12,18 @@ from irstep.ir.dialects.shapes import stated_types
 from .variables import stateful
 
 
-class Control(Handle):
+class ControlToken(Handle):
     """The runtime value of a `!tf_executor.control`: it only orders ops."""
 
 
 @stateful("tf_executor.island", infer=stated_types)
 def island(call: Call, *controls: Datum) -> list[Datum]:
-    return [*call.run(call.op.regions[0], ()), Control()]
+    return [*call.run(call.op.regions[0], ()), ControlToken()]
 
 
 @stateful("tf_executor.fetch", effect=Effect.TERMINATES)
 def fetch(call: Call, *values: Datum) -> list[Datum]:
-    return [value for value in values if not isinstance(value, Control)]
+    return [value for value in values if not isinstance(value, ControlToken)]
 
 
 @stateful(

@@ -28,21 +28,21 @@ _WITNESS = TextType("!shape.witness")
 
 
 @dataclass(frozen=True)
-class Extents(Handle):
+class ShapeValue(Handle):
     """A `!shape.shape`, or with one entry a `!shape.size`."""
 
     dims: Dims
 
 
 @dataclass(frozen=True)
-class Witness(Handle):
+class ShapeWitness(Handle):
     """The outcome of a constraint: why it fails, or None."""
 
     failure: str | None
 
 
 def _dims(value: Datum) -> Dims:
-    if isinstance(value, Extents):
+    if isinstance(value, ShapeValue):
         return value.dims
     if isinstance(value, Handle):
         raise InvalidOpError("an operand is neither a shape nor a size")
@@ -52,7 +52,7 @@ def _dims(value: Datum) -> Dims:
 def _held(call: Call, value: int | Dims, index: int = 0) -> Datum:
     """A size or a shape, in the form that the result's type asks for."""
     if isinstance(call.op.results[index].type, TextType):
-        return Extents(value if isinstance(value, tuple) else (value,))
+        return ShapeValue(value if isinstance(value, tuple) else (value,))
     return np.array(value, np.int64)
 
 
@@ -117,8 +117,8 @@ for _name, _formula in _FORMULAS.items():
     define(f"shape.{_name}", infer=stated_types)(partial(_compute, _formula))
 
 
-def _constrain(check: Callable[..., str | None], call: Call, *shapes: Datum) -> Witness:
-    return Witness(check(*map(_dims, shapes)))
+def _constrain(check: Callable[..., str | None], call: Call, *shapes: Datum) -> ShapeWitness:
+    return ShapeWitness(check(*map(_dims, shapes)))
 
 
 def _ask(check: Callable[..., str | None], call: Call, *shapes: Datum) -> Datum:
@@ -174,23 +174,23 @@ def split_at(call: Call, shape: Datum, index: Datum) -> Sequence[Datum]:
 
 
 @define("shape.const_witness", infer=lambda op: _WITNESS)
-def const_witness(call: Call) -> Witness:
-    return Witness(None if bool_attr(call.op, "passing") else "a constant witness is false")
+def const_witness(call: Call) -> ShapeWitness:
+    return ShapeWitness(None if bool_attr(call.op, "passing") else "a constant witness is false")
 
 
 @define("shape.cstr_require", infer=lambda op: _WITNESS, effect=Effect.READS)
-def require(call: Call, condition: Datum) -> Witness:
-    return Witness(None if scalar(condition) else str_attr(call.op, "msg"))
+def require(call: Call, condition: Datum) -> ShapeWitness:
+    return ShapeWitness(None if scalar(condition) else str_attr(call.op, "msg"))
 
 
 @define("shape.assuming_all", infer=lambda op: _WITNESS)
-def assuming_all(call: Call, *witnesses: Datum) -> Witness:
+def assuming_all(call: Call, *witnesses: Datum) -> ShapeWitness:
     for witness in witnesses:
-        if not isinstance(witness, Witness):
+        if not isinstance(witness, ShapeWitness):
             raise InvalidOpError("an operand is not a witness")
         if witness.failure is not None:
             return witness
-    return Witness(None)
+    return ShapeWitness(None)
 
 
 @define("shape.assuming", infer=yielded_types)

@@ -95,7 +95,7 @@ class Literal(Clause):
 
 
 @dataclass
-class Group(Clause):
+class OptionalClauses(Clause):
     """Clauses that are there or not as one. The literals that open it tell which."""
 
     clauses: list[Clause]
@@ -183,7 +183,7 @@ class Arrow(Clause):
         return state.printer.arrow_types(state.op, self._brackets).lstrip()
 
 
-class Signature(Clause):
+class SignatureClause(Clause):
     def read(self, state: Reading) -> None:
         signature = state.parser.function_type()
         state.draft.operand_types = list(signature.inputs)
@@ -240,7 +240,7 @@ class Properties(Clause):
 
 
 @dataclass
-class Nested(Clause):
+class RegionClause(Clause):
     """The region `index`. It has one block if it has a `terminator`, which may be left out."""
 
     index: int = 0

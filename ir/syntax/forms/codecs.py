@@ -120,7 +120,7 @@ class Integer(Codec):
         return str(value.value) if isinstance(value, IntAttr) and value.type == self.type else None
 
 
-class Real(Codec):
+class FloatCodec(Codec):
     def read(self, parser: Parser) -> Attribute:
         found = parser.peek(NUMBER)
         if found is None or "." not in found.group():
@@ -178,7 +178,7 @@ class Keyword(Codec):
         return self.word if value == self.value else None
 
 
-class Choice(Codec):
+class OneOf(Codec):
     """One of several words, each of which stands for an attribute."""
 
     def __init__(self, values: dict[str, Attribute]) -> None:
@@ -186,11 +186,11 @@ class Choice(Codec):
         self._words = {value: word for word, value in values.items()}
 
     @classmethod
-    def numbered(cls, words: str, type_: Type) -> Choice:
+    def numbered(cls, words: str, type_: Type) -> OneOf:
         return cls({word: IntAttr(index, type_) for index, word in enumerate(words.split())})
 
     @classmethod
-    def of_dialect(cls, dialect: str, kind: str, words: str) -> Choice:
+    def of_dialect(cls, dialect: str, kind: str, words: str) -> OneOf:
         return cls({word: TextAttr(f"#{dialect}<{kind} {word}>") for word in words.split()})
 
     def starts(self, parser: Parser) -> bool:
@@ -265,7 +265,7 @@ class SymbolName(Codec):
 CODECS: dict[str, Codec] = {
     **{str(type_): Integer(type_) for type_ in (I32, I64, INDEX)},
     **{name: Integer(ScalarType(name)) for name in ("ui32", "ui64")},
-    "f64": Real(),
+    "f64": FloatCodec(),
     "i32s": Integers(I32),
     "i64s": Integers(I64),
     "bool": Whole(BoolAttr, "true or false"),

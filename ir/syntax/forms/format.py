@@ -44,15 +44,15 @@ from irstep.ir.types import (
 from .clauses import (
     Clause,
     Dictionary,
-    Group,
     Literal,
     MisfitError,
     Named,
-    Nested,
     Operands,
+    OptionalClauses,
     Properties,
     Reading,
-    Signature,
+    RegionClause,
+    SignatureClause,
     Types,
     Writing,
     write_all,
@@ -100,7 +100,7 @@ DERIVED: dict[str, Callable[[Type], list[Type]]] = {
 _WORDS: dict[str, Callable[[], Clause]] = {
     "attr-dict": Dictionary,
     "properties": Properties,
-    "signature": Signature,
+    "signature": SignatureClause,
 }
 _TOKEN = re.compile(
     r"( ?)(?:%(?P<operand>\w+)(?P<operands>\*?)(?::(?P<typing>\w+(?:\(\w+\))?))?"
@@ -131,7 +131,9 @@ class Format(Form):
             if found["token"] == "?)":
                 break
             is_group = found["token"] == "(?"
-            clauses.append(Group(self._compile(tokens)) if is_group else self._clause(found))
+            clauses.append(
+                OptionalClauses(self._compile(tokens)) if is_group else self._clause(found)
+            )
             clauses[-1].lead = found.group(1)
         return clauses
 
@@ -164,11 +166,11 @@ class Format(Form):
 
     @cached_property
     def _has_signature(self) -> bool:
-        return any(isinstance(clause, Signature) for clause in self._flat)
+        return any(isinstance(clause, SignatureClause) for clause in self._flat)
 
     @cached_property
     def _region_count(self) -> int:
-        return sum(isinstance(clause, Nested) for clause in self._flat)
+        return sum(isinstance(clause, RegionClause) for clause in self._flat)
 
     @cached_property
     def _lists(self) -> frozenset[str]:
@@ -278,7 +280,7 @@ def _spelled_name(op: Op) -> str:
     return op.name.removeprefix("func.") if in_function else op.name
 
 
-class Either(Form):
+class FirstFit(Form):
     """Formats without regions, of which the first that fits is used, both ways."""
 
     def __init__(self, *formats: Format) -> None:
@@ -310,9 +312,9 @@ def short_or_signature(
     results: str = "t",
     inherent: str = "",
     using: Mapping[str, Codec | Clause] | None = None,
-) -> Either:
+) -> FirstFit:
     """`head : types` where that says all, else `head : signature`."""
-    return Either(
+    return FirstFit(
         Format(f"{head} attr-dict : {types}", results, inherent, using or {}),
         Format(f"{head} attr-dict : signature", "", inherent, using or {}),
     )

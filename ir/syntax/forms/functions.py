@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from irstep.ir.attributes import Attribute, DictAttr, ListAttr, StringAttr, SymbolAttr, TypeAttr
 from irstep.ir.core import NO_ATTRIBUTES, Attributes, Op, Region
-from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.draft import BlockParameter, Draft
 from irstep.ir.syntax.scanner import Use
 from irstep.ir.types import FunctionType, Type
 
@@ -75,13 +75,13 @@ class FunctionForm(Form):
         has_body = parser.at("{") and not parser.at("{-#")
         draft.regions.append(parser.region(named) if has_body else Region())
 
-    def _argument(self, parser: Parser) -> tuple[Parameter, Attributes]:
+    def _argument(self, parser: Parser) -> tuple[BlockParameter, Attributes]:
         use = Use("", parser.position)
         if parser.at("%"):
             use = parser.use()
             parser.expect(":")
         type_, entries = parser.type(), parser.dictionary()
-        return Parameter(use, type_, parser.location()), entries
+        return BlockParameter(use, type_, parser.location()), entries
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
         signature, visibility = op.attr("function_type"), op.attr("sym_visibility")

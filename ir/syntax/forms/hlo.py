@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from .clauses import Clause
-from .codecs import Choice, Codec, Each, Stripped
+from .codecs import Codec, Each, OneOf, Stripped
 from .form import Form, named, register
-from .format import Either, Format, generic_tail, short_or_signature
-from .hlo_clauses import ConvolutionDimensions, DotDimensions, FloatFormat, SliceRanges, Window
+from .format import FirstFit, Format, generic_tail, short_or_signature
+from .hlo_clauses import (
+    ConvolutionDimensions,
+    DotDimensions,
+    FloatFormat,
+    SliceRanges,
+    WindowClause,
+)
 
 _UNARY = """abs cbrt ceil convert cosine count_leading_zeros exponential exponential_minus_one
     floor imag log log_plus_one logistic negate not popcnt real round_nearest_afz
@@ -72,7 +78,7 @@ _INHERENT = {
 
 
 def _forms_of(dialect: str) -> dict[str, Form]:
-    enums = {kind: Choice.of_dialect(dialect, kind, words) for kind, words in _ENUMS.items()}
+    enums = {kind: OneOf.of_dialect(dialect, kind, words) for kind, words in _ENUMS.items()}
     using: dict[str, Codec | Clause] = {
         **enums,
         "precisions": Each(enums["precision"]),
@@ -80,7 +86,7 @@ def _forms_of(dialect: str) -> dict[str, Form]:
         "convolution": ConvolutionDimensions(dialect),
         "dot": DotDimensions(),
         "ranges": SliceRanges(),
-        "window": Window(dense=dialect == "mhlo"),
+        "window": WindowClause(dense=dialect == "mhlo"),
     }
     forms: dict[str, Form] = {
         words: Format(f"{head} attr-dict : signature", "", _INHERENT.get(words, ""), using)
@@ -93,9 +99,9 @@ def _forms_of(dialect: str) -> dict[str, Form]:
         "after_all": short_or_signature(" %tokens*:t"),
         "clamp": short_or_signature(" %low:t, %x:t, %high:t"),
         "complex": short_or_signature(" %real:part(t), %imaginary:part(t)"),
-        "constant": Either(Format(" attr-dict $value:typed", "value"), generic_tail("value")),
+        "constant": FirstFit(Format(" attr-dict $value:typed", "value"), generic_tail("value")),
         "create_token partition_id replica_id": Format(" attr-dict : !t", "t"),
-        "optimization_barrier": Either(
+        "optimization_barrier": FirstFit(
             Format(" attr-dict()"), Format(" attr-dict %operands*:ts : !ts*", "ts")
         ),
         "reduce_precision": short_or_signature(

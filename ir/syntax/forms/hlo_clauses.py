@@ -140,7 +140,7 @@ class _Padding(Codec):
         return list_text([sizes[i : i + 2] for i in range(0, len(sizes), 2)])
 
 
-class Window(Clause):
+class WindowClause(Clause):
     """`stride = [1, 1], pad = [[0, 1], [0, 1]]`: any of five entries, in any order."""
 
     def __init__(self, dense: bool) -> None:

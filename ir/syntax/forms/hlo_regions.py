@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from irstep.ir.core import Block, Op, Region
-from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.draft import BlockParameter, Draft
 from irstep.ir.syntax.scanner import WORD, Use
 from irstep.ir.types import I64, join_types, tensor
 
@@ -127,7 +127,7 @@ class WhileForm(Form):
         draft.operand_types, draft.result_types = list(types), types
         parser.check_counts(draft)
         read_keyword_attributes(parser, draft)
-        parameters = [Parameter(name, t) for (name, _), t in zip(pairs, types, strict=True)]
+        parameters = [BlockParameter(name, t) for (name, _), t in zip(pairs, types, strict=True)]
         for keyword in ("cond", "do"):
             parser.expect(keyword)
             draft.regions.append(parser.region(parameters))

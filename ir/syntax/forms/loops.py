@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from irstep.ir.attributes import ArrayAttr, Attribute, UnitAttr
 from irstep.ir.core import Block, Op, Region, Value
-from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.draft import BlockParameter, Draft
 from irstep.ir.syntax.scanner import Use
 from irstep.ir.types import I32, I64, INDEX, Type, join_types
 
-from .clauses import Arrow, Clause, Nested
+from .clauses import Arrow, Clause, RegionClause
 from .codecs import Codec, Keyword
 from .form import Body, Break, Form, Piece, read_attributes, read_keyword_attributes, register
 from .format import ATTRIBUTES_THEN_OPERANDS, SEGMENTS, Format, segment_sizes
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 
 
-def _read_carried(parser: Parser, draft: Draft, keyword: str) -> list[Parameter]:
+def _read_carried(parser: Parser, draft: Draft, keyword: str) -> list[BlockParameter]:
     """Read an optional `keyword(%x = %initial, …) -> (types)`, as operands and results."""
     if not parser.accept(keyword):
         return []
@@ -34,7 +34,7 @@ def _read_carried(parser: Parser, draft: Draft, keyword: str) -> list[Parameter]
     draft.operands += [initial for _, initial in pairs]
     draft.operand_types += draft.result_types
     parser.check_counts(draft)
-    return [Parameter(name, t) for (name, _), t in zip(pairs, draft.result_types, strict=True)]
+    return [BlockParameter(name, t) for (name, _), t in zip(pairs, draft.result_types, strict=True)]
 
 
 def _carried_text(printer: Printer, op: Op, keyword: str) -> str:
@@ -45,7 +45,9 @@ def _carried_text(printer: Printer, op: Op, keyword: str) -> str:
     return f" {keyword}({pairs}){printer.arrow_types(op)}"
 
 
-def _read_body(parser: Parser, draft: Draft, parameters: Sequence[Parameter], last: str) -> None:
+def _read_body(
+    parser: Parser, draft: Draft, parameters: Sequence[BlockParameter], last: str
+) -> None:
     draft.regions.append(parser.region(parameters))
     terminate(parser, draft, draft.regions[-1], last)
 
@@ -68,7 +70,7 @@ class ForForm(Form):
         carried = _read_carried(parser, draft, "iter_args")
         type_ = parser.type() if parser.accept(":") else parser.terms.intern(INDEX)
         draft.operand_types[:3] = [type_] * 3
-        _read_body(parser, draft, [Parameter(counter, type_), *carried], "scf.yield")
+        _read_body(parser, draft, [BlockParameter(counter, type_), *carried], "scf.yield")
         read_attributes(parser, draft)
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
@@ -87,7 +89,7 @@ class ForForm(Form):
         return [text, body, printer.attributes(op, shown)]
 
 
-class WhileForm(Form):
+class ScfWhileForm(Form):
     def read(self, parser: Parser, draft: Draft) -> None:
         pairs = parser.bracketed("(", parser.assignment, ")") if parser.at("(") else []
         parser.expect(":")
@@ -96,7 +98,7 @@ class WhileForm(Form):
         draft.operand_types, draft.result_types = list(signature.inputs), list(signature.results)
         parser.check_counts(draft)
         typed = zip(pairs, signature.inputs, strict=True)
-        draft.regions.append(parser.region([Parameter(name, t) for (name, _), t in typed]))
+        draft.regions.append(parser.region([BlockParameter(name, t) for (name, _), t in typed]))
         parser.expect("do")
         draft.regions.append(parser.region())
         read_keyword_attributes(parser, draft)
@@ -129,7 +131,7 @@ class ParallelForm(Form):
         draft.operand_types = [*[index] * len(draft.operands), *draft.result_types]
         draft.operands += initial
         draft.properties[SEGMENTS] = ArrayAttr(I32, (*[len(counters)] * 3, len(initial)))
-        _read_body(parser, draft, [Parameter(name, index) for name in counters], "scf.reduce")
+        _read_body(parser, draft, [BlockParameter(name, index) for name in counters], "scf.reduce")
         read_attributes(parser, draft)
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
@@ -165,7 +167,9 @@ class ForallForm(Form):
             draft.operand_types += [index] * len(uses)
         carried = _read_carried(parser, draft, "shared_outs")
         draft.properties[SEGMENTS] = ArrayAttr(I32, (*(len(u) for _, u in lists), len(carried)))
-        draft.regions.append(parser.region([*(Parameter(n, index) for n in counters), *carried]))
+        draft.regions.append(
+            parser.region([*(BlockParameter(n, index) for n in counters), *carried])
+        )
         last = terminate(parser, draft, draft.regions[0], "scf.forall.in_parallel")
         if not last.regions:
             last.regions = (Region([Block()]),)
@@ -190,7 +194,7 @@ class ForallForm(Form):
         return [f"{text} ", Body(op.regions[0], header=False), rest]
 
 
-class ReduceForm(Form):
+class ScfReduceForm(Form):
     """One region for each value."""
 
     def read(self, parser: Parser, draft: Draft) -> None:
@@ -246,9 +250,9 @@ _USING: dict[str, Codec | Clause] = {
     "arrow": Arrow(),
     "bare_arrow": Arrow(brackets=False),
     "no_inline": Keyword("no_inline"),
-    "region": Nested(),
-    "then": Nested(0, "scf.yield"),
-    "otherwise": Nested(1, "scf.yield"),
+    "region": RegionClause(),
+    "then": RegionClause(0, "scf.yield"),
+    "otherwise": RegionClause(1, "scf.yield"),
 }
 _FORMS: dict[str, Form] = {
     "condition": Format("(%x:i1) attr-dict(? %operands*:ts : !ts*?)"),
@@ -261,9 +265,9 @@ _FORMS: dict[str, Form] = {
     "if": Format(" %x:i1 &arrow &then(? else &otherwise?) attr-dict", "results", using=_USING),
     "index_switch": IndexSwitchForm(),
     "parallel": ParallelForm(),
-    "reduce": ReduceForm(),
+    "reduce": ScfReduceForm(),
     "reduce.return": Format(" %x:t attr-dict : !t"),
-    "while": WhileForm(),
+    "while": ScfWhileForm(),
     "yield": ATTRIBUTES_THEN_OPERANDS,
 }
 

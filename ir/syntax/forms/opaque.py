@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from irstep.ir.attributes import StringAttr
 from irstep.ir.core import Op
 from irstep.ir.errors import InputError
-from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.draft import BlockParameter, Draft
 from irstep.ir.syntax.extent import MAX_NESTING
 from irstep.ir.syntax.names import UNKNOWN
 from irstep.ir.syntax.scanner import RESULTS, USE, WORD, Use
@@ -331,11 +331,11 @@ class _Skimmer:
         names = [part for part in self._parts if isinstance(part, _Name)]
         for name in names:
             name.is_argument = True
-        parameters = {n.use.name: Parameter(n.use, n.type or UNKNOWN) for n in names}
+        parameters = {n.use.name: BlockParameter(n.use, n.type or UNKNOWN) for n in names}
         if self._draft.name == "tfg.func":
             # Each argument of a TensorFlow graph function implies one for its control edge.
             controls = [Use(f"{name}.ctl", self._draft.offset) for name in parameters]
-            parameters |= {use.name: Parameter(use, UNKNOWN) for use in controls}
+            parameters |= {use.name: BlockParameter(use, UNKNOWN) for use in controls}
         region = parser.region(None if has_header else list(parameters.values()))
         self._draft.regions.append(region)
         self._parts.append(Nested(has_header))

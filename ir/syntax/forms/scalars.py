@@ -5,18 +5,18 @@ from __future__ import annotations
 from irstep.ir.attributes import Attribute, TextAttr
 from irstep.ir.types import I32, I64
 
-from .codecs import Choice, Codec, Keyword, Stripped
+from .codecs import Codec, Keyword, OneOf, Stripped
 from .form import Form, named, register
-from .format import Either, Format
+from .format import FirstFit, Format
 
 _USING: dict[str, Codec] = {
     "fastmath": Stripped("#arith.fastmath"),
     "overflow": Stripped("#arith.overflow"),
     "exact": Keyword("exact"),
     "nneg": Keyword("nneg"),
-    "rounding": Choice.numbered("to_nearest_even downward upward toward_zero to_nearest_away", I32),
-    "integer_predicate": Choice.numbered("eq ne slt sle sgt sge ult ule ugt uge", I64),
-    "float_predicate": Choice.numbered(
+    "rounding": OneOf.numbered("to_nearest_even downward upward toward_zero to_nearest_away", I32),
+    "integer_predicate": OneOf.numbered("eq ne slt sle sgt sge ult ule ugt uge", I64),
+    "float_predicate": OneOf.numbered(
         "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true", I64
     ),
 }
@@ -72,7 +72,7 @@ _MATH: dict[str, Form] = {
     "isfinite isinf isnan isnormal": _op(_ONE + _FAST, "bool(t)"),
     "sincos": _op(_ONE + _FAST, "t t"),
 }
-_ARITH["select"] = Either(
+_ARITH["select"] = FirstFit(
     _op(f" %condition:i1,{_TWO}"), _op(f" %condition:c,{_TWO}", "t", "!c, !t")
 )
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from irstep.ir.attributes import ArrayAttr, BoolAttr, IntAttr
 from irstep.ir.core import Block, Op, Region
-from irstep.ir.syntax.draft import Draft, Parameter
+from irstep.ir.syntax.draft import BlockParameter, Draft
 from irstep.ir.syntax.scanner import Use
 from irstep.ir.types import I32, TextType, Type
 
@@ -18,7 +18,7 @@ from .format import (
     ATTRIBUTES_THEN_OPERANDS,
     FIXED,
     SEGMENTS,
-    Either,
+    FirstFit,
     Format,
     generic_tail,
     segment_sizes,
@@ -156,7 +156,7 @@ class ReplicateForm(Form):
         last = terminate(parser, draft, draft.regions[0], "tf_device.return")
         draft.result_types = [t for t in types_of(last.operands) for _ in range(replicas.value)]
 
-    def _input(self, parser: Parser) -> tuple[bool, list[Use], Parameter]:
+    def _input(self, parser: Parser) -> tuple[bool, list[Use], BlockParameter]:
         packed = not parser.at("[")
         uses = [parser.use()] if packed else parser.bracketed("[", parser.use, "]")
         parser.expect("as")
@@ -190,7 +190,7 @@ def _node(operands: str, results: str, middle: str = "") -> Form:
         {"is_constant": BoolAttr(False), "parallel_iterations": IntAttr(10)} if enters else {}
     )
     short = f" {operands}(?, %controls*:control?){middle} : !t attr-dict"
-    return Either(
+    return FirstFit(
         Format(short, f"{results} control", "", using, defaults),
         Format(f" %operands*{middle} : signature attr-dict", "", "", using, defaults),
     )
@@ -223,7 +223,7 @@ _FORMS: dict[str, dict[str, Form]] = {
     },
     "tfl": {
         """add div floor_div floor_mod greater greater_equal less less_equal logical_and logical_or
-        mul not_equal pow squared_difference sub""": Either(
+        mul not_equal pow squared_difference sub""": FirstFit(
             Format(" %x:t, %y:t attr-dict : !t", "t", "fused_activation_function"),
             generic_tail("fused_activation_function"),
         ),

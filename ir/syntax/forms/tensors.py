@@ -9,7 +9,7 @@ from irstep.ir.attributes import ArrayAttr, Attribute
 from irstep.ir.core import Value
 from irstep.ir.types import I64, INDEX
 
-from .clauses import Arrow, Clause, MisfitError, Nested, Operands, Reading, Writing
+from .clauses import Arrow, Clause, MisfitError, Operands, Reading, RegionClause, Writing
 from .codecs import Codec, Integers, Keyword
 from .form import Form, named, register
 from .format import ATTRIBUTES_THEN_OPERANDS, Format
@@ -62,8 +62,8 @@ _USING: dict[str, Codec | Clause] = {
     "unique": Keyword("unique"),
     "arrow": Arrow(),
     "bare_arrow": Arrow(brackets=False),
-    "region": Nested(),
-    "assumed": Nested(terminator="shape.assuming_yield"),
+    "region": RegionClause(),
+    "assumed": RegionClause(terminator="shape.assuming_yield"),
 }
 
 

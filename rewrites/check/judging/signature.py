@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from irstep.ir.analysis.state import global_tensors, labels_of, stored_variables, writes_state
 from irstep.ir.core import Op
-from irstep.ir.eval.inputs import Slot, slots_of
+from irstep.ir.eval.inputs import InputSlot, slots_of
 from irstep.ir.module import function_type
 from irstep.ir.types import TensorType, TextType, TupleType, Type, compatible, join_types
 from irstep.rewrites.check.verdict import Outcome, Verdict
@@ -32,7 +32,7 @@ class Wiring:
 class Interface:
     """`slots` are the inputs to draw. `stored` are those that only a user's inputs replace."""
 
-    slots: list[Slot]
+    slots: list[InputSlot]
     stored: list[str]
     before: Wiring
     after: Wiring

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from irstep.ir.elements import Array, is_integer
-from irstep.ir.eval.inputs import Slot
+from irstep.ir.eval.inputs import InputSlot
 
 Outline = tuple[int | None, ...]
 Outlines = dict[str, Outline]
@@ -21,7 +21,7 @@ _MAX_ELEMENTS = 1 << 20
 
 
 def fit_shapes(
-    slots: Sequence[Slot],
+    slots: Sequence[InputSlot],
     constants: Sequence[Array],
     rng: np.random.Generator,
     works: Callable[[Outlines], bool],

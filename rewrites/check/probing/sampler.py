@@ -15,7 +15,7 @@ from irstep.ir.dialects.access import constant_attr
 from irstep.ir.dialects.runtime import DomainError, EvalError, LimitError, UnsupportedError
 from irstep.ir.elements import Array, compact, dtype_of, is_integer
 from irstep.ir.errors import IrstepError
-from irstep.ir.eval.inputs import Inputs, Slot
+from irstep.ir.eval.inputs import Inputs, InputSlot
 
 from .fitting import Outline, Outlines, fit_shapes
 from .probes import Kind, Prober, Shape
@@ -62,7 +62,7 @@ def constants_in(functions: Iterable[Op]) -> list[Array]:
 class Sampler:
     """`sizes` replaces static sizes. What a rejected draw teaches is kept for later ones."""
 
-    def __init__(self, slots: Sequence[Slot], constants: Sequence[Array], seed: int) -> None:
+    def __init__(self, slots: Sequence[InputSlot], constants: Sequence[Array], seed: int) -> None:
         self.slots = slots
         self.sizes: dict[int, int] = {}
         self._constants = constants
@@ -138,7 +138,7 @@ class Sampler:
         """The most dynamic dimensions that one input has."""
         return max((self._outline(s, self._ranks[0]).count(None) for s in self.slots), default=0)
 
-    def _outline(self, slot: Slot, rank: int) -> Outline:
+    def _outline(self, slot: InputSlot, rank: int) -> Outline:
         shape = self._outlines.get(slot.key, slot.type.shape if slot.type else None)
         return (None,) * rank if shape is None else shape
 
@@ -224,7 +224,13 @@ class Sampler:
         return changed
 
     def _draw(
-        self, slot: Slot, kind: Kind, size: int, spread: _Spread, valid: range | None, tame: bool
+        self,
+        slot: InputSlot,
+        kind: Kind,
+        size: int,
+        spread: _Spread,
+        valid: range | None,
+        tame: bool,
     ) -> Array:
         assert slot.type is not None
         dtype = dtype_of(slot.type)
@@ -232,7 +238,7 @@ class Sampler:
             kind = Kind.LARGE
         return self.prober.draw(kind, self._shape(slot, size, self._ranks[0], spread), dtype, valid)
 
-    def _shape(self, slot: Slot, size: int, rank: int, spread: _Spread) -> Shape:
+    def _shape(self, slot: InputSlot, size: int, rank: int, spread: _Spread) -> Shape:
         dims = self._outline(slot, rank)
 
         def dynamic(axis: int) -> int:

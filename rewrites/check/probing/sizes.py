@@ -9,7 +9,7 @@ from irstep.ir.dialects import definitions
 from irstep.ir.dialects.gates import windows_of
 from irstep.ir.elements import Array, is_integer
 from irstep.ir.errors import IrstepError
-from irstep.ir.eval.inputs import Slot
+from irstep.ir.eval.inputs import InputSlot
 
 _SHRINK_OVER = 8
 _USUAL = 5
@@ -46,7 +46,7 @@ def _listed(constants: Sequence[Array]) -> set[int]:
 
 
 def smaller_sizes(
-    slots: Sequence[Slot], constants: Sequence[Array], ops: Sequence[Op]
+    slots: Sequence[InputSlot], constants: Sequence[Array], ops: Sequence[Op]
 ) -> dict[int, int]:
     """A small stand-in for each large size that no constant is tied to.
 

@@ -28,7 +28,7 @@ _ARITHMETIC = {
 
 
 @dataclass(frozen=True)
-class Layer:
+class WeightedLayer:
     """`axis` is the filter's axis of output channels. The real pass folds the arithmetic in
     `after` into it, and does so without a bias only if `may_lack_bias`."""
 
@@ -57,17 +57,17 @@ class Layer:
         return build(f"tfl.{self.name}", operands, attributes, [m.root.result.type]).result
 
 
-CONV = Layer("conv_2d", 4, 0)
-DEPTHWISE = Layer("depthwise_conv_2d", 4, 3)
-TRANSPOSED = Layer("transpose_conv", 4, 0, may_lack_bias=True)
-CONNECTED = Layer("fully_connected", 2, 0, ("add", "mul"), may_lack_bias=True)
+CONV = WeightedLayer("conv_2d", 4, 0)
+DEPTHWISE = WeightedLayer("depthwise_conv_2d", 4, 3)
+TRANSPOSED = WeightedLayer("transpose_conv", 4, 0, may_lack_bias=True)
+CONNECTED = WeightedLayer("fully_connected", 2, 0, ("add", "mul"), may_lack_bias=True)
 
 
 def _tfl_constant(values: Array) -> Value:
     return constant(values, dialect="tfl")
 
 
-def is_foldable(layer: Layer, may_lack_bias: bool) -> Condition:
+def is_foldable(layer: WeightedLayer, may_lack_bias: bool) -> Condition:
     @condition("the layer has float weights of a static shape, and a constant bias")
     def test(m: Match) -> bool | Failure:
         weights, bias = m[w].type, m[b]
@@ -99,7 +99,7 @@ def is_small_enough(m: Match) -> bool | Failure:
     return size <= _MAX_SCALED or Failure(f"w has {size:,} elements, over {_MAX_SCALED:,}")
 
 
-def is_per_channel(layer: Layer) -> Condition:
+def is_per_channel(layer: WeightedLayer) -> Condition:
     @condition("c is one number, or one for each channel")
     def test(m: Match) -> bool | Failure:
         type_, channels, rank = m[c].type, layer.channels(m), m[y].type.rank or layer.rank
@@ -111,7 +111,7 @@ def is_per_channel(layer: Layer) -> Condition:
     return test
 
 
-def declare_after(layer: Layer, name: str) -> None:
+def declare_after(layer: WeightedLayer, name: str) -> None:
     function, sign = _ARITHMETIC[name]
     scales = name in ("mul", "div")
     inner = plain(layer.name, *layer.operands(x, const(w) if scales else w)).named(y)
@@ -142,7 +142,7 @@ def declare_after(layer: Layer, name: str) -> None:
         return layer.rebuilt(m, attributes, weights, bias)
 
 
-def spreads_over_inputs(layer: Layer, name: str) -> Condition:
+def spreads_over_inputs(layer: WeightedLayer, name: str) -> Condition:
     by_input = layer is CONNECTED and name in layer.after
 
     @condition("c is one number" + (", or one for each input" if by_input else ""))
@@ -163,7 +163,7 @@ def does_not_pad(m: Match) -> bool | Failure:
     return found == "VALID" or Failure(f"padding is {found}, and its zeros would not get c")
 
 
-def declare_before(layer: Layer, name: str) -> None:
+def declare_before(layer: WeightedLayer, name: str) -> None:
     function, sign = _ARITHMETIC[name]
     scales = name in ("mul", "div")
     inner = plain(name, x, const(c)).named(y)

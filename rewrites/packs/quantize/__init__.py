@@ -25,7 +25,7 @@ from irstep.rewrites.packs._composites import (
     QUANTIZABLE,
     QUANTIZED,
     TRAIT,
-    Layer,
+    LiftedLayer,
     add_function,
     block_taking,
 )
@@ -34,7 +34,7 @@ from irstep.rewrites.rules.options import RuleOptions
 from irstep.rewrites.rules.pattern import any_op, variables
 from irstep.rewrites.rules.rule import Failure, Match, Rule, UnknownError, condition, rule
 
-from .library import Library, Template
+from .library import FunctionTemplate, Library
 
 (f,) = variables("f")
 
@@ -93,7 +93,9 @@ def int8_constants(m: Match, weights: Value) -> list[Value]:
     return made
 
 
-def quantize(m: Match, layer: Layer, library: Library, template: Template) -> list[Value]:
+def quantize(
+    m: Match, layer: LiftedLayer, library: Library, template: FunctionTemplate
+) -> list[Value]:
     composite, operands = composite_of(m), list(m.root.operands)
     operands[layer.weights], *parameters = int8_constants(m, operands[layer.weights])
     operands += parameters
@@ -130,7 +132,7 @@ def other_callers(m: Match, composite: Op) -> Iterator[Op]:
     return (op for op in ops if composite.symbol in symbols_of(op))
 
 
-def rule_for(layer: Layer, library: Library) -> Rule:
+def rule_for(layer: LiftedLayer, library: Library) -> Rule:
     template = library.template(layer)
 
     @condition(f"f is a composite function around a {layer.op}")
@@ -182,7 +184,7 @@ def rule_for(layer: Layer, library: Library) -> Rule:
         bound=BOUND,
     )
     def builder(m: Match) -> list[Value]:
-        assert isinstance(template, Template)
+        assert isinstance(template, FunctionTemplate)
         return quantize(m, layer, library, template)
 
     return builder

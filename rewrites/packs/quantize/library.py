@@ -13,7 +13,7 @@ from irstep.ir.syntax.loading import read_source
 from irstep.ir.syntax.reader import read_module
 from irstep.ir.syntax.templates import expand_templates
 from irstep.ir.types import I8
-from irstep.rewrites.packs._composites import ATTR_MAP, GATHER, Layer
+from irstep.rewrites.packs._composites import ATTR_MAP, GATHER, LiftedLayer
 from irstep.rewrites.rules.rule import Failure
 
 DEQUANTIZE = "dequantize_i8"
@@ -23,7 +23,7 @@ _MOST_OPS = 10_000
 
 
 @dataclass(frozen=True)
-class Template:
+class FunctionTemplate:
     """A function that stands for a whole layer, or else only turns its weights into floats."""
 
     function: Op
@@ -35,7 +35,7 @@ def _attr_map_of(op: Op) -> list[tuple[str, str]]:
     return [(left.strip(), right.strip()) for left, colon, right in pairs if colon]
 
 
-def _numbered_attributes(layer: Layer, op: Op) -> dict[str, Attribute]:
+def _numbered_attributes(layer: LiftedLayer, op: Op) -> dict[str, Attribute]:
     names = {str(n): name for n, name in enumerate(layer.attributes)} | dict(_attr_map_of(op))
     return {n: op.attributes[name] for n, name in names.items() if name in op.attributes}
 
@@ -54,15 +54,15 @@ class Library:
                 f"and no @{DEQUANTIZE}"
             )
 
-    def template(self, layer: Layer) -> Template | Failure:
+    def template(self, layer: LiftedLayer) -> FunctionTemplate | Failure:
         """Without a weight-only template for the layer, TensorFlow dequantizes its weights."""
         operands = (I8, I32, I32) if layer is GATHER else (F32, I8)
         name = f"quantized_{layer.name}_fn"
         fault = self._fault(name, (*operands, F32, I32))
         if fault is None:
-            return Template(self._functions[name], True)
+            return FunctionTemplate(self._functions[name], True)
         if self._fault(DEQUANTIZE, (I8, F32, I32)) is None:
-            return Template(self._functions[DEQUANTIZE], False)
+            return FunctionTemplate(self._functions[DEQUANTIZE], False)
         return Failure(f"in {self.name}, {fault}")
 
     def inline(
@@ -70,7 +70,7 @@ class Library:
         function: Op,
         arguments: Sequence[Value],
         block: Block,
-        layer: Layer,
+        layer: LiftedLayer,
         original: Op,
     ) -> list[Value]:
         """Append the ops of `function` to `block`, with the shapes that `arguments` give them and

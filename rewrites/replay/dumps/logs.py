@@ -33,7 +33,7 @@ class Log:
 
 
 @dataclass(frozen=True)
-class _Extent:
+class _LineRange:
     """The lines of one printed op, by number; `end` is None if the op is not closed."""
 
     kept: list[int]
@@ -81,7 +81,7 @@ def _is_bare(lines: list[str], start: int) -> bool:
     return not any(line.strip() for line in lines[start:-1])
 
 
-def _is_top(lines: list[str], extent: _Extent) -> bool | None:
+def _is_top(lines: list[str], extent: _LineRange) -> bool | None:
     """MLIR leaves two empty lines after the outermost op, and one after any other."""
     ended = (number for number in reversed(extent.kept) if number < len(lines) - 1)
     empty = len(list(takewhile(lambda number: not lines[number].strip(), ended)))
@@ -96,7 +96,7 @@ def _banners(lines: list[str]) -> Iterator[tuple[int, Banner]]:
             yield number, Banner.of(found)
 
 
-def _extent(lines: list[str], start: int, limit: int) -> _Extent:
+def _extent(lines: list[str], start: int, limit: int) -> _LineRange:
     """MLIR indents all that an op holds, so a line at the margin is not of the dump, unless it
     reads as an op: a log that was pasted may have lost its indents."""
     kept: list[int] = []
@@ -127,8 +127,8 @@ def _extent(lines: list[str], start: int, limit: int) -> _Extent:
             continue
         kept.append(number)
     if end is None or in_metadata or _ends_within_a_line(lines, kept):
-        return _Extent(kept, None)
-    return _Extent(kept, kept[-1] + 1)
+        return _LineRange(kept, None)
+    return _LineRange(kept, kept[-1] + 1)
 
 
 def _ends_within_a_line(lines: list[str], kept: list[int]) -> bool:
@@ -138,7 +138,7 @@ def _ends_within_a_line(lines: list[str], kept: list[int]) -> bool:
     return open_brackets(last, "()") > 0 or not _LINE_END.search(last)
 
 
-def _is_all(lines: list[str], extent: _Extent) -> bool:
+def _is_all(lines: list[str], extent: _LineRange) -> bool:
     kept = set(extent.kept)
     others = (line.strip() for number, line in enumerate(lines) if number not in kept)
     return all(not line or line.startswith("//") for line in others)

@@ -28,10 +28,10 @@ from .classes import is_float, is_integer, is_splat
 from .objects import (
     AMBIENT,
     DYNAMIC,
-    Cursor,
+    APFloat,
+    CppIterator,
     Elements,
-    Real,
-    Use,
+    OpOperand,
     integer,
     item_of,
     need,
@@ -94,10 +94,10 @@ def _storage(thing: object) -> Type:
     )
 
 
-def _uses(thing: object) -> tuple[Use, ...]:
+def _uses(thing: object) -> tuple[OpOperand, ...]:
     values = thing.results if isinstance(thing, Op) else (value_of(thing),)
     # MLIR lists the newest use first.
-    return tuple(Use(*use) for value in values for use in reversed(value.uses))
+    return tuple(OpOperand(*use) for value in values for use in reversed(value.uses))
 
 
 def _value(thing: object) -> object:
@@ -121,7 +121,11 @@ def _attribute(thing: object, name: object) -> object:
 
 
 def _get(thing: object, name: object = None) -> object:
-    return thing.owner.operands[thing.number] if isinstance(thing, Use) else _attribute(thing, name)
+    return (
+        thing.owner.operands[thing.number]
+        if isinstance(thing, OpOperand)
+        else _attribute(thing, name)
+    )
 
 
 def _size(thing: object) -> int:
@@ -130,8 +134,8 @@ def _size(thing: object) -> int:
     return len(thing.value if isinstance(thing, StringAttr) else range_of(thing))
 
 
-def _end(items: object) -> Cursor:
-    return Cursor(range_of(items), len(range_of(items)))
+def _end(items: object) -> CppIterator:
+    return CppIterator(range_of(items), len(range_of(items)))
 
 
 def _is_one(results: tuple[Value, ...]) -> object:
@@ -153,11 +157,11 @@ METHODS: dict[str, Callable[..., object]] = {
     "use_empty": lambda x: not _uses(x),
     "getUses": _uses,
     "getUsers": lambda x: tuple(use.owner for use in _uses(x)),
-    "use_begin": lambda x: Cursor(_uses(x), 0),
+    "use_begin": lambda x: CppIterator(_uses(x), 0),
     "use_end": lambda x: _end(_uses(x)),
-    "user_begin": lambda x: Cursor(tuple(use.owner for use in _uses(x)), 0),
-    "getOwner": lambda x: x.owner if isinstance(x, Use) else op_of(x),
-    "getOperandNumber": lambda x: need(x, Use).number,
+    "user_begin": lambda x: CppIterator(tuple(use.owner for use in _uses(x)), 0),
+    "getOwner": lambda x: x.owner if isinstance(x, OpOperand) else op_of(x),
+    "getOperandNumber": lambda x: need(x, OpOperand).number,
     "getOperation": op_of,
     "getParentOp": lambda x: op_of(x).parent,
     "getOperand": lambda x, index=0: item_of(op_of(x).operands, index),
@@ -215,13 +219,13 @@ METHODS: dict[str, Callable[..., object]] = {
     "isInfinity": lambda x: math.isinf(_number(x)),
     "isNegInfinity": lambda x: _number(x) == -math.inf,
     "isPosInfinity": lambda x: _number(x) == math.inf,
-    "isLargest": lambda x: abs(need(x, Real)) == need(x, Real).largest,
+    "isLargest": lambda x: abs(need(x, APFloat)) == need(x, APFloat).largest,
     # Ranges.
     "size": _size,
     "empty": lambda x: _size(x) == 0,
     "front": lambda x: item_of(x, 0),
     "back": lambda x: item_of(x, _size(x) - 1),
-    "begin": lambda x: Cursor(range_of(x), 0),
+    "begin": lambda x: CppIterator(range_of(x), 0),
     "end": _end,
     "asArrayRef": range_of,
     "drop_front": lambda x, count=1: need(x, tuple)[count:],
@@ -233,7 +237,7 @@ METHODS: dict[str, Callable[..., object]] = {
 TEMPLATED: dict[str, Callable[..., object]] = {
     "getValues": _values,
     "getSplatValue": lambda x, template: item_of(_values(x, template=template), 0),
-    "value_begin": lambda x, template: Cursor(_values(x, template=template), 0),
+    "value_begin": lambda x, template: CppIterator(_values(x, template=template), 0),
     "value_end": lambda x, template: _end(_values(x, template=template)),
 }
 """These also take the text of their template argument."""

@@ -28,19 +28,19 @@ AMBIENT = Ambient()
 
 
 @dataclass
-class Output:
+class OutParameter:
     """What `$0` is in a source pattern's `NativeCodeCall`: the helper sets `value`."""
 
     value: Value | Attribute | None = None
 
 
 @dataclass(frozen=True)
-class Use:
+class OpOperand:
     owner: Op
     number: int
 
 
-class Real(float):
+class APFloat(float):
     """An `APFloat`: it knows the largest number of its type."""
 
     largest: float = float(np.finfo(np.float64).max)
@@ -63,7 +63,7 @@ class Elements:
         if self.as_attributes:
             return scalar_attribute(item, self.element)
         if is_float(self.values.dtype):
-            item = Real(item)
+            item = APFloat(item)
             item.largest = float(float_limits(self.values.dtype).max)
         return item
 
@@ -73,7 +73,7 @@ class Elements:
 
 
 @dataclass(frozen=True)
-class Cursor:
+class CppIterator:
     """An iterator."""
 
     over: Sequence[object] | Elements

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from irstep.ir.attributes import Attribute
 
-from .objects import Cursor, item_of, plain
+from .objects import CppIterator, item_of, plain
 
 
 def _quotient(a: float, b: float) -> float:
@@ -37,5 +37,5 @@ UNARY: dict[str, Callable[..., object]] = {
     "!": operator.not_,
     "-": operator.neg,
     "&": lambda a: a,
-    "*": lambda a: item_of(a.over, a.position) if isinstance(a, Cursor) else a,
+    "*": lambda a: item_of(a.over, a.position) if isinstance(a, CppIterator) else a,
 }

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class CallFrame:
     """What `$0…`, `$_self` and plain names stand for."""
 
     arguments: Sequence[object] = ()
@@ -48,7 +48,7 @@ class Frame:
     site: Site | None = None
 
 
-Code = Callable[[Frame], object]
+Code = Callable[[CallFrame], object]
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,14 @@ class Fragment:
 
 
 def _blocked(name: str) -> Code:
-    def run(frame: Frame) -> object:
+    def run(frame: CallFrame) -> object:
         raise UnknownError(f"there is no helper {name}")
 
     return run
 
 
 @dataclass(frozen=True)
-class Library:
+class Callables:
     """What a fragment may call."""
 
     natives: Mapping[str, Native]
@@ -81,7 +81,7 @@ class Library:
     op_class: Callable[[str], Signature | None]
 
 
-def translate(text: str, library: Library, title: str) -> Fragment:
+def translate(text: str, library: Callables, title: str) -> Fragment:
     """`title` names the helper that would stand for all of `text`, if it cannot be read."""
     tree = _parse(text)
     translator = _Translator(library)
@@ -132,7 +132,7 @@ def _guarded(name: str, function: Callable[..., object], *arguments: object) -> 
 class _Translator:
     """Each `on_RULE` translates a rule of the grammar."""
 
-    library: Library
+    library: Callables
     missing: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
     free: set[str] = field(default_factory=set)
@@ -151,13 +151,13 @@ class _Translator:
         self.missing.append(name)
         return _blocked(name)
 
-    def arguments(self, tree: Branch) -> Callable[[Frame], list[object]]:
+    def arguments(self, tree: Branch) -> Callable[[CallFrame], list[object]]:
         parts = [
             int(child[1:-3]) if isinstance(child, str) else self.code(child)
             for child in tree.children
         ]
 
-        def each(frame: Frame) -> Iterator[object]:
+        def each(frame: CallFrame) -> Iterator[object]:
             for part in parts:
                 yield from frame.arguments[part:] if isinstance(part, int) else [part(frame)]
 
@@ -229,14 +229,14 @@ class _Translator:
         return self.lacks("::".join(parts[-2:]) if last == "get" else last)
 
     def native(
-        self, native: Native, template: str, values: Callable[[Frame], list[object]]
+        self, native: Native, template: str, values: Callable[[CallFrame], list[object]]
     ) -> Code:
-        def run(frame: Frame) -> object:
+        def run(frame: CallFrame) -> object:
             return _guarded(native.name, native.bound(template, frame.site), *values(frame))
 
         return run
 
-    def create(self, op_class: str, values: Callable[[Frame], list[object]]) -> Code:
+    def create(self, op_class: str, values: Callable[[CallFrame], list[object]]) -> Code:
         signature = self.library.op_class(op_class)
         if signature is None:
             return self.lacks(op_class.rpartition("::")[2])
@@ -257,7 +257,7 @@ class _Translator:
                 return self.lacks(name.rpartition("::")[2])
             tests.append(test)
 
-        def run(frame: Frame) -> object:
+        def run(frame: CallFrame) -> object:
             thing = operand(frame)
             fits = any(test(thing) for test in tests)
             if kind[1] == "cast" and not fits and (thing is not None or not kind[2]):
@@ -275,7 +275,7 @@ class _Translator:
             return self.cast(cast, template, receiver)
         if name in ("getDefiningOp", "getAttrOfType"):
 
-            def fetch(frame: Frame) -> object:
+            def fetch(frame: CallFrame) -> object:
                 if name == "getDefiningOp":
                     return value_of(receiver(frame)).op
                 return op_of(receiver(frame)).attributes.get(str(plain(values(frame)[0])))
@@ -321,7 +321,7 @@ class _Translator:
         self.locals.update(names)
         run = self.code(body)
 
-        def closure(frame: Frame) -> Callable[..., object]:
+        def closure(frame: CallFrame) -> Callable[..., object]:
             def call(*values: object) -> object:
                 given = dict(zip(names, values, strict=True))
                 return run(replace(frame, names={**frame.names, **given}))
@@ -333,7 +333,7 @@ class _Translator:
     def on_block(self, *statements: Branch) -> Code:
         codes = [self.code(statement) for statement in statements]
 
-        def run(frame: Frame) -> object:
+        def run(frame: CallFrame) -> object:
             results = (code(frame) for code in codes)
             return next((result for result in results if result is not _NO_RESULT), _NO_RESULT)
 
@@ -346,7 +346,7 @@ class _Translator:
         code = self.code(value)
         self.locals.add(name)
 
-        def run(frame: Frame) -> object:
+        def run(frame: CallFrame) -> object:
             need(frame.names, dict)[name] = code(frame)
             return _NO_RESULT
 
@@ -364,7 +364,7 @@ def _gathered(values: list[object]) -> object:
 def _connective(parts: list[Code], *, decisive: bool) -> Code:
     """`&&` or `||`. An unknown part matters only if no other part decides."""
 
-    def run(frame: Frame) -> bool:
+    def run(frame: CallFrame) -> bool:
         unknown = None
         for part in parts:
             try:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from .operators import OPERATORS, bounded, expect, items
 from .scope import Scope, Template, did_you_mean
 from .syntax import Node
-from .values import Dag, Datum, Entry, Lazy, Place, Record, as_text, spell
+from .values import Dag, Datum, Entry, Lazy, Record, SourcePlace, as_text, spell
 
 _ESCAPE = re.compile(r"\\(.)")
 _PLAIN_TYPES: dict[str, type] = {
@@ -34,7 +34,7 @@ def lazily(node: Node, scope: Scope) -> Lazy:
     return Lazy(lambda: evaluate(node, scope), scope.place(node))
 
 
-def known(value: Datum, place: Place) -> Lazy:
+def known(value: Datum, place: SourcePlace) -> Lazy:
     return Lazy(lambda: value, place)
 
 
@@ -258,7 +258,7 @@ def _call(node: Node, scope: Scope) -> Datum:
     return OPERATORS[name](*values)
 
 
-def _made_dag(place: Place, operator: Datum, values: Datum, names: Datum) -> Dag:
+def _made_dag(place: SourcePlace, operator: Datum, values: Datum, names: Datum) -> Dag:
     blank = (None,) * len(items(names if values is None else values))
     pairs = zip(items(values or blank), items(names or blank), strict=True)
     entries = (

@@ -42,7 +42,7 @@ class Reader:
     find: Callable[[str, Path], Path | None]
     macros: set[str] = field(default_factory=set)
     _open: list[tuple[Path, int]] = field(default_factory=list)
-    _scanned: dict[Path, tuple[Source, list[_Mark]]] = field(default_factory=dict)
+    _scanned: dict[Path, tuple[Source, list[_Landmark]]] = field(default_factory=dict)
 
     def read(self, path: Path) -> Unit:
         if path not in self._scanned:
@@ -57,10 +57,10 @@ class Reader:
         return Unit(source, () if blank else parse(source, text), includes)
 
     def _hidden(
-        self, path: Path, source: Source, marks: list[_Mark], includes: dict[int, Unit]
+        self, path: Path, source: Source, marks: list[_Landmark], includes: dict[int, Unit]
     ) -> Iterator[tuple[int, int]]:
         """The spans that the parser must not see. Reads the includes in the rest."""
-        branches: list[tuple[_Mark, bool]] = []
+        branches: list[tuple[_Landmark, bool]] = []
         skipped_from = 0
         for mark in marks:
             was_live = all(taken for _, taken in branches)
@@ -86,7 +86,7 @@ class Reader:
             opener = branches[-1][0]
             raise InputError(f"this #{opener.kind} has no #endif", source, opener.start)
 
-    def _include(self, includer: Path, source: Source, mark: _Mark) -> Unit | None:
+    def _include(self, includer: Path, source: Source, mark: _Landmark) -> Unit | None:
         place = source, mark.start, mark.end - mark.start
         try:
             path = self.find(mark.text, includer)
@@ -103,7 +103,7 @@ class Reader:
 
 
 @dataclass(frozen=True, slots=True)
-class _Mark:
+class _Landmark:
     """A directive, an include's path or a block comment."""
 
     kind: str
@@ -121,22 +121,22 @@ def _read_text(path: Path) -> Source:
     return Source(str(path), re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text)
 
 
-def _marks(source: Source) -> Iterator[_Mark]:
+def _marks(source: Source) -> Iterator[_Landmark]:
     text, position = source.text, 0
     while found := _LANDMARK.search(text, position):
         start, position = found.span()
         if found["path"] is not None:
-            yield _Mark("include", found["path"], found.start("path") - 1, position)
+            yield _Landmark("include", found["path"], found.start("path") - 1, position)
         elif kind := found["directive"]:
             # Anywhere but at the start of a line, `#` pastes.
             if text[text.rfind("\n", 0, start) + 1 : start].strip():
                 continue
             if not found["macro"] and kind not in ("else", "endif"):
                 raise InputError(f"#{kind} needs a name", source, start)
-            yield _Mark(kind, found["macro"], start, position)
+            yield _Landmark(kind, found["macro"], start, position)
         elif found.group() == "/*":
             position = _comment_end(source, start)
-            yield _Mark("comment", "", start, position)
+            yield _Landmark("comment", "", start, position)
         elif found.group() == "[{":
             raise InputError("this code block is not closed by }]", source, start, 2)
 

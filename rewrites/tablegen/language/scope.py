@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from irstep.ir.errors import Source
 
 from .syntax import Node
-from .values import Lazy, Place, Record
+from .values import Lazy, Record, SourcePlace
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Scope:
     def inner(self, variables: dict[str, Lazy], record: Record | None = None) -> Scope:
         return Scope(self.program, self.source, variables, self, record)
 
-    def place(self, node: Node) -> Place:
-        return Place(self.source, node[1], max(1, len(node[2])))
+    def place(self, node: Node) -> SourcePlace:
+        return SourcePlace(self.source, node[1], max(1, len(node[2])))
 
     def local(self, name: str) -> Lazy | None:
         scope: Scope | None = self

@@ -22,7 +22,7 @@ from .expressions import (
 from .includes import Unit
 from .scope import Program, Scope, Template, did_you_mean
 from .syntax import Node
-from .values import Datum, Lazy, Place, Record, as_text, spell
+from .values import Datum, Lazy, Record, SourcePlace, as_text, spell
 
 ANONYMOUS = "anonymous_"
 _MOST_STATEMENTS = 500_000
@@ -42,7 +42,7 @@ class _Context:
     settings: tuple[tuple[Node, Scope], ...] = ()
     prefix: str | None = None
     mixins: tuple[tuple[Node, Scope], ...] = ()
-    instantiated: Place | None = None
+    instantiated: SourcePlace | None = None
 
     def nested(self, variables: dict[str, Lazy] | None = None) -> _Context:
         return replace(self, scope=self.scope.inner(variables or {}))

@@ -14,7 +14,7 @@ Datum: TypeAlias = "int | str | tuple[Datum, ...] | Dag | Record | None"
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class SourcePlace:
     source: Source
     offset: int
     length: int = 1
@@ -33,7 +33,7 @@ class Entry:
 
     value: Datum
     name: str | None
-    place: Place = field(compare=False)
+    place: SourcePlace = field(compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Lazy:
 
     __slots__ = ("_busy", "_make", "_value", "place")
 
-    def __init__(self, make: Callable[[], Datum], place: Place) -> None:
+    def __init__(self, make: Callable[[], Datum], place: SourcePlace) -> None:
         self._make: Callable[[], Datum] | None = make
         self._value: Datum = None
         self._busy = False
@@ -74,10 +74,10 @@ class Record:
 
     name: str
     classes: frozenset[str]
-    place: Place
+    place: SourcePlace
     fill: Callable[[Record, dict[str, Lazy]], None]
     template: tuple[str, tuple[Lazy, ...]] | None = None
-    instantiated: Place | None = None
+    instantiated: SourcePlace | None = None
     _fields: dict[str, Lazy] | None = None
 
     @property

@@ -17,7 +17,7 @@ from irstep.ir.traits import Trait
 from irstep.ir.types import ScalarType, Type, tensor
 from irstep.rewrites.tablegen.cpp.methods import tensor_type
 from irstep.rewrites.tablegen.cpp.objects import (
-    Output,
+    OutParameter,
     integer,
     need,
     plain,
@@ -51,7 +51,7 @@ def _listed(things: object) -> Sequence[object]:
 
 
 @native("m_Constant")
-def match_constant(output: Output | None = None) -> Callable[[object], bool]:
+def match_constant(output: OutParameter | None = None) -> Callable[[object], bool]:
     def matches(thing: object) -> bool:
         found = constant_value(thing)
         if output is not None:

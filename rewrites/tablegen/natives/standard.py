@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 
 from irstep.ir.attributes import FloatAttr
-from irstep.rewrites.tablegen.cpp.objects import Cursor, Elements, integer, need, range_of
+from irstep.rewrites.tablegen.cpp.objects import CppIterator, Elements, integer, need, range_of
 from irstep.rewrites.tablegen.native import native
 
 
@@ -15,8 +15,8 @@ def _tested(*arguments: object) -> Iterable[object]:
     *where, predicate = arguments
     if not callable(predicate):
         raise TypeError("the last argument is not a function")
-    if isinstance(first := where[0], Cursor):
-        items, span = first.over, range(first.position, need(where[1], Cursor).position)
+    if isinstance(first := where[0], CppIterator):
+        items, span = first.over, range(first.position, need(where[1], CppIterator).position)
     else:
         items = range_of(first)
         span = range(len(items))
@@ -46,8 +46,8 @@ def is_contained(items: object, wanted: object) -> bool:
 
 
 @native("distance")
-def distance(first: Cursor, last: Cursor) -> int:
-    return need(last, Cursor).position - need(first, Cursor).position
+def distance(first: CppIterator, last: CppIterator) -> int:
+    return need(last, CppIterator).position - need(first, CppIterator).position
 
 
 @native("abs", "fabs")

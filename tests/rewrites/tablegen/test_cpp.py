@@ -4,7 +4,7 @@ import pytest
 
 from irstep.ir import parse
 from irstep.rewrites import UnknownError
-from irstep.rewrites.tablegen.cpp.translate import Frame, Library, translate
+from irstep.rewrites.tablegen.cpp.translate import Callables, CallFrame, translate
 from irstep.rewrites.tablegen.native import Site
 from irstep.rewrites.tablegen.natives import built_in
 from irstep.rewrites.tablegen.ods import listed_signature
@@ -22,7 +22,7 @@ func.func @main(%x: tensor<2x1x3xf32>, %d: tensor<?x3xf32>, %u: tensor<*xi64>) {
 VALUES = [*FUNCTION.body.arguments, *(value for op in FUNCTION.body for value in op.results)]
 NAMES = {value.name[1:]: value for value in VALUES}
 NAMES |= {op.result.name[1:].upper(): op.attr("value") for op in FUNCTION.body if op.results}
-LIBRARY = Library(built_in(), {}, lambda name: listed_signature(name.replace("::", "_")))
+LIBRARY = Callables(built_in(), {}, lambda name: listed_signature(name.replace("::", "_")))
 
 HOLD = [
     "1 + 2 * 3 == 7 && -7 / 2 == -3 && -7 % 2 == -1 && 7 / 2.0 == 3.5 && (1 < 2 ? 3 : 4) > 2",
@@ -92,7 +92,7 @@ UNDECIDED = {
 
 
 def value_of(text):
-    return translate(text, LIBRARY, "Whole").run(Frame(names=NAMES, site=Site(FUNCTION)))
+    return translate(text, LIBRARY, "Whole").run(CallFrame(names=NAMES, site=Site(FUNCTION)))
 
 
 @pytest.mark.parametrize("text", HOLD)

@@ -2,8 +2,8 @@
 
 import random
 
-from irstep.tui.draw.export.picture import Picture
-from irstep.tui.draw.scene.model import Feed, Group, Input, Kind, Mark, Node, Output, Scene
+from irstep.tui.draw.export.pictures import Picture
+from irstep.tui.draw.scene.model import Feed, Group, Input, Mark, Node, NodeKind, Output, Scene
 
 BIG = "1x56x56x64"
 
@@ -100,7 +100,7 @@ def random_scene(seed, count=None, base=100):
             tuple(inputs),
             tuple(Output(f"%{index}", elsewhere) for _ in range(results[index])),
             rng.choice(marks),
-            rng.choice([Kind.OP] * 20 + list(Kind)),
+            rng.choice([NodeKind.OP] * 20 + list(NodeKind)),
             stack[-1],
             rng.random() if seed % 5 == 0 else None,
         )

@@ -13,7 +13,7 @@ from PIL import Image
 from irstep.ir.errors import IrstepError
 from irstep.tui.draw.export import png
 from irstep.tui.draw.export.files import export, export_steps
-from irstep.tui.draw.export.picture import Picture
+from irstep.tui.draw.export.pictures import Picture
 from irstep.tui.draw.layout.arrange import layout
 from irstep.tui.draw.scene import stitch
 from irstep.tui.draw.scene.model import Feed, Input, Output, Scene, View

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from irstep.tui.draw.export.files import export_steps
-from irstep.tui.draw.export.picture import Picture
+from irstep.tui.draw.export.pictures import Picture
 from tests.tui.draw.samples import ODD_NAMES, batch_norm_step, odd_picture
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -24,7 +24,7 @@ from irstep.tui.cli.findings import exit_status, outcome_json, save_witness, wit
 from irstep.tui.cli.flags import request_of
 from irstep.tui.cli.output import counted, note, say, say_json, say_table, write_text
 from irstep.tui.cli.parts import EachPart
-from irstep.tui.cli.verdicts import Summary
+from irstep.tui.cli.verdicts import VerdictSummary
 
 from .print import file_text
 
@@ -109,7 +109,7 @@ def main(arguments: Namespace) -> int:
     blocked = [one for run in runs for one in _blocked(run)]
     failed = [name for run in runs for name in run.setting.failed]
     cut_off = next(filter(None, (run.setting.cut_off for run in runs)), None)
-    summary = Summary(runs if check else [], conclusions)
+    summary = VerdictSummary(runs if check else [], conclusions)
     if arguments.json:
         stuck = [{"rule": a.rule.name, "op": op_name(a), "reason": a.reason} for a in blocked]
         steps = [record.json() for record in records]

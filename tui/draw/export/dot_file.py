@@ -13,9 +13,9 @@ from irstep.tui.draw.scene.glyphs import legible
 from irstep.tui.draw.scene.model import Feed, Group, Input, Node
 from irstep.tui.draw.scene.stitch import stitch
 
-from .figure import Paint
 from .palette import DOTTED, FRAME, node_look, wire_paint
-from .picture import Picture
+from .pictures import Picture
+from .primitives import Paint
 
 
 def to_dot(picture: Picture) -> str:

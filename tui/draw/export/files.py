@@ -7,12 +7,14 @@ from pathlib import Path
 
 from irstep.ir.errors import IrstepError
 from irstep.ir.files import is_compressed, suffix_of, write_atomically
+from irstep.rewrites.history.timeline import Timeline
 from irstep.tui.draw.layout.arrange import layout
+from irstep.tui.draw.scene.model import View
 
-from .compose import Composition, LayOut
+from .composition import Composition, LayOut
 from .folder import INDEX, step_file, write_folder
 from .page import slide, to_page
-from .picture import Picture
+from .pictures import Picture, step_picture
 from .svg import to_svg
 
 
@@ -79,3 +81,13 @@ def _files(compositions: Iterable[Composition], title: str) -> Iterator[tuple[st
         yield step_file(number), to_svg(one.figure(one.picture.view), one.picture.view)
         slides.append(slide(one, step_file(number)))
     yield INDEX, to_page(slides, title)
+
+
+def export_step(timeline: Timeline, path: str | Path, view: str = "both") -> None:
+    """Write `.svg`, `.png`, `.dot` or `.html`. `view` is `before`, `both` or `after`."""
+    views = [each.value for each in View]
+    if view not in views:
+        raise IrstepError(f"the view is one of {', '.join(views)}, not {view!r}")
+    if timeline.current is None:
+        raise IrstepError("step 0 is the input; take a step before exporting it")
+    export(step_picture(timeline, View(view)), Path(path))

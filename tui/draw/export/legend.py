@@ -8,13 +8,13 @@ from irstep.tui.draw.layout.visibility import Showing
 from irstep.tui.draw.scene.captions import KIND_SIGNS
 from irstep.tui.draw.scene.glyphs import cell_width
 
-from .figure import ADVANCE, Drawn, Font, Line, Paint, Panel, Part, Text
-from .palette import CONTROL, FAINT, FOLDED, KIND_LOOKS, MARK_LOOKS, STUB, Look, heat_colour
+from .palette import CONTROL, FAINT, FOLDED, KIND_LOOKS, MARK_LOOKS, STUB, Appearance, heat_colour
+from .primitives import ADVANCE, Drawn, Font, Paint, Panel, Polyline, ShapeGroup, Text
 
 _FONT = Font(FAINT, 11)
 _SWATCH, _HEAT_STEPS, _HEAT_STEP = 24, 12, 7
 
-Entry = tuple[float, Part]
+Entry = tuple[float, ShapeGroup]
 """A width, and a part that starts at x 0 and is centred on y 0."""
 
 
@@ -36,7 +36,7 @@ def entries(showings: Sequence[Showing], heat: tuple[str, str, str] | None) -> I
     if any(port.targets for port, _ in labels) or any(s.output_labels(b) for s, b in boxes):
         yield _swatch("↑↓", STUB, 8)
     if any(wire.input.control for wire, _ in wires):
-        yield _named((Line(((0, 0), (_SWATCH, 0)), CONTROL),), _SWATCH, "control edge")
+        yield _named((Polyline(((0, 0), (_SWATCH, 0)), CONTROL),), _SWATCH, "control edge")
     if heat is not None:
         yield _heat(*heat)
 
@@ -47,10 +47,10 @@ def _width(text: str) -> int:
 
 def _named(shapes: tuple[Drawn, ...], width: float, name: str) -> Entry:
     label = Text(width + 6, 4, ((name, _FONT),))
-    return width + 6 + _width(name), Part((*shapes, label), "legend")
+    return width + 6 + _width(name), ShapeGroup((*shapes, label), "legend")
 
 
-def _swatch(sign: str, look: Look, radius: float) -> Entry:
+def _swatch(sign: str, look: Appearance, radius: float) -> Entry:
     text = Text(_SWATCH / 2, 4, ((sign, Font(look.ink, 11, bold=True)),), centred=True)
     return _named((Panel(0, -8, _SWATCH, 16, radius, look.paint), text), _SWATCH, look.name)
 

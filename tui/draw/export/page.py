@@ -9,14 +9,14 @@ from string import Template
 
 from irstep.tui.draw.scene.model import View
 
-from .compose import Composition
+from .composition import Composition
 from .svg import MONOSPACE, SIGNATURE, escape, to_svg
 
 _DIFF_CLASSES = {"+": "added", "-": "removed"}
 
 
 @dataclass(frozen=True, slots=True)
-class Slide:
+class PageSlide:
     """The HTML of one picture: its entry in the list, and what the entry shows."""
 
     entry: str
@@ -24,7 +24,7 @@ class Slide:
     view: View
 
 
-def slide(composition: Composition, file_name: str = "") -> Slide:
+def slide(composition: Composition, file_name: str = "") -> PageSlide:
     """`file_name` is an SVG beside the page, to link to."""
     picture = composition.picture
     title = escape(picture.title)
@@ -40,10 +40,10 @@ def slide(composition: Composition, file_name: str = "") -> Slide:
         f"<figure>{to_svg(composition.figure(View.BOTH, heading=False), None)}</figure>\n"
     )
     body += f'<section class="diff" aria-label="Diff">{diff}</section>' if diff else ""
-    return Slide(f"<li><button>{title}{first_note}</button></li>", body, picture.view)
+    return PageSlide(f"<li><button>{title}{first_note}</button></li>", body, picture.view)
 
 
-def to_page(slides: Sequence[Slide], title: str) -> str:
+def to_page(slides: Sequence[PageSlide], title: str) -> str:
     template = Template(Path(__file__).with_name("page.html").read_text("utf-8"))
     return template.substitute(
         signature=SIGNATURE,

@@ -1,9 +1,9 @@
-"""The pictures of a step and of a whole function, ready to export."""
+"""A picture is what one export shows, of a step or of a whole function. It holds no IR."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from irstep.ir.core import Op
@@ -12,12 +12,28 @@ from irstep.rewrites.history.step_diff import step_diff, unified
 from irstep.rewrites.history.timeline import Timeline
 from irstep.tui.draw.scene.build import Heat
 from irstep.tui.draw.scene.folding import Look
-from irstep.tui.draw.scene.model import View
+from irstep.tui.draw.scene.model import Scene, View
 from irstep.tui.draw.scene.sheets import Sheet, function_sheet, step_sheet
 
-from .picture import Picture
-
 _DIFF_LINES = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """`bands` is one scene for a step or a view. For a whole function it is many, top to bottom;
+    a STUB input whose `source` is in another band becomes a wire."""
+
+    bands: tuple[Scene, ...]
+    title: str = ""
+    subtitle: str = ""
+    """The rule's formula."""
+    notes: tuple[str, ...] = ()
+    """The cost change and the verdict."""
+    view: View = View.BOTH
+    heat_legend: tuple[str, str, str] | None = None
+    """The cost model, and the figures for the lowest and the highest heat."""
+    diff: tuple[str, ...] = ()
+    """Lines that start with "+", "-" or " "."""
 
 
 def file_name(timeline: Timeline) -> str:

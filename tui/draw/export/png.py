@@ -14,8 +14,8 @@ from irstep.ir.errors import IrstepError
 from irstep.tui.draw.scene.glyphs import legible, to_ascii
 from irstep.tui.draw.scene.model import View
 
-from .figure import Drawn, Figure, Line, Paint, Panel, Polygon, Spot, Text, bends
 from .palette import PAPER
+from .primitives import Drawn, Figure, Paint, Panel, Polygon, Polyline, Spot, Text, bends
 
 _MOST_PIXELS = 80_000_000
 """Above about this many, viewers and Pillow itself start to refuse an image."""
@@ -84,7 +84,7 @@ class _Pen:
                 self.filled(_curved(ring, radius * 1.1), paint)
             case Polygon(points, paint):
                 self.filled([*points, points[0]], paint)
-            case Line(points, paint):
+            case Polyline(points, paint):
                 self.stroke(_curved(points, 6), paint)
             case Text():
                 self.text(shape)

@@ -8,8 +8,20 @@ from functools import lru_cache
 from irstep.tui.draw.scene.glyphs import legible
 from irstep.tui.draw.scene.model import View
 
-from .figure import Drawn, Figure, Font, Line, Paint, Panel, Part, Polygon, Spot, Text, bends
 from .palette import PAPER
+from .primitives import (
+    Drawn,
+    Figure,
+    Font,
+    Paint,
+    Panel,
+    Polygon,
+    Polyline,
+    ShapeGroup,
+    Spot,
+    Text,
+    bends,
+)
 
 SIGNATURE = "<!-- Drawn by irstep -->"
 MONOSPACE = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', 'Liberation Mono', monospace"
@@ -45,7 +57,7 @@ def to_svg(figure: Figure, view: View | None) -> str:
     return "\n".join([*lines, "</svg>\n"])
 
 
-def _part(part: Part, view: View | None) -> str:
+def _part(part: ShapeGroup, view: View | None) -> str:
     hidden = [f" not-{one.value}" for one in View if one not in part.views] if view is None else []
     anchor = f' id="{part.anchor}"' if part.anchor else ""
     tooltip = f"<title>{escape(part.tooltip)}</title>" if part.tooltip else ""
@@ -69,7 +81,7 @@ def _shape(shape: Drawn) -> str:
                 f'<rect x="{_number(x)}" y="{_number(y)}" width="{_number(width)}" '
                 f'height="{_number(height)}" rx="{radius:g}"{_paint(paint)}/>'
             )
-        case Line(points, paint):
+        case Polyline(points, paint):
             curves = "".join(f"L{_spot(a)}Q{_spot(b)} {_spot(c)}" for a, b, c in bends(points))
             return f'<path d="M{_spot(points[0])}{curves}L{_spot(points[-1])}"{_paint(paint)}/>'
         case Polygon(points, paint):

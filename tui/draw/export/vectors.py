@@ -5,22 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
-from irstep.tui.draw.layout.geometry import Box, Frame, Layout, Port, Rect, Wire
+from irstep.tui.draw.layout.geometry import Box, GroupFrame, Layout, Port, Rect, Wire
 from irstep.tui.draw.layout.shapes import INSET
 from irstep.tui.draw.layout.visibility import Showing
 from irstep.tui.draw.scene.captions import first_row
 from irstep.tui.draw.scene.glyphs import cell_width, cut
-from irstep.tui.draw.scene.model import Kind, Mark, View
+from irstep.tui.draw.scene.model import Mark, NodeKind, View
 
-from .figure import Drawn, Font, Line, Paint, Panel, Part, Polygon, Spot, Text
-from .palette import FAINT, FOLDED, FRAME, MARK_LOOKS, PAPER, STUB, Look, node_look, wire_paint
+from .palette import (
+    FAINT,
+    FOLDED,
+    FRAME,
+    MARK_LOOKS,
+    PAPER,
+    STUB,
+    Appearance,
+    node_look,
+    wire_paint,
+)
+from .primitives import Drawn, Font, Paint, Panel, Polygon, Polyline, ShapeGroup, Spot, Text
 
 COLUMN = 8
 _TRACK, _TEXT_ROW, _BESIDE_BOX, _BETWEEN_BOXES, _BESIDE_FRAME = 11, 18, 19, 27, 20
 _ARROW = 7
 
 
-def pill(x: float, y: float, text: str, look: Look) -> tuple[Drawn, ...]:
+def pill(x: float, y: float, text: str, look: Appearance) -> tuple[Drawn, ...]:
     """A label that starts at `x` and sits astride the line at `y`."""
     width = cell_width(text) * COLUMN + 4
     return (
@@ -34,7 +44,7 @@ def arrow(points: tuple[Spot, ...], paint: Paint, hollow: bool) -> tuple[Drawn, 
     x, y = points[-1]
     head = ((x - 3.5, y - _ARROW - 1), (x + 3.5, y - _ARROW - 1), (x, y - 1.5))
     return (
-        Line((*points[:-1], (x, y - _ARROW)), paint),
+        Polyline((*points[:-1], (x, y - _ARROW)), paint),
         Polygon(head, Paint(PAPER if hollow else paint.stroke, paint.stroke)),
     )
 
@@ -54,7 +64,7 @@ class Vectors:
         self.width = (max(columns, default=0) - self.left) * COLUMN
         self.height = self.ys[-1]
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[ShapeGroup]:
         frames = {view: set(map(id, seen.frames())) for view, seen in self.showings.items()}
         for frame in self.layout.frames:
             yield self._frame(frame, frozenset(v for v in View if id(frame) in frames[v]))
@@ -77,7 +87,7 @@ class Vectors:
         top, bottom = self.ys[rect.y], self.ys[rect.y + rect.height - 1]
         return Panel(self._x(rect.x), top, (rect.width - 1) * COLUMN, bottom - top, radius, paint)
 
-    def _frame(self, frame: Frame, views: frozenset[View]) -> Part:
+    def _frame(self, frame: GroupFrame, views: frozenset[View]) -> ShapeGroup:
         shapes: list[Drawn] = [self._panel(frame.rect, 10, FRAME)]
         if frame.label:
             x, y = self._x(frame.label_x - 0.5), self.ys[frame.rect.y]
@@ -85,9 +95,9 @@ class Vectors:
             label = ((frame.label, Font(FAINT, 12, bold=True)),)
             shapes.append(Panel(x - 4, y - 9, width, 18, 4, Paint(PAPER, FRAME.stroke)))
             shapes.append(Text(x - 4 + width / 2, y + 4, label, centred=True))
-        return Part(tuple(shapes), "frame", frame.group.label, views)
+        return ShapeGroup(tuple(shapes), "frame", frame.group.label, views)
 
-    def _wire(self, wire: Wire, mark: Mark) -> Part:
+    def _wire(self, wire: Wire, mark: Mark) -> ShapeGroup:
         operand = wire.input
         points = tuple((self._x(x), self.ys[y]) for x, y in wire.points)
         shapes = arrow(points, wire_paint(mark, operand.control), operand.control)
@@ -95,11 +105,11 @@ class Vectors:
         tooltip = f"{operand.label}: {nodes[operand.source].title} → {nodes[wire.target].title}"
         views = frozenset(view for view, seen in self.showings.items() if seen.shows_wire(wire))
         role = " ".join(["edge", *["control"][: operand.control], *_mark_role(mark)])
-        return Part(shapes, role, tooltip, views)
+        return ShapeGroup(shapes, role, tooltip, views)
 
-    def _box(self, box: Box, views: frozenset[View]) -> Part:
+    def _box(self, box: Box, views: frozenset[View]) -> ShapeGroup:
         node, look = box.node, node_look(box.node)
-        panel = self._panel(box.rect, 17 if node.kind is Kind.ARGUMENT else 6, look.paint)
+        panel = self._panel(box.rect, 17 if node.kind is NodeKind.ARGUMENT else 6, look.paint)
         room = box.rect.width - 2 * INSET
         title, detail, heat = first_row(node, room)
         dim = Font(FAINT if node.heat is None else FOLDED.ink, 12)
@@ -116,9 +126,9 @@ class Vectors:
             shapes.append(Text(panel.x + 12, baseline + row * _TEXT_ROW, ((cut(line, room), dim),)))
         tooltip = node.tooltip or "\n".join([f"{node.title} {node.detail}".strip(), *node.lines])
         role = " ".join(["node", *_mark_role(node.mark)])
-        return Part(tuple(shapes), role, tooltip, views, self.anchors[node.key])
+        return ShapeGroup(tuple(shapes), role, tooltip, views, self.anchors[node.key])
 
-    def _labels(self, box: Box, views: frozenset[View]) -> Iterator[Part]:
+    def _labels(self, box: Box, views: frozenset[View]) -> Iterator[ShapeGroup]:
         node, rect = box.node, box.rect
         for port, operand in self.showings[View.BOTH].input_labels(box):
             look = STUB if port.targets else FOLDED
@@ -131,10 +141,12 @@ class Vectors:
             tooltip = f"{port.label[1:]}: {count} more user{'s' * (count > 1)}"
             yield self._label(port, rect.y + rect.height - 1, STUB, tooltip, shown)
 
-    def _label(self, port: Port, row: int, look: Look, tip: str, views: frozenset[View]) -> Part:
+    def _label(
+        self, port: Port, row: int, look: Appearance, tip: str, views: frozenset[View]
+    ) -> ShapeGroup:
         link = next((self.anchors[key] for key in port.targets if key in self.anchors), "")
         shapes = pill(self._x(port.x - 0.5), self.ys[row], port.label, look)
-        return Part(shapes, "stub" if port.targets else "folded", tip, views, link=link)
+        return ShapeGroup(shapes, "stub" if port.targets else "folded", tip, views, link=link)
 
 
 def _mark_role(mark: Mark) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from irstep.tui.draw.scene.model import Scene
 
-from .borders import Extent, fit_frames
+from .borders import FrameExtent, fit_frames
 from .channels import route
 from .geometry import Box, Lane, Layout, Point, Port, Rect, Wire
 from .layers import Layers, Rows, build_layers
@@ -81,8 +81,8 @@ def _assemble(scene: Scene, layers: Layers, nestings: Sequence[Nesting], pane: i
     width = max(pane, *(row[-1].x + row[-1].shape.width for row in rows))
     boxes: dict[int, Box] = {}
     channel_tops: list[int] = []
-    outermost: list[Extent] = []
-    around: list[Extent] = []
+    outermost: list[FrameExtent] = []
+    around: list[FrameExtent] = []
     y = 0
     for row, nesting in zip([*rows, []], [*nestings, ()], strict=True):
         pairs = zip(around, nesting, strict=False)
@@ -94,7 +94,7 @@ def _assemble(scene: Scene, layers: Layers, nestings: Sequence[Nesting], pane: i
         channel_tops.append(y)
         y += route([link for item in row for link in item.ups], width)
         for group in nesting[kept:]:
-            extent = Extent(group, y)
+            extent = FrameExtent(group, y)
             (around[-1].inner if around else outermost).append(extent)
             around.append(extent)
             y += 1

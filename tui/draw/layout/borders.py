@@ -9,24 +9,24 @@ from itertools import pairwise
 from irstep.tui.draw.scene.glyphs import cell_width, cut
 from irstep.tui.draw.scene.model import Group
 
-from .geometry import Frame, Point, Rect
+from .geometry import GroupFrame, Point, Rect
 from .ranks import FRAME_ROOM
 
 
 @dataclass(slots=True)
-class Extent:
+class FrameExtent:
     """The rows that a frame's borders take, and the boxes and frames directly inside it."""
 
     group: Group
     top: int
     bottom: int = 0
     boxes: list[Rect] = field(default_factory=list)
-    inner: list[Extent] = field(default_factory=list)
+    inner: list[FrameExtent] = field(default_factory=list)
 
 
 def fit_frames(
-    extents: Sequence[Extent], paths: Sequence[Sequence[Point]], width: int
-) -> list[Frame]:
+    extents: Sequence[FrameExtent], paths: Sequence[Sequence[Point]], width: int
+) -> list[GroupFrame]:
     """The frames of `extents` and of all that is inside them, outermost first. A frame may
     start left of column 0 when wires leave it no room."""
     if not extents:
@@ -37,7 +37,9 @@ def fit_frames(
     return [frame for extent in extents for frame in _fit(extent, list(uprights), 0, width - 1)]
 
 
-def _fit(extent: Extent, uprights: list[tuple[int, int, int]], low: int, high: int) -> list[Frame]:
+def _fit(
+    extent: FrameExtent, uprights: list[tuple[int, int, int]], low: int, high: int
+) -> list[GroupFrame]:
     uprights = [wire for wire in uprights if wire[1] <= extent.bottom and wire[2] >= extent.top]
     inner = [
         frame
@@ -71,7 +73,7 @@ def _fit(extent: Extent, uprights: list[tuple[int, int, int]], low: int, high: i
         )
         start, room = _widest_gap(left, right, crossing, need)
     rect = Rect(left, extent.top, right - left + 1, extent.bottom - extent.top + 1)
-    return [Frame(extent.group, rect, cut(extent.group.label, room - 2), start + 1), *inner]
+    return [GroupFrame(extent.group, rect, cut(extent.group.label, room - 2), start + 1), *inner]
 
 
 def _free(edge: int, side: int, wires: set[int], limit: int) -> int:

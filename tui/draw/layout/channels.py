@@ -9,14 +9,14 @@ from .layers import Link
 
 
 @dataclass(eq=False, slots=True)
-class _Run:
+class _LevelWire:
     """A level stretch of wire, fed from above at column `start` and left downwards at `ends`."""
 
     start: int
     ends: list[int]
     low: int
     high: int
-    after: _Run | None = None
+    after: _LevelWire | None = None
     """The first half of the detour that it finishes."""
     track: int = 0
 
@@ -41,11 +41,11 @@ def route(links: Sequence[Link], width: int) -> int:
     return count
 
 
-def _run(start: int, ends: list[int], after: _Run | None = None) -> _Run:
-    return _Run(start, ends, min(start, *ends), max(start, *ends), after)
+def _run(start: int, ends: list[int], after: _LevelWire | None = None) -> _LevelWire:
+    return _LevelWire(start, ends, min(start, *ends), max(start, *ends), after)
 
 
-def _break_cycles(runs: dict[int, list[_Run]], taken: set[int], width: int) -> None:
+def _break_cycles(runs: dict[int, list[_LevelWire]], taken: set[int], width: int) -> None:
     """A run must lie above any run that ends in its start column. Where wires swap places no
     order does that, so one of them takes a detour through a free column."""
     next_start = {end: start for start, (run,) in runs.items() for end in run.ends}
@@ -71,13 +71,13 @@ def _break_cycles(runs: dict[int, list[_Run]], taken: set[int], width: int) -> N
             runs[start] = [aside, _run(free, run.ends, aside)]
 
 
-def _crossings(above: _Run, below: _Run) -> int:
+def _crossings(above: _LevelWire, below: _LevelWire) -> int:
     return sum(below.low <= end <= below.high for end in above.ends) + (
         above.low <= below.start <= above.high
     )
 
 
-def _assign_tracks(runs: list[_Run]) -> int:
+def _assign_tracks(runs: list[_LevelWire]) -> int:
     """Take the runs top first: always the one that is best off above all that are left."""
     starting = {run.start: run for run in runs if run.after is None}
     below = {run: [starting[end] for end in run.ends if end in starting] for run in runs}

@@ -57,7 +57,7 @@ class Wire:
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class GroupFrame:
     """`label` starts at column `label_x` of the top border, clear of the wires that cross it."""
 
     group: Group
@@ -84,7 +84,7 @@ class Layout:
     height: int
     boxes: tuple[Box, ...]
     wires: tuple[Wire, ...]
-    frames: tuple[Frame, ...] = ()
+    frames: tuple[GroupFrame, ...] = ()
     pane: int = 0
     """The width that was asked for. `width` is more when the scene does not fit."""
     lanes: tuple[Lane, ...] = ()

@@ -6,14 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from .ranks import BOX_GAP, Ranking
-from .shapes import Edge, Shape, Slot
+from .shapes import NodeEdge, PortSlot, Shape
 
 Value = tuple[int, int]
 """A node's index and the index of one of its outputs."""
 
 _LANE_WEIGHT, SPINE_WEIGHT, _SIDE_WEIGHT, _END_WEIGHT = 12, 5, 2, 1
 """Along a lane, along a main chain, between other boxes, and between a box and a lane."""
-_LANE_SLOT = Slot(0, "", (), 1, 0, 0, 0)
+_LANE_SLOT = PortSlot(0, "", (), 1, 0, 0, 0)
 _LANE = Shape(1, 0, (_LANE_SLOT,), (_LANE_SLOT,))
 
 
@@ -38,9 +38,9 @@ class Link:
     """A value's way from one row to the next. `weight` is how much it wants to be straight."""
 
     upper: Item
-    out: Slot
+    out: PortSlot
     lower: Item
-    into: Slot
+    into: PortSlot
     weight: int
     start: int = 0
     end: int = 0
@@ -67,7 +67,7 @@ class Layers:
     """`paths` holds each wire's links. A value has one lane, which its users share."""
 
     rows: Rows
-    paths: dict[Edge, list[Link]]
+    paths: dict[NodeEdge, list[Link]]
     lanes: dict[Value, list[Item]]
 
 
@@ -79,7 +79,7 @@ def build_layers(ranking: Ranking) -> Layers:
     boxes = {item.node: item for row in rows for item in row}
     spine = _spine(ranking)
     lanes: dict[Value, list[Link]] = defaultdict(list)
-    paths: dict[Edge, list[Link]] = {}
+    paths: dict[NodeEdge, list[Link]] = {}
     for edge in ranking.wires:
         source, target = boxes[edge.source], boxes[edge.target]
         out = next(slot for slot in source.shape.bottom if slot.index == edge.output)
@@ -99,14 +99,14 @@ def build_layers(ranking: Ranking) -> Layers:
     return Layers(rows, paths, {at: [link.lower for link in lane] for at, lane in lanes.items()})
 
 
-def _link(upper: Item, out: Slot, lower: Item, into: Slot, weight: int) -> Link:
+def _link(upper: Item, out: PortSlot, lower: Item, into: PortSlot, weight: int) -> Link:
     link = Link(upper, out, lower, into, weight)
     upper.downs.append(link)
     lower.ups.append(link)
     return link
 
 
-def _spine(ranking: Ranking) -> set[Edge]:
+def _spine(ranking: Ranking) -> set[NodeEdge]:
     """At most one wire into and one out of each node, along the longest paths."""
     heights = [0] * len(ranking.depths)
     for edge in reversed(ranking.wires):

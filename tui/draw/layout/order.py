@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from .dot import node_columns
 from .layers import Item, Link, Rows, number
-from .shapes import Slot
+from .shapes import PortSlot
 
 _POINTS = 9
 """Points to a cell."""
@@ -102,7 +102,7 @@ def _dot_source(rows: Rows, names: dict[Item, str], continues: bool) -> str:
     return str(graph.source)
 
 
-def _wired(slots: tuple[Slot, ...]) -> list[Slot]:
+def _wired(slots: tuple[PortSlot, ...]) -> list[PortSlot]:
     """The ports that dot needs to know: those whose order can make wires cross."""
     wired = [slot for slot in slots if not slot.label]
     return wired if 1 < len(wired) <= 32 else []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .geometry import Port
 from .layers import Item, Link
 from .packing import Wish, pack
-from .shapes import Slot
+from .shapes import PortSlot
 
 _FIRM, _LOOSE, _LABEL = 64, 3, 1
 
@@ -37,7 +37,7 @@ def slide_inputs(item: Item) -> tuple[Port, ...]:
     return _ports(slots, xs)
 
 
-def _towards(item: Item, slot: Slot, column: int) -> int:
+def _towards(item: Item, slot: PortSlot, column: int) -> int:
     """Where a bent wire meets a border: on the side that it comes from, if it has company."""
     if len(item.ups) < 2:
         return item.x + slot.home
@@ -45,7 +45,7 @@ def _towards(item: Item, slot: Slot, column: int) -> int:
     return item.x + (slot.home + 3 * nearest + 2) // 4
 
 
-def _output_wish(item: Item, slot: Slot, links: list[Link]) -> Wish:
+def _output_wish(item: Item, slot: PortSlot, links: list[Link]) -> Wish:
     home = item.x + slot.home
     for link in sorted(links, key=lambda link: -link.weight):
         left = link.lower.x
@@ -56,14 +56,14 @@ def _output_wish(item: Item, slot: Slot, links: list[Link]) -> Wish:
     return home, _LOOSE if links else _LABEL
 
 
-def _slide(item: Item, slots: tuple[Slot, ...], wishes: list[Wish]) -> list[int]:
+def _slide(item: Item, slots: tuple[PortSlot, ...], wishes: list[Wish]) -> list[int]:
     if not slots:
         return []
     slack = slots[0].high - slots[0].low
     return pack([[wish] for wish in wishes], [slot.low for slot in slots], item.x, item.x + slack)
 
 
-def _ports(slots: tuple[Slot, ...], xs: list[int]) -> tuple[Port, ...]:
+def _ports(slots: tuple[PortSlot, ...], xs: list[int]) -> tuple[Port, ...]:
     return tuple(
         Port(slot.index, x, slot.label, slot.targets) for slot, x in zip(slots, xs, strict=True)
     )

@@ -9,7 +9,7 @@ from itertools import groupby, zip_longest
 
 from irstep.tui.draw.scene.model import Feed, Group, Scene
 
-from .shapes import Edge, Shape, shape_of
+from .shapes import NodeEdge, Shape, shape_of
 
 BOX_GAP = 2
 LANE_ROOM = 2
@@ -32,7 +32,7 @@ class Ranking:
     rows: list[list[int]]
     nestings: list[Nesting]
     shapes: list[Shape]
-    wires: list[Edge]
+    wires: list[NodeEdge]
     depths: list[int]
     """The longest path to each node."""
 
@@ -70,10 +70,10 @@ def room_inside(nesting: Nesting, width: int) -> int:
     return max(width - 2 * FRAME_ROOM * len(nesting), min(width, 24))
 
 
-def _edges(scene: Scene) -> list[Edge]:
+def _edges(scene: Scene) -> list[NodeEdge]:
     index = {node.key: number for number, node in enumerate(scene.nodes)}
     return [
-        Edge(index[operand.source], operand.output, target, place)
+        NodeEdge(index[operand.source], operand.output, target, place)
         for target, node in enumerate(scene.nodes)
         for place, operand in enumerate(node.inputs)
         if operand.feed is Feed.WIRE and operand.source is not None and operand.source in index
@@ -111,7 +111,7 @@ def _runs(nestings: list[Nesting], producers: list[list[int]]) -> list[list[int]
 
 
 def _shapes(
-    scene: Scene, nodes: set[int], edges: list[Edge], wires: list[Edge], rooms: list[int]
+    scene: Scene, nodes: set[int], edges: list[NodeEdge], wires: list[NodeEdge], rooms: list[int]
 ) -> dict[int, Shape]:
     wired: dict[int, set[int]] = defaultdict(set)
     feeding: dict[int, set[int]] = defaultdict(set)
@@ -137,7 +137,7 @@ class _Cone:
     widths: list[int]
 
 
-def _cones(wires: list[Edge], shapes: dict[int, Shape]) -> list[_Cone]:
+def _cones(wires: list[NodeEdge], shapes: dict[int, Shape]) -> list[_Cone]:
     cones = [_Cone(1, [shapes[node].width + BOX_GAP]) for node in range(len(shapes))]
     owned: set[int] = set()
     for edge in wires:
@@ -184,14 +184,14 @@ def _fill_rows(
     runs: list[list[int]],
     producers: list[list[int]],
     depths: list[int],
-    wires: list[Edge],
+    wires: list[NodeEdge],
     shapes: dict[int, Shape],
     rooms: list[int],
 ) -> list[list[int]]:
     """Fill rows from the bottom with the nodes whose users are all placed."""
     waiting = Counter(producer for sources in producers for producer in sources)
     unused = [not waiting[node] for node in range(len(producers))]
-    feeds: dict[int, list[Edge]] = defaultdict(list)
+    feeds: dict[int, list[NodeEdge]] = defaultdict(list)
     for edge in wires:
         feeds[edge.target].append(edge)
     cones = _cones(wires, shapes)

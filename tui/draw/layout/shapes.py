@@ -14,7 +14,7 @@ INSET = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Edge:
+class NodeEdge:
     """An input fed by another node of the scene. Both ends are indexes into `Scene.nodes`."""
 
     source: int
@@ -24,7 +24,7 @@ class Edge:
 
 
 @dataclass(frozen=True, slots=True)
-class Slot:
+class PortSlot:
     """A port before it has a place. It can slide from `low` to `high`, counted from the box's
     left side, and rests at `home`."""
 
@@ -41,8 +41,8 @@ class Slot:
 class Shape:
     width: int
     height: int
-    top: tuple[Slot, ...]
-    bottom: tuple[Slot, ...]
+    top: tuple[PortSlot, ...]
+    bottom: tuple[PortSlot, ...]
 
 
 _Entry = tuple[int, str, tuple[int, ...]]
@@ -91,12 +91,12 @@ def _shortened(entries: list[_Entry], room: int) -> list[_Entry]:
     return entries
 
 
-def _slots(entries: Sequence[_Entry], width: int) -> tuple[Slot, ...]:
+def _slots(entries: Sequence[_Entry], width: int) -> tuple[PortSlot, ...]:
     slack = width - 2 * INSET - _length(entries)
     slots, low = [], INSET
     for place, (index, label, targets) in enumerate(entries):
         size = cell_width(label) or 1
         home = low + (slack + 1) * (place + 1) // (len(entries) + 1)
-        slots.append(Slot(index, label, targets, size, low, low + slack, home))
+        slots.append(PortSlot(index, label, targets, size, low, low + slack, home))
         low += size + 1
     return tuple(slots)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from irstep.tui.draw.scene.model import Input, Mark, Node, View
 
-from .geometry import Box, Frame, Layout, Port, Wire
+from .geometry import Box, GroupFrame, Layout, Port, Wire
 
 
 class Showing:
@@ -27,7 +27,7 @@ class Showing:
                 source, user = self.nodes[wire.input.source], self.nodes[wire.target]
                 yield wire, edge_mark(wire.input, source, user)
 
-    def frames(self) -> list[Frame]:
+    def frames(self) -> list[GroupFrame]:
         """The frames that have a shown box in them."""
         if not self.hidden:
             return list(self.layout.frames)

@@ -7,21 +7,21 @@ from itertools import accumulate, pairwise
 
 from irstep.ir.core import Block, Op, Value, captured_values
 
-from .folding import Folding, Item, Look, Scope, enclosing_scopes, scope_path
+from .folding import Folding, Item, Look, NameScope, enclosing_scopes, scope_path
 
 SHORTEST, LONGEST = 40, 80
 
 
-def folded_scopes(function: Op, look: Look) -> dict[Op, Scope]:
+def folded_scopes(function: Op, look: Look) -> dict[Op, NameScope]:
     """Each op that lies in a folded scope, with the outermost such scope in its block."""
-    found: dict[Op, Scope] = {}
-    scopes: dict[tuple[str, Block | None], Scope] = {}
+    found: dict[Op, NameScope] = {}
+    scopes: dict[tuple[str, Block | None], NameScope] = {}
     plain = Folding(look)
     for op in function.walk() if look.scopes else ():
         prefixes = enclosing_scopes(scope_path(op))
         name = next((prefix for prefix in prefixes if prefix in look.scopes), None)
         if name is not None and op is not function and op.results and not plain.is_folded(op):
-            scope = found[op] = scopes.setdefault((name, op.block), Scope(name))
+            scope = found[op] = scopes.setdefault((name, op.block), NameScope(name))
             scope.members.append(op)
     return found
 
@@ -63,7 +63,7 @@ def _order_block(block: Block, folding: Folding, order: list[Item]) -> None:
     def needs(item: Item) -> Iterator[Item]:
         if isinstance(item, Value):
             return
-        members = item.members if isinstance(item, Scope) else clusters.get(item, (item,))
+        members = item.members if isinstance(item, NameScope) else clusters.get(item, (item,))
         for op in members:
             values = captured_values(op) if op.regions else op.operands
             # The operand with the longest history first, so that the others stay beside their user.

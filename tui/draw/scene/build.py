@@ -14,9 +14,9 @@ from irstep.ir.syntax.printer import Printer
 from irstep.ir.traits import Trait
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
-from .folding import Edge, Folding, Item, Scope, blocks_around, is_control, key_of, wrapped_op
+from .folding import Edge, Folding, Item, NameScope, blocks_around, is_control, key_of, wrapped_op
 from .labels import detail_and_lines, figure, fit, op_title, shape_label, short_name, value_label
-from .model import Feed, Group, Input, Kind, Mark, Node, Output, Scene
+from .model import Feed, Group, Input, Mark, Node, NodeKind, Output, Scene
 
 _MOST_INPUTS = 10
 _MOST_STUBS = 4
@@ -64,7 +64,7 @@ class Scenery:
         self.tooltips = tooltips
         self.items: dict[int, Item] = {}
         self.marks: dict[Item, Mark] = {}
-        self._outputs: dict[Scope, list[Value]] = {}
+        self._outputs: dict[NameScope, list[Value]] = {}
         self._cluster_keys: dict[str, int] = {}
 
     def scene(self, items: Sequence[Item]) -> Scene:
@@ -89,7 +89,7 @@ class Scenery:
             seen = new or before[item]
             mark = self.marks.get(item, Mark.NONE)
             inputs = self._inputs(old, seen, present)
-            if seen.node.kind is Kind.PLACEHOLDER and mark is not Mark.REMOVED and inputs:
+            if seen.node.kind is NodeKind.PLACEHOLDER and mark is not Mark.REMOVED and inputs:
                 # Wires from every forward op to its placeholder would hide the backward graph.
                 inputs = (_as_stub(inputs[0]), *inputs[1:])
             outputs = self._output_stubs(seen, present)
@@ -103,7 +103,7 @@ class Scenery:
         return key
 
     def _values(self, item: Item) -> list[Value]:
-        if not isinstance(item, Scope):
+        if not isinstance(item, NameScope):
             return self.folding.outputs(item)
         if item not in self._outputs:
             self._outputs[item] = self.folding.outputs(item)
@@ -157,26 +157,28 @@ class Scenery:
         key, zoom = self._key(item), self.folding.look.zoom
         if isinstance(item, Value):
             detail = fit(shape_label(item.type)) if zoom else ""
-            return Node(key, fit(item.name), detail, kind=Kind.ARGUMENT)
-        ops = item.members if isinstance(item, Scope) else list(item.walk())
+            return Node(key, fit(item.name), detail, kind=NodeKind.ARGUMENT)
+        ops = item.members if isinstance(item, NameScope) else list(item.walk())
         heat = self.heat.of(ops) if self.heat else None
         mark = f"{ASSUMED} " if self.heat and self.heat.is_assumed(ops) else ""
-        if isinstance(item, Scope):
+        if isinstance(item, NameScope):
             title, detail = (
                 fit(mark + item.name.rpartition("/")[2]),
                 f"{len(ops)} op{'s' * (len(ops) > 1)}",
             )
-            return Node(key, title, detail, kind=Kind.SCOPE, heat=heat, tooltip=fit(item.name, 200))
+            return Node(
+                key, title, detail, kind=NodeKind.SCOPE, heat=heat, tooltip=fit(item.name, 200)
+            )
         title = op_title(item)
         if self.folding.is_collapsed(item) and (inner := wrapped_op(item)) is not None:
             is_island = item.name == "tf_executor.island"
             title = op_title(inner) if is_island else f"{title} {inner.name.partition('.')[2]}"
         kind = (
-            Kind.OPAQUE
+            NodeKind.OPAQUE
             if item.opaque
-            else Kind.PLACEHOLDER
+            else NodeKind.PLACEHOLDER
             if item.name == PLACEHOLDER
-            else Kind.OP
+            else NodeKind.OP
         )
         tooltip = fit(_PRINTER.summary(item), 400) if self.tooltips else ""
         detail, lines = detail_and_lines(item, zoom)

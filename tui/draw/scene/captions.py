@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from .glyphs import cell_width, cut
-from .model import Input, Kind, Mark, Node
+from .model import Input, Mark, Node, NodeKind
 
-KIND_SIGNS = {Kind.OPAQUE: "?", Kind.SCOPE: "▸", Kind.PLACEHOLDER: "◌"}
+KIND_SIGNS = {NodeKind.OPAQUE: "?", NodeKind.SCOPE: "▸", NodeKind.PLACEHOLDER: "◌"}
 HEAT_SIGNS = "▁▂▃▄▅▆▇█"
 _HEAT_ROOM = 2
 

@@ -24,14 +24,14 @@ class Look:
 
 
 @dataclass(eq=False)
-class Scope:
+class NameScope:
     """The ops of one folded name scope, all in one block."""
 
     name: str
     members: list[Op] = field(default_factory=list)
 
 
-Item = Op | Value | Scope
+Item = Op | Value | NameScope
 """What a box stands for: an op, a block's argument, or a folded scope."""
 
 
@@ -82,7 +82,10 @@ class Folding:
     """`unfolded` ops get a box whatever the look. `scopes` gives a member's folded scope."""
 
     def __init__(
-        self, look: Look, unfolded: Collection[Op] = (), scopes: Mapping[Op, Scope] | None = None
+        self,
+        look: Look,
+        unfolded: Collection[Op] = (),
+        scopes: Mapping[Op, NameScope] | None = None,
     ) -> None:
         self.look = look
         self.unfolded = set(unfolded)
@@ -98,7 +101,7 @@ class Folding:
         """Whether `op` and the one op within it share a box."""
         return self.look.fold and op not in self._opened and wrapped_op(op) is not None
 
-    def item_of(self, op: Op) -> Op | Scope:
+    def item_of(self, op: Op) -> Op | NameScope:
         parent = op.parent
         op = parent if parent is not None and self.is_collapsed(parent) else op
         return self.scopes.get(op, op)
@@ -111,7 +114,7 @@ class Folding:
     def edges(self, item: Item) -> list[Edge]:
         if isinstance(item, Value):
             return []
-        if isinstance(item, Scope):
+        if isinstance(item, NameScope):
             used = dict.fromkeys(value for op in item.members for value in captured_values(op))
             edges = [Edge(value, self.source_of(value)) for value in used]
             return [
@@ -131,7 +134,7 @@ class Folding:
         return [Edge(value, self.source_of(value)) for value in values] + ends
 
     def outputs(self, item: Item) -> list[Value]:
-        if isinstance(item, Scope):
+        if isinstance(item, NameScope):
             results = (result for op in item.members for result in op.results)
             return [r for r in results if any(self.item_of(u) is not item for u in r.users)]
         return [item] if isinstance(item, Value) else list(item.results)
@@ -160,7 +163,7 @@ def _draws(user: Op, value: Value) -> bool:
 
 
 def block_of(item: Item) -> Block | None:
-    return item.members[0].block if isinstance(item, Scope) else item.block
+    return item.members[0].block if isinstance(item, NameScope) else item.block
 
 
 def blocks_around(item: Item) -> Iterator[Block]:
@@ -178,5 +181,5 @@ def drawing_order(item: Item) -> tuple[float, ...]:
     if isinstance(item, Value):
         first = item.block.first if item.block else None
         return (*first.place[:-1], float("-inf"), item.index) if first else ()
-    op = item.members[-1] if isinstance(item, Scope) else item
+    op = item.members[-1] if isinstance(item, NameScope) else item
     return (*op.place, float("inf"))

@@ -63,7 +63,7 @@ class Output:
     elsewhere: tuple[int, ...] = ()
 
 
-class Kind(enum.Enum):
+class NodeKind(enum.Enum):
     OP = "op"
     ARGUMENT = "argument"
     SCOPE = "scope"
@@ -89,7 +89,7 @@ class Node:
     inputs: tuple[Input, ...] = ()
     outputs: tuple[Output, ...] = ()
     mark: Mark = Mark.NONE
-    kind: Kind = Kind.OP
+    kind: NodeKind = NodeKind.OP
     group: int | None = None
     heat: float | None = None
     tooltip: str = ""

@@ -6,13 +6,13 @@ import enum
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from irstep.tui.draw.layout.geometry import Box, Frame, Layout, Point, Rect, Wire
+from irstep.tui.draw.layout.geometry import Box, GroupFrame, Layout, Point, Rect, Wire
 from irstep.tui.draw.layout.shapes import INSET
 from irstep.tui.draw.layout.visibility import Showing
 from irstep.tui.draw.scene.captions import first_row
 from irstep.tui.draw.scene.glyphs import cell_width, char_width, cut
 from irstep.tui.draw.scene.glyphs import to_ascii as to_ascii
-from irstep.tui.draw.scene.model import Kind, Mark, View
+from irstep.tui.draw.scene.model import Mark, NodeKind, View
 
 from .strokes import DOWN, HEAVIER, JOINTS, LEFT, LEVEL, RIGHT, UP, UPRIGHT, Stroke, wire_glyph
 
@@ -54,11 +54,13 @@ class Span(NamedTuple):
 
 
 _MARK_INKS: dict[Mark, Ink] = {mark: Ink[mark.name] for mark in Mark if mark is not Mark.NONE}
-_KIND_INKS: dict[Kind, Ink] = {kind: Ink[kind.name] for kind in Kind if kind is not Kind.OP}
+_KIND_INKS: dict[NodeKind, Ink] = {
+    kind: Ink[kind.name] for kind in NodeKind if kind is not NodeKind.OP
+}
 _KIND_STROKES = {
-    Kind.ARGUMENT: Stroke.ROUND,
-    Kind.SCOPE: Stroke.DOUBLE,
-    Kind.PLACEHOLDER: Stroke.DOTTED,
+    NodeKind.ARGUMENT: Stroke.ROUND,
+    NodeKind.SCOPE: Stroke.DOUBLE,
+    NodeKind.PLACEHOLDER: Stroke.DOTTED,
 }
 _WIRE_INKS = (Ink.REMOVED, Ink.CONTROL_WIRE, Ink.ADDED, Ink.WIRE, Ink.LIT_WIRE)
 """Where wires of one value share a cell, the later ink wins."""
@@ -124,7 +126,7 @@ class _Canvas:
             for x in (rect.x, rect.x + rect.width - 1):
                 self.chars[y][x], self.pens[y][x] = upright, pen
 
-    def frame(self, frame: Frame) -> None:
+    def frame(self, frame: GroupFrame) -> None:
         self.outline(frame.rect, Stroke.ROUND, Ink.FRAME)
         if frame.label:
             self.write(frame.label_x - 1, frame.rect.y, f" {frame.label} ", (Ink.FRAME_LABEL, None))
@@ -187,7 +189,7 @@ class _Canvas:
         (x, y), end = wire.points[0], wire.points[-1]
         del cells[x, y], cells[end]
         heavy = (LEVEL if self.selected == operand.source else 0) | (DOWN if lit else 0)
-        if self.showing.nodes[operand.source].kind is Kind.SCOPE and not heavy & LEVEL:
+        if self.showing.nodes[operand.source].kind is NodeKind.SCOPE and not heavy & LEVEL:
             self.chars[y][x] = "╤"
         elif lit or self.chars[y][x] != JOINTS[LEVEL | DOWN, DOWN]:
             self.chars[y][x] = JOINTS[LEVEL | DOWN, heavy]

@@ -11,10 +11,10 @@ from irstep.tui.draw.scene.glyphs import cell_width, legible
 from irstep.tui.draw.scene.model import Scene, View
 from irstep.tui.draw.scene.stitch import sheets
 
-from .figure import ADVANCE, Figure, Font, Layer, Line, Paint, Part, Text
 from .legend import Entry, entries
 from .palette import FAINT, INK, RULE
-from .picture import Picture
+from .pictures import Picture
+from .primitives import ADVANCE, Figure, Font, Overlay, Paint, Polyline, ShapeGroup, Text
 from .vectors import Vectors
 
 LayOut = Callable[[Scene, int], Layout]
@@ -47,22 +47,24 @@ class Composition:
         wanted.append(sum(width + 18 for width, _ in legend))
         least = [_LEAST_WIDTH, *(width for width, _, _ in self.sheets), *(w for w, _ in legend)]
         width = round(max(*least, min(_HEADING_WIDTH, max(wanted))))
-        layers: list[Layer] = []
+        layers: list[Overlay] = []
         y = _add_heading(layers, lines, width, _MARGIN - 8)
         y = _add_legend(layers, legend, width, y)
         if layers:
-            rule = Line(((0, 0), (width, 0)), Paint(None, RULE))
-            layers.append(Layer((_MARGIN, y + 14), (Part((rule,), "heading"),)))
+            rule = Polyline(((0, 0), (width, 0)), Paint(None, RULE))
+            layers.append(Overlay((_MARGIN, y + 14), (ShapeGroup((rule,), "heading"),)))
             y += 14
         y += _MARGIN + 4
         for sheet_width, height, parts in self.sheets:
-            layers.append(Layer((_MARGIN + (width - sheet_width) // 2, y), parts))
+            layers.append(Overlay((_MARGIN + (width - sheet_width) // 2, y), parts))
             y += height + _SHEET_GAP
         height = y - _SHEET_GAP * bool(self.sheets) + _MARGIN + 4
         return Figure(width + 2 * _MARGIN, height, tuple(layers), picture.title)
 
 
-def _add_heading(layers: list[Layer], lines: Iterable[tuple[str, Font]], width: int, y: int) -> int:
+def _add_heading(
+    layers: list[Overlay], lines: Iterable[tuple[str, Font]], width: int, y: int
+) -> int:
     texts = []
     for text, font in lines:
         # textwrap counts characters, and a wide one takes two cells.
@@ -71,15 +73,15 @@ def _add_heading(layers: list[Layer], lines: Iterable[tuple[str, Font]], width: 
             y += round(font.size * 1.6)
             texts.append(Text(0, y, ((line, font),)))
     if texts:
-        layers.append(Layer((_MARGIN, 0), (Part(tuple(texts), "heading"),)))
+        layers.append(Overlay((_MARGIN, 0), (ShapeGroup(tuple(texts), "heading"),)))
     return y
 
 
-def _add_legend(layers: list[Layer], legend: Iterable[Entry], width: int, y: int) -> int:
+def _add_legend(layers: list[Overlay], legend: Iterable[Entry], width: int, y: int) -> int:
     x: float = width
     for size, part in legend:
         if x + size > width:
             x, y = 0, y + 28
-        layers.append(Layer((_MARGIN + x, y - 6), (part,)))
+        layers.append(Overlay((_MARGIN + x, y - 6), (part,)))
         x += size + 18
     return y

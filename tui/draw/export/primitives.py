@@ -41,7 +41,7 @@ class Panel:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class Polyline:
     """Level and upright stretches, joined by round bends."""
 
     points: tuple[Spot, ...]
@@ -64,11 +64,11 @@ class Text:
     centred: bool = False
 
 
-Drawn = Panel | Line | Polygon | Text
+Drawn = Panel | Polyline | Polygon | Text
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class ShapeGroup:
     """Shapes that belong together. `link` names the `anchor` of another part."""
 
     shapes: tuple[Drawn, ...]
@@ -80,18 +80,18 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Layer:
+class Overlay:
     """Parts whose coordinates count from `origin`, bottom part first."""
 
     origin: Spot
-    parts: tuple[Part, ...]
+    parts: tuple[ShapeGroup, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Figure:
     width: int
     height: int
-    layers: tuple[Layer, ...]
+    layers: tuple[Overlay, ...]
     title: str = ""
 
 
