@@ -122,9 +122,9 @@ def _by_rules(
     if parts is not None:
         seeds, small_plan = [parts.forward], replace(plan, rules=(), lower=False, wrt=None)
     else:
-        lowering = ("lower-gradients",) * plan.lower
+        lowering = ("lower-gradients",) if plan.lower else ()
         small_plan = replace(plan, rules=lowering + plan.rules, grad=False, lower=False, wrt=None)
-    small_plan = replace(small_plan, function=None, disabled=plan.disabled * (not plan.grad))
+    small_plan = replace(small_plan, function=None, disabled=() if plan.grad else plan.disabled)
 
     def shows(ops: Sequence[Op], with_inputs: bool) -> Reduced | None:
         text = _text_of(ops, timeline.module)

@@ -157,7 +157,7 @@ def _expectation(words: list[str], timeline: Timeline, step: Step) -> tuple[str,
     if reason is Reason.LIMIT:
         words = [*words, f"--max-steps {_MOST_STEPS}"]
     fails = reason is not Reason.FIXPOINT or any(other.fault for other in timeline.steps)
-    command = " ".join(filter(None, ["not" * fails, *words, "-o -"]))
+    command = " ".join(filter(None, ["not" if fails else "", *words, "-o -"]))
     if step.fault is not None:
         return f"{command} 2>&1 | FileCheck %s", [f"// CHECK: {_ROLLED_BACK}"]
     module = timeline.module

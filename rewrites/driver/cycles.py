@@ -9,6 +9,7 @@ from irstep.ir.core import Op, Value, defined_values
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_attr
+from irstep.ir.errors import counted
 from irstep.ir.traits import Trait
 from irstep.rewrites.history.step import Step
 
@@ -109,7 +110,7 @@ def _growth_words(rules: list[str], growth: int) -> str:
         if growth % count == 0 and rules[: len(rules) // count] * count == rules
     )
     each, loop = growth // rounds, _arrows(rules[: len(rules) // rounds])
-    return f"the graph grows by {each} op{'s' * (each > 1)} in each round of this loop: {loop}"
+    return f"the graph grows by {counted(each, 'op')} in each round of this loop: {loop}"
 
 
 def _arrows(rules: list[str]) -> str:

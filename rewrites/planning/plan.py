@@ -52,7 +52,7 @@ class Plan:
             check_request(module.function(self.function), self.wrt)
             stages.append(gradient_stage(self.function, self.wrt, self.gradients, self.disabled))
             names.update(map(rule_name, (*self.gradients, *CALLERS)))
-        for spec in ("lower-gradients",) * self.lower + self.rules:
+        for spec in ("lower-gradients", *self.rules) if self.lower else self.rules:
             stages += self.stages(spec, names)
         for name in self.disabled:
             if name not in names:

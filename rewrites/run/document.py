@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, counted
 from irstep.ir.module import Module
 from irstep.rewrites.readers.part import Part
 from irstep.rewrites.readers.registry import Input, read
@@ -26,7 +26,7 @@ class Document:
         if part is None:
             return list(range(1, len(self.parts) + 1))
         if not 1 <= part <= len(self.parts):
-            count = f"{len(self.parts)} part{'s' * (len(self.parts) > 1)}"
+            count = counted(len(self.parts), "part")
             raise IrstepError(f"--part {part}: {self.name} has {count}, counted from 1")
         return [part]
 
@@ -40,7 +40,8 @@ class Document:
             try:
                 module = self.parts[number - 1].load()
             except IrstepError as error:
-                errors += [error] * self.parts[number - 1].may_define(function)
+                if self.parts[number - 1].may_define(function):
+                    errors.append(error)
                 continue
             if has_function(module, function) if function else module.op.body.first:
                 found.append((number, module))
@@ -50,7 +51,9 @@ class Document:
             raise errors[0]
         if not found:
             raise IrstepError(f"no part of {self.name} has a function {function or 'at all'}")
-        listed = ", ".join(str(number) for number, _ in found[:12]) + ", …" * (len(found) > 12)
+        listed = ", ".join(str(number) for number, _ in found[:12])
+        if len(found) > 12:
+            listed += ", …"
         has = f"has {function} in the parts {listed}" if function else f"has {len(numbers)} parts"
         raise IrstepError(f"{self.name} {has}: choose one with --part")
 

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from irstep.ir.cost.ledger import leading_model
-from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import Inputs, load_npz
 from irstep.ir.module import Module
 from irstep.rewrites.check.checker import Checker
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.debug.breakpoints import Breakpoint
 from irstep.rewrites.history.branch import Branch
-from irstep.rewrites.history.timeline import DEFAULT_MAX_STEPS, Timeline
+from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.planning.plan import Plan
 from irstep.rewrites.readers.part import Part
 from irstep.rewrites.saved.run import SavedRun, Setting, save_run
 
 from .document import Document, open_document
+from .flags import flag_words
 
 _NEUTRAL_DIALECTS = ("builtin", "func", "arith", "grad")
 
@@ -89,32 +89,8 @@ class Request:
 
     def command_line(self, command: str = "") -> str:
         """The command that asks for this again."""
-        plan = self.plan
-        repeated: dict[str, Sequence[object]] = {
-            "--part": [self.part],
-            "--func": [plan.function],
-            "--before-grad": plan.before_grad,
-            "--wrt": [plan.wrt],
-            "--gradients": plan.gradient_files,
-            "--rules": plan.rules,
-            "--disable": plan.disabled,
-            "-I": plan.options.include_dirs,
-            "--library": [plan.options.library],
-            "--assume": [
-                f"{name}={str(value).lower()}" for name, value in plan.options.assumptions
-            ],
-            "--max-steps": [plan.max_steps] * (plan.max_steps != DEFAULT_MAX_STEPS),
-            "--break": self.breakpoints,
-            "--inputs": [self.inputs_file],
-            "--seed": [self.seed or None],
-            "--tolerance": [self.tolerance],
-        }
-        switches = {"--grad": plan.grad, "--lower": plan.lower, "--strict": self.strict}
         words = ["irstep", *command.split(), self.input, *filter(None, [self.after])]
-        words += [flag for flag, is_on in switches.items() if is_on]
-        for flag, values in repeated.items():
-            words += [word for value in values if value is not None for word in (flag, str(value))]
-        return shlex.join(words)
+        return shlex.join([*words, *flag_words(self, Request(self.input))])
 
 
 @dataclass(eq=False)
@@ -180,10 +156,3 @@ class Run:
         )
         function = None if settings.inputs is None else module.function(self.setting.function)
         return Checker(self.timeline, settings, function, None, self.setting.straight_through)
-
-
-def parse_assumption(text: str) -> tuple[str, bool]:
-    name, _, value = text.rpartition("=")
-    if not name or value not in ("true", "false"):
-        raise IrstepError(f"--assume takes HELPER=true or HELPER=false, not '{text}'")
-    return name, value == "true"

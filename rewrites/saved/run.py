@@ -13,7 +13,7 @@ from pathlib import Path
 
 from irstep.ir.collector import collector_paused
 from irstep.ir.edits import redo, undo
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, counted
 from irstep.ir.eval.inputs import Inputs, npz_bytes, read_npz
 from irstep.ir.module import Module
 from irstep.ir.syntax.printer import to_text
@@ -265,7 +265,7 @@ def _read_progress(branch: Branch, row: Record) -> None:
 
 
 def _unfinished(length: int) -> Stop:
-    steps = f"{length:,} step{'s' * (length != 1)}"
+    steps = counted(length, "step")
     return Stop(Reason.END, (f"this run was saved before its end, after {steps}",))
 
 

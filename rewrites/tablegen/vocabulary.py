@@ -134,7 +134,7 @@ def _as_a_whole(native: Native, record: Record) -> Fragment:
     written = record.template[1] if record.template else ()
 
     def run(frame: CallFrame) -> object:
-        given = frame.arguments or [frame.subject] * (frame.subject is not None)
+        given = frame.arguments or ([] if frame.subject is None else [frame.subject])
         return native.bound("", frame.site)(*given, *(each.get() for each in written))
 
     return Fragment(run)

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from irstep.ir.elements import Array
+from irstep.ir.errors import counted
 from irstep.ir.eval.inputs import save_npz
 from irstep.rewrites.check.verdict import Outcome
 
-from .output import counted, note, say
+from .output import note, say
 
 _MOST_ELEMENTS = 256
 

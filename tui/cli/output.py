@@ -55,10 +55,6 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: s
         )
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def write_text(path: str | None, text: str) -> None:
     """To a file; to stdout if there is none, or it is `-`."""
     stdout = _RESULTS.get(sys.stdout)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from irstep.ir.errors import counted
 from irstep.rewrites.check.conclusion import Conclusion
 from irstep.rewrites.check.verdict import Outcome, Verdict, worst_of
 from irstep.rewrites.run.request import Run
 
 from .findings import expected_json, outcome_json, say_outcome, witness_json
-from .output import counted, say
+from .output import say
 
 _SHOWN = 3
 

@@ -51,7 +51,7 @@ def _sources(op: Op, old: int, new: int, dtype: DType) -> Array:
         raise InvalidOpError(f"{op.name} has both align_corners and half_pixel_centers")
     ends = aligned and new > 1
     scale = np.array(old - ends, dtype) / np.array(new - ends, dtype)
-    return np.asarray((np.arange(new, dtype=dtype) + 0.5 * centred) * scale)
+    return np.asarray((np.arange(new, dtype=dtype) + (0.5 if centred else 0.0)) * scale)
 
 
 def nearest_pixels(op: Op, old: int, new: int) -> Array:
@@ -64,7 +64,7 @@ def nearest_pixels(op: Op, old: int, new: int) -> Array:
 def neighbours(op: Op, dtype: DType, old: int, new: int, axis: int) -> tuple[Array, Array, Array]:
     """The old pixels on both sides of each new one, and the weight of the second."""
     sources = _sources(op, old, new, dtype)
-    sources = sources - 0.5 * bool_attr(op, "half_pixel_centers", False)
+    sources = sources - (0.5 if bool_attr(op, "half_pixel_centers", False) else 0.0)
     low, high = (np.clip(f(sources), 0, old - 1).astype(np.intp) for f in (np.floor, np.ceil))
     return low, high, (sources - np.floor(sources)).reshape(new, *[1] * (3 - axis))
 

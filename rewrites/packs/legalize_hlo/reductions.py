@@ -115,7 +115,7 @@ for tf_name, hlo_name in (("Cumsum", "add"), ("Cumprod", "multiply")):
         taps = [size if n == along else 1 for n, size in enumerate(shape)]
         y = reduce_window(name, for_sums(reverse(x, flipped)), taps, [(n - 1, 0) for n in taps])
         if bool_attr(op, "exclusive", False):
-            shift = [step * (n == along) for n in range(len(shape)) for step in (1, -1)]
+            shift = [step if n == along else 0 for n in range(len(shape)) for step in (1, -1)]
             y = pad(y, shift, neutral(name, y.type.element))
         return reverse(convert(y, x.type.element), flipped)
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from irstep.ir.core import Op
 from irstep.ir.cost.ledger import MODELS
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, counted
 from irstep.ir.files import suffix_of
 from irstep.rewrites.history.step import Reason
 from irstep.rewrites.run.request import Run
 from irstep.tui.cli.flags import single_run
-from irstep.tui.cli.output import counted, note
+from irstep.tui.cli.output import note
 from irstep.tui.draw.export.files import FORMATS, export, export_steps
 from irstep.tui.draw.export.pictures import file_name, function_picture, step_picture, step_pictures
 from irstep.tui.draw.scene.folding import Look

@@ -8,11 +8,11 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, counted
 from irstep.ir.eval.inputs import Inputs, save_npz
 from irstep.rewrites.check.reduce import reduce
 from irstep.tui.cli.flags import single_run
-from irstep.tui.cli.output import counted, note, say, say_json, write_text
+from irstep.tui.cli.output import note, say, say_json, write_text
 
 
 def main(arguments: Namespace) -> int:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from irstep.ir.errors import counted
 from irstep.rewrites.planning.rule_sets import PIPELINES, load_rules, pack_module, pack_names
 from irstep.rewrites.rules.rule import formula_of
-from irstep.tui.cli.flags import rule_options
+from irstep.tui.cli.flags import request_of
 from irstep.tui.cli.output import say, say_json
 
 
 def main(arguments: Namespace) -> int:
-    options = rule_options(arguments)
+    options = request_of(arguments).plan.options
     sets = {spec: load_rules(spec, options) for spec in arguments.sets or pack_names()}
     if arguments.json:
         rules = [
@@ -34,7 +35,7 @@ def main(arguments: Namespace) -> int:
     for spec, found in sets.items():
         lacking = sum(bool(rule.missing) for rule in found)
         about = f": {formula_of(pack_module(spec))}" if spec in pack_names() else ""
-        count = f"{len(found)} rule{'s' * (len(found) != 1)}"
+        count = counted(len(found), "rule")
         say(f"{spec} ({count}{f', {lacking} not runnable' if lacking else ''}){about}")
         for rule in found:
             say(f"  {rule.name:<32}  {rule.formula or rule.pattern}")

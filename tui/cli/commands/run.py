@@ -5,72 +5,25 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections import Counter
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-from irstep.ir.core import Op
 from irstep.ir.cost.models import MODELS, CostChange, summed
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, counted
 from irstep.ir.eval.inputs import load_npz
-from irstep.ir.verifier import check_types
-from irstep.rewrites.check.checker import Checker
-from irstep.rewrites.check.conclusion import conclude
 from irstep.rewrites.check.verdict import Outcome, Verdict, worst_of
-from irstep.rewrites.debug.why import Attempt, explain
-from irstep.rewrites.history.step import Reason, Step, Stop
+from irstep.rewrites.debug.why import Attempt
 from irstep.rewrites.run.document import open_document
+from irstep.rewrites.run.report import Report, TakenStep
 from irstep.rewrites.run.request import Run
 from irstep.tui.cli.findings import exit_status, outcome_json, save_witness, witness_json
 from irstep.tui.cli.flags import request_of
-from irstep.tui.cli.output import counted, note, say, say_json, say_table, write_text
+from irstep.tui.cli.output import note, say, say_json, say_table, write_text
 from irstep.tui.cli.parts import EachPart
 from irstep.tui.cli.verdicts import VerdictSummary
 
 from .print import file_text
 
-_BAD_ENDS = (Reason.CYCLE, Reason.LIMIT, Reason.INCOMPLETE)
 _LISTED = 10
-
-
-@dataclass(frozen=True)
-class Record:
-    part: int
-    number: int
-    stage: str
-    step: Step
-    costs: CostChange
-    outcome: Outcome | None
-    breaks: tuple[str, ...]
-    flaws: tuple[str, ...]
-    """For a step that was rolled back, what was already wrong with the ops that it matched."""
-
-    @property
-    def function(self) -> str | None:
-        return self.step.function.symbol if self.step.function else None
-
-    def json(self) -> dict[str, object]:
-        step, (old, new) = self.step, self.costs
-        data: dict[str, object] = {
-            "step": self.number,
-            "part": self.part,
-            "stage": self.stage,
-            "rule": step.cause.rule,
-            "formula": step.cause.formula,
-            "source": step.cause.origin and str(step.cause.origin),
-            "function": self.function,
-            "added": [op.name for op in step.change.added],
-            "removed": [op.name for op in step.change.removed],
-            "changed": [op.name for op in step.change.modified],
-            "cost": {model: [old.of(model), new.of(model)] for model in MODELS},
-            "assumed": [model for model in MODELS if self.costs.is_assumed(model)],
-        }
-        if step.fault is not None:
-            data |= {"rolled_back": True, "error": step.fault.message, "flaws": self.flaws}
-        if self.outcome is not None:
-            data |= outcome_json(self.outcome)
-            if self.outcome.verdict is Verdict.DIFFERS:
-                data["witness"] = witness_json(self.outcome)
-        return data | ({"break": list(self.breaks)} if self.breaks else {})
 
 
 def main(arguments: Namespace) -> int:
@@ -79,11 +32,10 @@ def main(arguments: Namespace) -> int:
     parts = EachPart(document, request.part, request.plan.function)
     one = request.plan.grad or request.inputs_file or arguments.save or arguments.expect
     chosen = [document.choose(request.part, request.plan.function)] if one else parts
-    runs, records, stops = [], list[Record](), []
     asks = (arguments.check, request.strict, arguments.witness, arguments.expect)
-    check, conclusions = any(asks) or request.tolerance is not None, []
-    expected = load_npz(arguments.expect) if arguments.expect else None
+    check = any(asks) or request.tolerance is not None
     check = check or any(point.kind == "verdict" for point in request.breakpoints)
+    report = Report(check, load_npz(arguments.expect) if arguments.expect else None)
     if request.inputs is not None and not check and not arguments.save:
         note("--inputs has no effect without --check")
     for number, module in chosen:
@@ -92,52 +44,29 @@ def main(arguments: Namespace) -> int:
             note(line)
         if not quiet and len(document.parts) > 1:
             say(f"part {number}, {run.part.label}")
-        checker = run.checker() if check else None
-        taken = _take_steps(run, number, checker, quiet)
-        if checker is not None:
-            outcomes = [record.outcome for record in taken if record.outcome]
-            conclusions.append(conclude(checker, outcomes, run.setting.function, expected))
-            judged = zip(taken, conclusions[-1].steps, strict=True)
-            taken = [replace(record, outcome=outcome) for record, outcome in judged]
-        records += taken
-        runs.append(run)
-        stops.append(run.timeline.run())
-    if not runs:
+        report.take(run, number, _show_progress if quiet else _say_step)
+    if not report.runs:
         return 2
-    stop = next((stop for stop in stops if stop.reason in _BAD_ENDS), stops[-1])
-    details = [line for each in stops for line in each.details]
-    blocked = [one for run in runs for one in _blocked(run)]
-    failed = [name for run in runs for name in run.setting.failed]
-    cut_off = next(filter(None, (run.setting.cut_off for run in runs)), None)
-    summary = VerdictSummary(runs if check else [], conclusions)
+    blocked = report.blocked()
+    summary = VerdictSummary(report.runs if check else [], report.conclusions)
     if arguments.json:
-        stuck = [{"rule": a.rule.name, "op": op_name(a), "reason": a.reason} for a in blocked]
-        steps = [record.json() for record in records]
-        ending = {
-            "stop": stop.reason.value,
-            "details": details,
-            "failed": failed,
-            "cut_off": cut_off,
-        }
-        say_json({**ending, "steps": steps, "blocked": stuck, **(summary.json() if check else {})})
+        say_json(_report_json(report, blocked) | (summary.json() if check else {}))
     elif not quiet:
-        lines = [*details, *(f"the pass {name} failed" for name in failed)]
-        lines += [f"not judged: the rest, as {cut_off}"] if cut_off and check else []
-        _say_summary(records, Stop(stop.reason, tuple(lines)), blocked)
+        _say_summary(report, blocked)
         summary.say()
-    if quiet and stop.reason in _BAD_ENDS:
-        for line in details[:_LISTED]:
+    if quiet and report.ends_badly:
+        for line in report.stop.details[:_LISTED]:
             note(line)
-    faults = {r.step.fault.message: r.flaws for r in records if r.step.fault}
+    faults = {one.step.fault.message: one.flaws for one in report.steps if one.step.fault}
     for message, flaws in list(faults.items())[:_LISTED]:
         note(f"{message} (the step was rolled back)")
         for flaw in flaws:
             note(f"  invalid before the step: {flaw}")
     findings = [each for each in summary.outcomes if each.verdict.is_finding(request.strict)]
-    _write_files(arguments, runs, findings, complete=not parts.failed)
-    if parts.failed or any(r.step.fault and r.step.fault.raised for r in records):
+    _write_files(arguments, report.runs, findings, complete=not parts.failed)
+    if parts.failed or any(one.step.fault and one.step.fault.raised for one in report.steps):
         return 2
-    if faults or failed or stop.reason in _BAD_ENDS or (blocked and request.strict):
+    if faults or report.failed_passes or report.ends_badly or (blocked and request.strict):
         return 1
     return exit_status(findings, summary.is_judged, request.strict)
 
@@ -146,49 +75,63 @@ def op_name(attempt: Attempt) -> str:
     return attempt.op.result.name.removesuffix("#0") if attempt.op.results else attempt.op.name
 
 
-def ops_in_scope(run: Run) -> list[Op]:
-    """Those that the rules are tried on."""
-    plan, module = run.request.plan, run.timeline.module
-    scope = module.op if plan.grad or plan.function is None else module.function(plan.function)
-    return [op for op in scope.walk() if op is not scope]
+def _report_json(report: Report, blocked: list[Attempt]) -> dict[str, object]:
+    return {
+        "stop": report.stop.reason.value,
+        "details": report.stop.details,
+        "failed": report.failed_passes,
+        "cut_off": report.cut_off,
+        "steps": [_step_json(taken) for taken in report.steps],
+        "blocked": [{"rule": a.rule.name, "op": op_name(a), "reason": a.reason} for a in blocked],
+    }
 
 
-def _take_steps(run: Run, part: int, checker: Checker | None, quiet: bool) -> list[Record]:
-    timeline, breakpoints, model = run.timeline, run.request.breakpoints, run.model
-    records = []
-    while (step := timeline.forward()) is not None:
-        number = timeline.position
-        outcome = checker.check() if checker else None
-        hits = tuple(str(point) for point in breakpoints if point.is_hit(timeline, model, outcome))
-        stage = timeline.stages[timeline.branch.stage_of(number)].name
-        costs = timeline.cost_change(number)
-        records.append(Record(part, number, stage, step, costs, outcome, hits, _flaws(run, step)))
-        if not quiet:
-            _say_step(records[-1], run.present_model)
-        elif sys.stderr.isatty() and number % 50 == 0:
-            print(f"step {number}\r", end="", file=sys.stderr)
-    return records
+def _step_json(taken: TakenStep) -> dict[str, object]:
+    step, (old, new) = taken.step, taken.costs
+    data: dict[str, object] = {
+        "step": taken.number,
+        "part": taken.part,
+        "stage": taken.stage,
+        "rule": step.cause.rule,
+        "formula": step.cause.formula,
+        "source": step.cause.origin and str(step.cause.origin),
+        "function": taken.function,
+        "added": [op.name for op in step.change.added],
+        "removed": [op.name for op in step.change.removed],
+        "changed": [op.name for op in step.change.modified],
+        "cost": {model: [old.of(model), new.of(model)] for model in MODELS},
+        "assumed": [model for model in MODELS if taken.costs.is_assumed(model)],
+    }
+    if step.fault is not None:
+        data |= {"rolled_back": True, "error": step.fault.message, "flaws": taken.flaws}
+    if taken.outcome is not None:
+        data |= outcome_json(taken.outcome)
+        if taken.outcome.verdict is Verdict.DIFFERS:
+            data["witness"] = witness_json(taken.outcome)
+    return data | ({"break": list(taken.breaks)} if taken.breaks else {})
 
 
-def _flaws(run: Run, step: Step) -> tuple[str, ...]:
-    problems = check_types(step.matched) if step.fault else ()
-    found = ((run.timeline.module.line_of(one.op), one.message) for one in problems)
-    return tuple(f"line {line}: {message}" if line else message for line, message in found)
+def _show_progress(taken: TakenStep, run: Run) -> None:
+    if taken.number % 50 == 0 and sys.stderr.isatty():
+        print(f"step {taken.number}\r", end="", file=sys.stderr)
 
 
-def _say_step(record: Record, model: str) -> None:
-    step, costs = record.step, record.costs
+def _say_step(taken: TakenStep, run: Run) -> None:
+    step, costs, model = taken.step, taken.costs, run.present_model
     ops = f"+{len(step.change.added)} -{len(step.change.removed)}"
-    words = [f"{record.number:>5}", f"{step.cause.rule:<28}", f"{ops:>7} ops"]
+    words = [f"{taken.number:>5}", f"{step.cause.rule:<28}", f"{ops:>7} ops"]
     words += [f"{model} " + f"{costs.mark(model)}{costs.of(model):+,}".ljust(12)]
     if step.cause.bound is not None:
-        error = f", {record.outcome.reason}" if record.outcome else ""
+        error = f", {taken.outcome.reason}" if taken.outcome else ""
         words += [f"weights {costs.mark('weights')}{costs.of('weights'):+,} B{error}"]
-    words += [f"{record.outcome.verdict.value:<7}"] if record.outcome else []
-    words += [f"@{record.function}"] * (record.function is not None)
-    words += [step.cause.formula] * (step.share is not None)
-    words += ["rolled back"] * (step.fault is not None) + [f"● {hit}" for hit in record.breaks]
-    say("  ".join(words))
+    words += [f"{taken.outcome.verdict.value:<7}"] if taken.outcome else []
+    if taken.function is not None:
+        words.append(f"@{taken.function}")
+    if step.share is not None:
+        words.append(step.cause.formula)
+    if step.fault is not None:
+        words.append("rolled back")
+    say("  ".join([*words, *(f"● {hit}" for hit in taken.breaks)]))
 
 
 def _cost_cells(changes: list[CostChange]) -> list[str]:
@@ -196,32 +139,30 @@ def _cost_cells(changes: list[CostChange]) -> list[str]:
     return [whole.mark(m) + (f"{whole.of(m):+,}" if whole.of(m) else "0") for m in MODELS]
 
 
-def _say_summary(records: list[Record], stop: Stop, blocked: list[Attempt]) -> None:
-    if records:
-        fired = Counter(record.step.cause.rule for record in records)
+def _say_summary(report: Report, blocked: list[Attempt]) -> None:
+    steps, stop = report.steps, report.stop
+    if steps:
+        fired = Counter(taken.step.cause.rule for taken in steps)
         changes: dict[str, list[CostChange]] = {rule: [] for rule in fired}
-        for record in records:
-            changes[record.step.cause.rule].append(record.costs)
+        for taken in steps:
+            changes[taken.step.cause.rule].append(taken.costs)
         rows = [(rule, n, *_cost_cells(changes[rule])) for rule, n in fired.most_common()]
         say()
         say_table(("rule", "fired", *MODELS), rows)
         say()
-    verdicts = Counter(record.outcome.verdict.value for record in records if record.outcome)
+    verdicts = Counter(taken.outcome.verdict.value for taken in steps if taken.outcome)
     tally = "".join(f", {count} {verdict}" for verdict, count in verdicts.most_common())
-    say(f"{stop.reason.value} after {counted(len(records), 'step')}{tally}")
+    say(f"{stop.reason.value} after {counted(len(steps), 'step')}{tally}")
     for line in stop.details:
         say(f"  {line}")
+    for name in report.failed_passes:
+        say(f"  the pass {name} failed")
+    if report.cut_off and report.check:
+        say(f"  not judged: the rest, as {report.cut_off}")
     for one in blocked[:_LISTED]:
         say(f"  blocked: {one.rule.name} at {op_name(one)}: {one.reason}")
     if len(blocked) > _LISTED:
         say(f"  and {len(blocked) - _LISTED} more blocked matches")
-
-
-def _blocked(run: Run) -> list[Attempt]:
-    """The matches that only an undecided condition held back."""
-    rules = [rule for stage in run.timeline.stages for rule in stage.rules if rule.conditions]
-    found = explain(ops_in_scope(run), list(dict.fromkeys(rules))) if rules else []
-    return [one for one in found if one.blocked]
 
 
 def _write_files(

@@ -9,12 +9,13 @@ from irstep.ir.core import Op, gives_value
 from irstep.ir.errors import IrstepError, suggestion
 from irstep.rewrites.debug.why import Attempt, explain, taken_away
 from irstep.rewrites.run.document import open_document
+from irstep.rewrites.run.report import ops_in_scope
 from irstep.rewrites.run.request import Run
 from irstep.tui.cli.flags import request_of
 from irstep.tui.cli.output import note, say, say_json
 from irstep.tui.cli.parts import EachPart
 
-from .run import op_name, ops_in_scope
+from .run import op_name
 
 _LISTED = 12
 _SIGNS = {True: "✓", False: "✗", None: "?"}
@@ -69,7 +70,7 @@ def _say_no_root(runs: list[Run], only: str | None, seen: list[Op], value: str |
     roots = sorted({n for rule in rules if only in (None, rule.name) for n in rule.pattern.names})
     say(f"no rule is rooted at {seen[0].name if value else 'any op of the input'}")
     if roots:
-        more = f" and {len(roots) - _LISTED} more" * (len(roots) > _LISTED)
+        more = f" and {len(roots) - _LISTED} more" if len(roots) > _LISTED else ""
         say(f"  the roots are {', '.join(roots[:_LISTED])}{more}")
 
 

@@ -58,7 +58,7 @@ class Composition:
         for sheet_width, height, parts in self.sheets:
             layers.append(Overlay((_MARGIN + (width - sheet_width) // 2, y), parts))
             y += height + _SHEET_GAP
-        height = y - _SHEET_GAP * bool(self.sheets) + _MARGIN + 4
+        height = y - (_SHEET_GAP if self.sheets else 0) + _MARGIN + 4
         return Figure(width + 2 * _MARGIN, height, tuple(layers), picture.title)
 
 

@@ -39,7 +39,9 @@ def to_dot(picture: Picture) -> str:
         inputs = list(_inputs(node, everything, picture))
         for place, (operand, source) in enumerate(inputs):
             if source is None:
-                labels.append(signed_label(node, operand, "↑" * (operand.feed is not Feed.FOLDED)))
+                labels.append(
+                    signed_label(node, operand, "" if operand.feed is Feed.FOLDED else "↑")
+                )
                 continue
             labels.append(operand.label)
             paint = wire_paint(edge_mark(operand, source, node), operand.control)

@@ -90,8 +90,9 @@ def step_picture(
         view,
     )
     diff = unified(step_diff(timeline))
-    more = [f"  … and {len(diff) - _DIFF_LINES:,} more lines"] * (len(diff) > _DIFF_LINES)
-    return replace(picture, diff=(*diff[:_DIFF_LINES], *more))
+    if len(diff) > _DIFF_LINES:
+        diff = [*diff[:_DIFF_LINES], f"  … and {len(diff) - _DIFF_LINES:,} more lines"]
+    return replace(picture, diff=tuple(diff))
 
 
 def function_picture(timeline: Timeline, function: Op, look: Look | None = None) -> Picture:

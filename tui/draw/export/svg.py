@@ -102,4 +102,5 @@ def _paint(paint: Paint) -> str:
 
 @lru_cache(maxsize=256)
 def _font(font: Font) -> str:
-    return f' fill="{font.colour}" font-size="{font.size:g}"' + ' font-weight="600"' * font.bold
+    weight = ' font-weight="600"' if font.bold else ""
+    return f' fill="{font.colour}" font-size="{font.size:g}"{weight}'

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
+from irstep.ir.errors import counted
 from irstep.tui.draw.layout.geometry import Box, GroupFrame, Layout, Port, Rect, Wire
 from irstep.tui.draw.layout.shapes import INSET
 from irstep.tui.draw.layout.visibility import Showing
@@ -138,7 +139,7 @@ class Vectors:
         for port in self.showings[View.BOTH].output_labels(box):
             shown = frozenset(view for view in views if self.showings[view].shows_output(port))
             count = len(port.targets)
-            tooltip = f"{port.label[1:]}: {count} more user{'s' * (count > 1)}"
+            tooltip = f"{port.label[1:]}: {counted(count, 'more user')}"
             yield self._label(port, rect.y + rect.height - 1, STUB, tooltip, shown)
 
     def _label(

@@ -149,7 +149,7 @@ class _Placer:
         low, best, high = self.spans[link]
         miss = low - difference if difference < low else difference - high
         lean = abs(difference - best)
-        return link.weight * (lean + (4 * (_BEND + miss) if miss > 0 else 2 * (lean > 0)))
+        return link.weight * (lean + (4 * (_BEND + miss) if miss > 0 else 2 if lean > 0 else 0))
 
     def _cost(self) -> int:
         wires = sum(self._link_cost(link, link.lower.x - link.upper.x) for link in self.spans)

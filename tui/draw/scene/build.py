@@ -131,7 +131,11 @@ class Scenery:
         )
         wires = sum(one.feed is Feed.WIRE for one in inputs)
         kept = sorted(ranked[: max(_MOST_STUBS, min(wires, 4 * _MOST_INPUTS))])
-        rest = [Input(f"…{len(inputs) - len(kept)} more", Feed.FOLDED)] * (len(kept) < len(inputs))
+        rest = (
+            [Input(f"…{len(inputs) - len(kept)} more", Feed.FOLDED)]
+            if len(kept) < len(inputs)
+            else []
+        )
         return (*(inputs[index] for index in kept), *rest)
 
     def _input(self, seen: tuple[Edge, str], present: set[Item], mark: Mark) -> Input:
@@ -164,7 +168,7 @@ class Scenery:
         if isinstance(item, NameScope):
             title, detail = (
                 fit(mark + item.name.rpartition("/")[2]),
-                f"{len(ops)} op{'s' * (len(ops) > 1)}",
+                f"{len(ops)} ops" if len(ops) > 1 else "1 op",
             )
             return Node(
                 key, title, detail, kind=NodeKind.SCOPE, heat=heat, tooltip=fit(item.name, 200)
@@ -215,7 +219,9 @@ def _block_label(block: Block) -> str:
     index, stem = owner.regions.index(region), owner.name.partition(".")[2].lower()
     names = _REGION_NAMES.get(stem.removesuffix("region"), ())
     which = names[index] if len(names) == len(owner.regions) else f"region {index}"
-    return " ".join(filter(None, (short_name(owner.name), which * (len(owner.regions) > 1), label)))
+    return " ".join(
+        filter(None, (short_name(owner.name), which if len(owner.regions) > 1 else "", label))
+    )
 
 
 def _merged(before: Sequence[Item], after: Sequence[Item]) -> list[Item]:

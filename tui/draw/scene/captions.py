@@ -27,7 +27,7 @@ def signed_label(node: Node, operand: Input, arrow: str) -> str:
 def text_width(node: Node) -> int:
     """The cells that a node's text needs, when none of it is cut."""
     first = cell_width(signed_title(node)) + (node.detail != "") + cell_width(node.detail)
-    return max([first + _HEAT_ROOM * (node.heat is not None), *map(cell_width, node.lines)])
+    return max([first if node.heat is None else first + _HEAT_ROOM, *map(cell_width, node.lines)])
 
 
 def first_row(node: Node, room: int) -> tuple[str, str, str]:

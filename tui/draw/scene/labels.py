@@ -84,11 +84,13 @@ def detail_and_lines(op: Op, zoom: int) -> tuple[str, tuple[str, ...]]:
             return label, ()
         return fit(shape_label(op.result.type), 24), ()
     lines = [f"{result.name}: {short_type(result.type)}" for result in op.results[:2]]
-    lines += [f"and {len(op.results) - 2} more results"] * (len(op.results) > 2)
+    if len(op.results) > 2:
+        lines.append(f"and {len(op.results) - 2} more results")
     if zoom == 3:
         shown = [(name, a) for name, a in sorted(op.attributes.items()) if a.plain != ""]
         lines += [f"{name} = {attribute_text(a)}" for name, a in shown[:_MOST_ATTRIBUTES]]
-        lines += [f"and {len(shown) - _MOST_ATTRIBUTES} more"] * (len(shown) > _MOST_ATTRIBUTES)
+        if len(shown) > _MOST_ATTRIBUTES:
+            lines.append(f"and {len(shown) - _MOST_ATTRIBUTES} more")
     return "", tuple(map(fit, lines))
 
 

@@ -198,9 +198,9 @@ class _Canvas:
             if at in traces:
                 old_sides, old_heavy, old_priority, old_stroke = traces[at]
                 top = max((priority, stroke), (old_priority, old_stroke))
-                traces[at] = (sides | old_sides, sides * lit | old_heavy, *top)
+                traces[at] = (sides | old_sides, sides | old_heavy if lit else old_heavy, *top)
             else:
-                traces[at] = (sides, sides * lit, priority, stroke)
+                traces[at] = (sides, sides if lit else 0, priority, stroke)
 
 
 def _walk(points: tuple[Point, ...]) -> dict[Point, int]:

@@ -39,7 +39,8 @@ def _joints() -> dict[tuple[int, int], str]:
             is_heavy = "HEAVY" in words or (is_heavy and "LIGHT" not in words)
             own = sum(named.get(word, 0) for word in words)
             sides |= own
-            heavy |= own * is_heavy
+            if is_heavy:
+                heavy |= own
         joints[sides, heavy] = char
     corners = (DOWN | RIGHT, DOWN | LEFT, UP | RIGHT, UP | LEFT)
     return joints | {(sides, 0): char for sides, char in zip(corners, "╭╮╰╯", strict=True)}

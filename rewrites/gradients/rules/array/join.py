@@ -48,7 +48,9 @@ def _static_offsets(parts: Sequence[Value], axis: int | None) -> list[Value] | N
         length = None if axis is None or dims is None else dims[axis]
         if axis is None or dims is None or length is None:
             return None
-        offsets.append(constant([start * (i == axis % len(dims)) for i in range(len(dims))], I32))
+        offsets.append(
+            constant([start if i == axis % len(dims) else 0 for i in range(len(dims))], I32)
+        )
         start += length
     return offsets
 
