@@ -241,6 +241,10 @@ class Op:
         return name if isinstance(name, str) else None
 
     @property
+    def has_body(self) -> bool:
+        return bool(self.regions and self.regions[0].blocks)
+
+    @property
     def body(self) -> Block:
         """The first block of the first region."""
         return self.regions[0].blocks[0]

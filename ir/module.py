@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from .attributes import ListAttr
-from .core import Op
+from .attributes import ListAttr, StringAttr
+from .core import USUAL_SPELLING, Block, Op, Region
 from .errors import InputError, IrstepError, Source
 from .traits import Trait
 from .types import FunctionType
@@ -43,7 +43,7 @@ class Module:
                 stack.pop()
             elif op.name in Trait.MODULE.ops:
                 stack.append(op.children())
-            elif op.name in Trait.FUNCTION.ops and op.regions and op.regions[0].blocks:
+            elif op.name in Trait.FUNCTION.ops and op.has_body:
                 found.append(op)
         return found
 
@@ -139,3 +139,21 @@ def find_symbol(user: Op, name: str) -> Op | None:
                     return op
         scope = scope.parent
     return None
+
+
+def module_op(block: Block, name: str | None = None) -> Op:
+    """A new `builtin.module` around `block`."""
+    return Op(
+        "builtin.module",
+        attributes={} if name is None else {"sym_name": StringAttr(name)},
+        properties=frozenset(["sym_name"]),
+        regions=[Region([block])],
+        spelling=USUAL_SPELLING,
+    )
+
+
+def module_holding(ops: Iterable[Op]) -> Op:
+    block = Block()
+    for op in ops:
+        block.append(op)
+    return module_op(block)

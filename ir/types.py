@@ -212,3 +212,11 @@ def as_tensor(type_: Type) -> Type:
     dims = re.findall(r"\d+|\?", found["dims"] or found["torch_dims"] or "")
     element = ScalarType(found["of"] or found["torch_of"])
     return tensor([None if dim == "?" else int(dim) for dim in dims], element)
+
+
+def held_type(type_: Type) -> Type | None:
+    """The type of what a resource or a list holds, if its own type says."""
+    element = type_.element
+    if isinstance(element, HandleType) and len(element.subtypes) == 1:
+        return element.subtypes[0]
+    return None

@@ -29,7 +29,7 @@ def verify(module: Module) -> list[Problem]:
 def verify_change(change: Change) -> list[Problem]:
     """All that is wrong with the ops that a change touched. It costs what the change touched."""
     ops = [*change.added, *change.modified]
-    returns = [op.body.last for op in change.modified if has(op, Trait.FUNCTION) and _has_body(op)]
+    returns = [op.body.last for op in change.modified if has(op, Trait.FUNCTION) and op.has_body]
     # Only where an op stands matters to its users; a new type marks them as modified.
     placed = [edit.op for edit in change.edits if isinstance(edit, PlaceOp)]
     users = (
@@ -105,15 +105,11 @@ def _fits(inferred: Type, declared: Type) -> bool:
     return compatible(inferred, declared) or "!quant." in f"{inferred}{declared}"
 
 
-def _has_body(function: Op) -> bool:
-    return bool(function.regions and function.regions[0].blocks)
-
-
 def _check_function(op: Op) -> Iterator[Problem]:
     signature = op.attr("function_type")
     if op.symbol is None or not isinstance(signature, FunctionType) or len(op.regions) != 1:
         yield Problem(op, "func.func needs a sym_name, a function_type and one region")
-    elif _has_body(op):
+    elif op.has_body:
         types = tuple(argument.type for argument in op.body.arguments)
         if types != signature.inputs:
             takes = f"takes ({join_types(signature.inputs)}), but its body takes"

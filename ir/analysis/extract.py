@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import Block, Op, Region, Value, captured_values, clone
-from irstep.ir.module import Module
+from irstep.ir.module import Module, module_holding
 from irstep.ir.types import FunctionType
 
 from .state import reachable_functions
@@ -54,10 +54,7 @@ def extract(
     attributes: dict[str, AttributeLike] = {"sym_name": name, "function_type": signature}
     function = build("func.func", (), attributes, [], [Region([body])])
     function.properties = frozenset(attributes)
-    top = Block()
-    for op in (function, *callees):
-        top.append(op)
-    Op("builtin.module", regions=[Region([top])])
+    module_holding([function, *callees])
     return function
 
 

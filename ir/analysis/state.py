@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from irstep.ir.attributes import Attribute, DictAttr, IntAttr, ListAttr, SymbolAttr
 from irstep.ir.core import Op
 from irstep.ir.dense import ElementsAttr
-from irstep.ir.dialects import definitions, has
+from irstep.ir.dialects import definitions, effect_of, has
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.dialects.runtime import UnsupportedError
 from irstep.ir.elements import Array
@@ -55,10 +55,10 @@ def touches_state(op: Op) -> bool:
 
 def writes_state(op: Op) -> bool:
     """Whether running `op` may write a variable, other than to initialize it."""
-    first, known = set(reachable_ops(*initializers(op.function or op))), definitions()
+    first = set(reachable_ops(*initializers(op.function or op)))
     return any(
         any(is_resource(value.type) for value in inner.operands)
-        and (inner.name not in known or known[inner.name].effect is Effect.WRITES)
+        and effect_of(inner) in (None, Effect.WRITES)
         and not (inner.regions or inner in first or callees(inner))
         for inner in reachable_ops(op)
     )

@@ -210,7 +210,7 @@ class Ledger:
     def _refile(self, op: Op, stale: _Stale) -> bool:
         """Follow a change to a function itself. True if that bears on all the ops in it."""
         known = self._functions.get(op)
-        present = bool(op.regions and op.regions[0].blocks) and self._is_top_level(op)
+        present = op.has_body and self._is_top_level(op)
         if known is not None:
             stale.names[known.name] = None
             if present and (known.name, known.largest) == (name_of(op), largest_argument(op)):

@@ -74,12 +74,18 @@ def constant_attr(op: Op) -> ElementsAttr | None:
     return value if isinstance(value, ElementsAttr) else None
 
 
-def constant_of(value: Value) -> Array | None:
-    """The values behind `value` if a constant op gives it, directly or through `tf.Identity`."""
+def maker_of(value: Value) -> Op | None:
+    """The op behind `value`, looking through Identity."""
     op, seen = value.op, set()
     while op is not None and has(op, Trait.IDENTITY) and op.operands and op not in seen:
         seen.add(op)
         op = op.operands[0].op
+    return op
+
+
+def constant_of(value: Value) -> Array | None:
+    """The values behind `value` if a constant op gives it, directly or through `tf.Identity`."""
+    op = maker_of(value)
     attribute = None if op is None else constant_attr(op)
     try:
         return None if attribute is None else attribute.array()
@@ -91,3 +97,7 @@ def constant_ints(value: Value) -> tuple[int, ...] | None:
     """`constant_of` for a shape or a list of axes; flattened."""
     values = constant_of(value) if value.type.is_integer else None
     return None if values is None else tuple(int(item) for item in values.reshape(-1))
+
+
+def is_training(op: Op) -> bool:
+    return bool_attr(op, "is_training", True)

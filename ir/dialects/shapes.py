@@ -56,3 +56,7 @@ def no_results(op: Op) -> tuple[Type, ...]:
 def stated_types(op: Op) -> None:
     """For an op whose result types are themselves its parameters, as a cast's are."""
     return None
+
+
+def input_size(op: Op) -> int | None:
+    return op.operands[0].type.size

@@ -30,7 +30,7 @@ from irstep.ir.dialects.state.lists import TensorList
 from irstep.ir.elements import Array, dtype_of, is_float, is_integer
 from irstep.ir.errors import IrstepError
 from irstep.ir.files import Limit, read_bytes, reading, unzipped, write_atomically
-from irstep.ir.types import NONE, HandleType, TupleType, Type, shapes_compatible, tensor
+from irstep.ir.types import NONE, TupleType, Type, held_type, shapes_compatible, tensor
 
 from .interpreter import Interpreter
 
@@ -47,12 +47,6 @@ class InputSlot:
     type: Type | None
     variable: bool = False
     stored: bool = False
-
-
-def held_type(type_: Type) -> Type | None:
-    """For a resource, the type of its value."""
-    element = type_.element
-    return element.subtypes[0] if isinstance(element, HandleType) and element.subtypes else None
 
 
 def _item_type(type_: Type) -> Type | None:

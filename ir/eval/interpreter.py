@@ -10,8 +10,8 @@ import numpy as np
 
 from irstep.ir.core import Block, Op, Region, Value, captured_values
 from irstep.ir.dense import DenseAttr
-from irstep.ir.dialects import definitions
-from irstep.ir.dialects.definition import Effect, InvalidOpError
+from irstep.ir.dialects import definitions, has
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import (
     Datum,
     EvalError,
@@ -26,6 +26,7 @@ from irstep.ir.dialects.runtime import (
 from irstep.ir.elements import Array, DType, dtype_of, is_float
 from irstep.ir.errors import IrstepError, ValuesUnknownError
 from irstep.ir.module import find_symbol
+from irstep.ir.traits import Trait
 from irstep.ir.types import TensorType, Type, tensor
 
 MEMORY_BUDGET = 2 << 30
@@ -101,7 +102,7 @@ class Interpreter:
 
     def run(self, function: Op, arguments: Sequence[Datum]) -> list[Datum]:
         """The results of a `func.func`. Raises EvalError."""
-        if not function.regions or not function.regions[0].blocks:
+        if not function.has_body:
             raise UnsupportedError(f"@{function.symbol} has no body, so a call is unsupported")
         if self._depth >= _CALL_DEPTH:
             raise LimitError(f"calls nest more than {_CALL_DEPTH} deep at @{function.symbol}")
@@ -241,8 +242,7 @@ def _as_run(value: Value, datum: Datum) -> Value:
 def _folds(op: Op, results: list[Datum], folded: Mapping[Op, object]) -> bool:
     if op.regions or not op.results or any(value.op not in folded for value in op.operands):
         return False
-    pure = definitions()[op.name].effect is Effect.PURE
-    return pure and not any(isinstance(result, Handle) for result in results)
+    return has(op, Trait.PURE) and not any(isinstance(result, Handle) for result in results)
 
 
 def _as_list(outcome: Results) -> list[Datum]:

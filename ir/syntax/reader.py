@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from irstep.ir.collector import collector_paused
-from irstep.ir.core import Block, Op, Region
+from irstep.ir.core import Block, Op
 from irstep.ir.dialects import has
 from irstep.ir.errors import InputError, IrstepError, Source
-from irstep.ir.module import Module
+from irstep.ir.module import Module, module_op
 from irstep.ir.traits import Trait
 from irstep.ir.verifier import check_structure
 
 from .extent import MAX_NESTING, CutOffError, open_brackets
-from .forms import form_for
 from .loading import source_of
 from .parser import Parser
 from .pretty import with_plain_locations
@@ -132,8 +131,7 @@ def _read_top_level(parser: Parser) -> Module:
     if only is not None and has(only, Trait.MODULE) and _is_one_block(only):
         block.remove(only)
         return Module(only, parser.source, header, footer)
-    found = form_for("builtin.module")
-    top = Op("builtin.module", regions=[Region([block])], spelling=found and found[1])
+    top = module_op(block)
     return Module(top, parser.source, header, footer, implicit=True)
 
 

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 
 from irstep.ir.analysis.extract import extract, free_values, in_text_order, module_around
 from irstep.ir.analysis.state import reachable_functions
-from irstep.ir.core import Block, Op, Region, clone
-from irstep.ir.dialects import definitions
+from irstep.ir.core import Op, clone
+from irstep.ir.dialects import effect_of
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.errors import IrstepError
-from irstep.ir.module import Module
+from irstep.ir.module import Module, module_holding
 from irstep.ir.syntax.printer import Printer, to_text
 from irstep.ir.syntax.reader import parse
 from irstep.rewrites.check.cut import with_constants
@@ -85,7 +85,7 @@ def _candidates(module: Module, step: Step) -> Iterator[Module]:
     function = step.function
     if function is not None and root is not None and function.block is not None:
         inside = [op for op in ops if op is not function and op.function is function]
-        near = with_constants((op for op in inside if not _ends_block(op)), ())
+        near = with_constants((op for op in inside if effect_of(op) is not Effect.TERMINATES), ())
         for chosen in (near, _with_neighbours(near)):
             if chosen and len({op.block for op in chosen}) == 1:
                 yield _cut_out(module, chosen)
@@ -97,17 +97,14 @@ def _candidates(module: Module, step: Step) -> Iterator[Module]:
         yield module
 
 
-def _ends_block(op: Op) -> bool:
-    definition = definitions().get(op.name)
-    return definition is not None and definition.effect is Effect.TERMINATES
-
-
 def _with_neighbours(ops: Sequence[Op]) -> list[Op]:
     """A condition may look one op beyond its pattern."""
     makers = [value.op for op in ops for value in op.operands]
     users = [user for op in ops for result in op.results for user in result.users]
     beside = (op for op in (*makers, *users) if op and op.block is ops[0].block)
-    return with_constants(in_text_order([*ops, *(op for op in beside if not _ends_block(op))]), ())
+    return with_constants(
+        in_text_order([*ops, *(op for op in beside if effect_of(op) is not Effect.TERMINATES)]), ()
+    )
 
 
 def _cut_out(module: Module, ops: Sequence[Op]) -> Module:
@@ -118,12 +115,9 @@ def _cut_out(module: Module, ops: Sequence[Op]) -> Module:
 
 def _whole(module: Module, function: Op) -> Module:
     """`function` with those that it calls."""
-    block = Block()
-    for op in dict.fromkeys([function, *reachable_functions([function])]):
-        block.append(clone(op, {}))
-    Op("builtin.module", regions=[Region([block])])
-    assert block.first is not None
-    return module_around(block.first, module)
+    copies = [clone(op, {}) for op in dict.fromkeys([function, *reachable_functions([function])])]
+    module_holding(copies)
+    return module_around(copies[0], module)
 
 
 def _try(text: str, stage: Stage) -> _Candidate | None:

@@ -9,7 +9,7 @@ from irstep.ir.attributes import Attribute, ListAttr, SymbolAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import has
 from irstep.ir.module import find_symbol
-from irstep.ir.traits import Trait
+from irstep.ir.traits import CALLEE_ATTRIBUTE, Trait
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,11 @@ class Caller:
 
 _BRANCHES = ("then_branch", "else_branch")
 CALLERS = {
-    "func.call": Caller("func.call", ("callee",)),
-    "tf.PartitionedCall": Caller("tf.PartitionedCall", ("f",)),
-    "tf.StatefulPartitionedCall": Caller("tf.StatefulPartitionedCall", ("f",)),
-    "tf.LegacyCall": Caller("tf.LegacyCall", ("f",)),
+    **{
+        name: Caller(name, (attribute,))
+        for name, attribute in CALLEE_ATTRIBUTE.items()
+        if name.startswith(("func.", "tf."))
+    },
     "tf.If": Caller("tf.If", _BRANCHES, 1),
     "tf.StatelessIf": Caller("tf.If", _BRANCHES, 1),
     "tf.IfRegion": Caller("tf.If", _BRANCHES, 1),
@@ -50,7 +51,7 @@ def callee_names(op: Op) -> list[str]:
 
 
 def has_body(function: Op) -> bool:
-    return has(function, Trait.FUNCTION) and bool(function.regions and function.regions[0].blocks)
+    return has(function, Trait.FUNCTION) and function.has_body
 
 
 def received(op: Op, index: int) -> list[Value]:

@@ -1,6 +1,7 @@
 """Batch norm as multiplies and adds, as the TFLite converter's prepare pass makes it."""
 
 from irstep.ir import F32, Value, compatible, constant, tensor
+from irstep.ir.dialects.access import is_training
 from irstep.rewrites.rules.ops import tf
 from irstep.rewrites.rules.pattern import variables
 from irstep.rewrites.rules.rule import Failure, Match, condition, rule
@@ -8,13 +9,9 @@ from irstep.rewrites.rules.rule import Failure, Match, condition, rule
 x, scale, offset, mean, variance = variables("x scale offset mean variance")
 
 
-def is_training(m: Match) -> bool:
-    return bool(m.root.attr("is_training", True))
-
-
 def channel_sizes(m: Match) -> dict[str, int]:
     """The known last dimensions. Training ignores the mean and variance that it is given."""
-    inputs = (x, scale, offset) if is_training(m) else (x, scale, offset, mean, variance)
+    inputs = (x, scale, offset) if is_training(m.root) else (x, scale, offset, mean, variance)
     shapes = {variable.name: m[variable].type.shape for variable in inputs}
     return {name: s[-1] for name, s in shapes.items() if s and s[-1] is not None}
 
@@ -49,7 +46,7 @@ def channels_agree(m: Match) -> bool | Failure:
 def can_take_statistics(m: Match) -> bool | Failure:
     rank = m[x].type.rank
     found = "x is unranked" if rank is None else f"x has rank {rank}"
-    return not is_training(m) or rank == 4 or Failure(f"{found}, and training needs rank 4")
+    return not is_training(m.root) or rank == 4 or Failure(f"{found}, and training needs rank 4")
 
 
 def batch_statistics(m: Match) -> tuple[Value, Value]:
@@ -66,7 +63,7 @@ def batch_statistics(m: Match) -> tuple[Value, Value]:
 )
 def decompose_batch_norm(m: Match) -> Value:
     """m = scale · rsqrt(variance + ε), y = x · m + (offset − mean · m)"""
-    center, spread = batch_statistics(m) if is_training(m) else (m[mean], m[variance])
+    center, spread = batch_statistics(m) if is_training(m.root) else (m[mean], m[variance])
     epsilon = m.root.attr("epsilon", 1e-4)
     assert isinstance(epsilon, float), "epsilon has to be a float"
     multiplier = tf.Mul(m[scale], tf.Rsqrt(tf.Add(spread, epsilon)))

@@ -7,8 +7,7 @@ from irstep.ir import I64, Value, constant, tensor
 from irstep.ir.dialects.access import bool_attr, int_attr
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.shapes import broadcast_shapes
-from irstep.ir.dialects.state.variables import held_type
-from irstep.ir.types import HandleType
+from irstep.ir.types import HandleType, held_type
 from irstep.rewrites.rules.ops import tf
 from irstep.rewrites.rules.pattern import Var, variables
 from irstep.rewrites.rules.rule import Failure, Match, condition, rule
@@ -26,7 +25,7 @@ Nothing = tuple[()]
 
 def read(m: Match, variable: Var, like: Value) -> Value:
     """A handle that does not state what it holds gives an unranked tensor of `like`'s elements."""
-    held = held_type(m[variable]) or tensor(None, like.type.element)
+    held = held_type(m[variable].type) or tensor(None, like.type.element)
     return tf.ReadVariableOp(m[variable], type=held)
 
 
@@ -62,7 +61,8 @@ def copied_flags(m: Match, **defaults: bool) -> dict[str, bool]:
 @condition("variables and operands agree in type")
 def types_agree(m: Match) -> bool | Failure:
     stated = (
-        held_type(v) if isinstance(v.type.element, HandleType) else v.type for v in m.root.operands
+        held_type(v.type) if isinstance(v.type.element, HandleType) else v.type
+        for v in m.root.operands
     )
     types = [type_ for type_ in stated if type_ is not None]
     if len(elements := {str(type_.element) for type_ in types}) > 1:
@@ -81,7 +81,7 @@ def updates_slots(m: Match) -> bool | Failure:
 
 @condition("the handle states what it holds")
 def has_held_type(m: Match) -> bool | Failure:
-    return held_type(m[var]) is not None or Failure(f"the handle is {m[var].type}")
+    return held_type(m[var].type) is not None or Failure(f"the handle is {m[var].type}")
 
 
 @rule(tf.ResourceGather(var, indices), where=[is_well_formed])

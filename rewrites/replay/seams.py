@@ -14,13 +14,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects import definitions
-from irstep.ir.dialects.definition import Effect
+from irstep.ir.dialects import has
 from irstep.ir.dialects.runtime import Datum, EvalError
 from irstep.ir.diff.matching import is_constant
 from irstep.ir.elements import Array, dtype_of
 from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.eval.interpreter import Interpreter
+from irstep.ir.traits import Trait
 
 _MOST_ELEMENTS = 1 << 27
 """Elements of all the values that are computed for one pass."""
@@ -86,8 +86,7 @@ class SeamFinder:
         values: dict[Value, Datum] = {}
         last_users = {value: op for op in ops for value in op.operands}
         for order, op in enumerate(ops):
-            definition = definitions().get(op.name)
-            if definition is None or definition.effect is not Effect.PURE or self._left < 0:
+            if not has(op, Trait.PURE) or self._left < 0:
                 continue
             try:
                 for value in op.operands:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from irstep.ir.collector import collector_paused
 from irstep.ir.core import Block, Op, Value
-from irstep.ir.dialects import definitions, has
+from irstep.ir.dialects import effect_of, has
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.diff.structure import diff_ops
 from irstep.ir.editor import Change, Editor
@@ -147,9 +147,7 @@ def _reach(piece: Piece) -> Reach:
     whole = {*piece.removed, *piece.added}
     for op in (*whole, *(change.old for change in piece.changed)):
         is_enclosed = op not in whole or op.parent in whole
-        if _effect(op) is not Effect.PURE and not (
-            is_enclosed and _effect(op) is Effect.TERMINATES
-        ):
+        if not has(op, Trait.PURE) and not (is_enclosed and effect_of(op) is Effect.TERMINATES):
             return Reach.FUNCTION
     return Reach.PIECE
 
@@ -158,11 +156,6 @@ def _is_entry(op: Op) -> bool:
     """Whether `op` is a public function that does something."""
     is_public = has(op, Trait.FUNCTION) and op.attr("sym_visibility", "public") == "public"
     return is_public and any(inner.operands or inner.next for inner in op.children())
-
-
-def _effect(op: Op) -> Effect:
-    definition = definitions().get(op.name)
-    return definition.effect if definition else Effect.WRITES
 
 
 def _put_in_order(
@@ -194,7 +187,8 @@ def _writes_seen(ops: Block | Sequence[Op]) -> dict[Op, Op | None]:
     seen: dict[Op, Op | None] = {}
     last = None
     for op in ops:
-        effects = set(map(_effect, op.walk())) if op.symbol is None else set()
+        inner = op.walk() if op.symbol is None else ()
+        effects = {effect_of(each) or Effect.WRITES for each in inner}
         if effects & {Effect.READS, Effect.WRITES}:
             seen[op] = last
             last = op if Effect.WRITES in effects else last

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
@@ -55,3 +56,7 @@ def _is_near(written: str, real: str, dialect: str) -> bool:
     # Only tf takes custom ops, whose names often add a word to a known one.
     is_longer = bool(rest) and (rest.islower() or dialect != "tf")
     return is_longer or sorted(written) == sorted(real) or _likeness(written, real) >= 0.8
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()

@@ -28,10 +28,7 @@ def sizes(values: Array) -> tuple[int, ...]:
 
 def axis_of(values: Array, rank: int) -> int:
     """An axis, which may count from the end."""
-    axis = one_int(values, "the axis")
-    if not -rank <= axis < rank:
-        raise DomainError(f"axis {axis} is out of range for rank {rank}", range(-rank, rank))
-    return axis % rank
+    return checked_axis(one_int(values, "the axis"), rank)
 
 
 def check_indices(indices: Array, size: int, valid: range | None = None) -> None:
@@ -50,3 +47,10 @@ def zero(dtype: DType) -> Array:
 
 def box(starts: tuple[int, ...], extents: tuple[int, ...]) -> tuple[slice, ...]:
     return tuple(slice(start, start + size) for start, size in zip(starts, extents, strict=True))
+
+
+def checked_axis(axis: int, rank: int) -> int:
+    """An axis that came as an operand's value, counted from the front."""
+    if not -rank <= axis < rank:
+        raise DomainError(f"axis {axis} is out of range for rank {rank}", range(-rank, rank))
+    return axis % rank

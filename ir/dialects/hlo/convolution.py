@@ -10,6 +10,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import int_attr, ints_attr
 from irstep.ir.dialects.array.declare import array_op, stated_element
 from irstep.ir.dialects.array.known import exact_ints
+from irstep.ir.dialects.array.operands import ints
 from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.elements import Array
@@ -17,7 +18,7 @@ from irstep.ir.types import Shape, Type, tensor
 
 from .fields import Axes, check_lengths, convolution_layout
 from .products import factors
-from .sizes import held_ints, static
+from .sizes import static
 from .window import HloWindow, read_window
 
 _GROUPS = {"feature_group_count": 1, "batch_group_count": 1}
@@ -133,4 +134,4 @@ def convolution(call: Call, lhs: Array, rhs: Array) -> Array:
 
 @array_op(*hlo("dynamic_conv"), infer=convolution_type, flops=convolution_flops, defaults=_GROUPS)
 def dynamic_conv(call: Call, lhs: Array, rhs: Array, padding: Array) -> Array:
-    return _convolve(call, lhs, rhs, held_ints(padding))
+    return _convolve(call, lhs, rhs, ints(padding))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from irstep.ir.dialects.array.operands import ints
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import DomainError
@@ -36,12 +37,8 @@ def static(shape: Shape | None) -> tuple[int, ...]:
     return tuple(dim for dim in shape if dim is not None)
 
 
-def held_ints(values: Array) -> tuple[int, ...]:
-    return tuple(map(int, values.reshape(-1).tolist()))
-
-
 def held_shape(values: Array) -> tuple[int, ...]:
-    shape = held_ints(values)
+    shape = ints(values)
     if min(shape, default=0) < 0:
         raise DomainError(f"the shape {list(shape)} has a negative size", range(1, 5))
     return shape

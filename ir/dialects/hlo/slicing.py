@@ -10,6 +10,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import ints_attr
 from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.array.known import exact_ints
+from irstep.ir.dialects.array.operands import ints
 from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.runtime import Call, DomainError
 from irstep.ir.dialects.shapes import same_type
@@ -17,7 +18,7 @@ from irstep.ir.elements import Array
 from irstep.ir.types import Dim, Shape, Type, tensor
 
 from .fields import Axes, check_lengths
-from .sizes import held_ints, static
+from .sizes import static
 
 _SLICE = ("start_indices", "limit_indices", "strides")
 _PAD = ("edge_padding_low", "edge_padding_high", "interior_padding")
@@ -65,7 +66,7 @@ def real_dynamic_slice_type(op: Op) -> Type:
 @array_op(*hlo("real_dynamic_slice"), infer=real_dynamic_slice_type, copies=True)
 def real_dynamic_slice(call: Call, x: Array, starts: Array, limits: Array, steps: Array) -> Array:
     try:
-        return _sliced(x, [held_ints(values) for values in (starts, limits, steps)])
+        return _sliced(x, [ints(values) for values in (starts, limits, steps)])
     except InvalidOpError as error:
         raise DomainError(str(error), range(min(x.shape, default=0) + 1)) from None
 
@@ -167,6 +168,6 @@ def dynamic_pad_type(op: Op) -> Type:
 @array_op(*hlo("dynamic_pad"), infer=dynamic_pad_type, copies=True)
 def dynamic_pad(call: Call, x: Array, fill: Array, low: Array, high: Array, gap: Array) -> Array:
     try:
-        return padded(call, x, fill, held_ints(low), held_ints(high), held_ints(gap))
+        return padded(call, x, fill, ints(low), ints(high), ints(gap))
     except InvalidOpError as error:
         raise DomainError(str(error), range(4)) from None

@@ -6,7 +6,7 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.definition import InvalidOpError
-from irstep.ir.dialects.runtime import DomainError, UnsupportedError
+from irstep.ir.dialects.runtime import UnsupportedError
 from irstep.ir.elements import Array, DType, integer_limits, is_float
 from irstep.ir.types import STRING, ComplexType, TextType, Type
 
@@ -58,10 +58,3 @@ def limits(dtype: DType) -> tuple[float, float]:
     if dtype.kind in "iu":
         return np.iinfo(dtype).min, np.iinfo(dtype).max
     return (False, True) if dtype.kind == "b" else (-np.inf, np.inf)
-
-
-def checked_axis(axis: int, rank: int) -> int:
-    """An axis that came as an operand's value, counted from the front."""
-    if not -rank <= axis < rank:
-        raise DomainError(f"axis {axis} is out of range for rank {rank}", range(-rank, rank))
-    return axis % rank

@@ -10,21 +10,15 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, constant_ints
+from irstep.ir.dialects.array.operands import checked_axis
 from irstep.ir.dialects.definition import define
 from irstep.ir.dialects.runtime import Call, DomainError
-from irstep.ir.dialects.shapes import normalize_axis
+from irstep.ir.dialects.shapes import input_size, normalize_axis
 from irstep.ir.elements import Array
 from irstep.ir.types import Dim, Shape, Type, tensor
 
 from .arithmetic import divide
-from .operands import (
-    checked_axis,
-    expect_operands,
-    has_foreign_elements,
-    limits,
-    refuse_quantized,
-    working,
-)
+from .operands import expect_operands, has_foreign_elements, limits, refuse_quantized, working
 
 Axes = tuple[int, ...]
 Reducer = Callable[[Array, Axes], Array]
@@ -58,10 +52,6 @@ def reduction_flops(op: Op) -> int | None:
     """n - 1 steps for n elements."""
     before, after = op.operands[0].type.size, op.result.type.size
     return None if before is None or after is None else max(0, before - after)
-
-
-def input_size(op: Op) -> int | None:
-    return op.operands[0].type.size
 
 
 def reduction(

@@ -11,13 +11,12 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import constant_ints
 from irstep.ir.dialects.definition import InvalidOpError, define
 from irstep.ir.dialects.runtime import Call, DomainError
-from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.dialects.shapes import input_size, shape_text
 from irstep.ir.elements import Array, dtype_of, float_limits, is_float
 from irstep.ir.types import Dim, Shape, Type, shapes_compatible, tensor
 
 from .arithmetic import divide
 from .operands import expect_operands, has_foreign_elements, limits, refuse_quantized, working
-from .reductions import input_size
 
 _STEPS: dict[str, np.ufunc] = {
     "Sum": np.add,

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from irstep.ir.core import Op
-from irstep.ir.dialects.access import bool_attr, float_attr
+from irstep.ir.dialects.access import float_attr, is_training
 from irstep.ir.dialects.definition import FlopRule, InvalidOpError, define
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.dialects.shapes import shape_text
@@ -21,10 +21,6 @@ _VERSIONS = ("", "V2", "V3")
 _EPSILON = float(np.float32(1e-4))
 
 
-def _is_training(op: Op) -> bool:
-    return bool_attr(op, "is_training", True)
-
-
 def _channels(op: Op, x: Type, scale: Type) -> Dim:
     if x.shape is not None and len(x.shape) not in (4, 5):
         raise InvalidOpError(f"the input has the shape {shape_text(x.shape)}, needs rank 4 or 5")
@@ -36,7 +32,7 @@ def _channels(op: Op, x: Type, scale: Type) -> Dim:
 def _flops(inference: int, training: int) -> FlopRule:
     def flops(op: Op) -> int | None:
         size = op.operands[0].type.size
-        return None if size is None else size * (training if _is_training(op) else inference)
+        return None if size is None else size * (training if is_training(op) else inference)
 
     return flops
 
@@ -58,7 +54,7 @@ def batch_norm(
         working_floats(call, values) for values in (x, scale, offset, mean, variance)
     )
     running = [mean, variance]
-    if _is_training(op):
+    if is_training(op):
         others = all_but(axis, x.ndim)
         count = math.prod(x.shape[n] for n in others)
         mean = _sum(x, others) / count
@@ -110,7 +106,7 @@ def batch_norm_gradient(
     inverse = 1 / np.sqrt(spread(variance) + _epsilon(call.op))
     normalized = (x - spread(mean)) * inverse
     dscale, doffset = _sum(dy * normalized, others), _sum(dy, others)
-    if _is_training(call.op):
+    if is_training(call.op):
         count = math.prod(x.shape[n] for n in others)
         dy = dy - spread(doffset / count) - normalized * spread(dscale / count)
     unused = np.zeros(0, scale.dtype)

@@ -12,7 +12,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, int_attr
 from irstep.ir.dialects.definition import Effect, InvalidOpError, define
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
-from irstep.ir.dialects.shapes import same_type
+from irstep.ir.dialects.shapes import input_size, same_type
 from irstep.ir.elements import Array, is_float
 from irstep.ir.types import I64, Dim, Shape, Type, tensor
 
@@ -113,16 +113,12 @@ class _Cells:
         return result.reshape(self.shape)
 
 
-def _input_size(op: Op) -> int | None:
-    return op.operands[0].type.size
-
-
 @define(
     "tf.FractionalMaxPool",
     "tf.FractionalAvgPool",
     infer=_pooled_types,
     effect=Effect.READS,
-    flops=_input_size,
+    flops=input_size,
 )
 def fractional_pool(call: Call, x: Array) -> list[Array]:
     edges = list(_drawn_edges(call.op, x.shape))

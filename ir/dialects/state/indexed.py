@@ -19,13 +19,13 @@ from irstep.ir.dialects.indexing.scatter import COMBINERS, scatter_into, scatter
 from irstep.ir.dialects.indexing.strided import strided_update
 from irstep.ir.dialects.runtime import Call, Datum, UnsupportedError
 from irstep.ir.elements import Array, is_integer
-from irstep.ir.types import Type, tensor
+from irstep.ir.types import Type, held_type, tensor
 
-from .variables import held_type, stateful, store, value_of
+from .variables import stateful, store, value_of
 
 
 def resource_gather_type(op: Op) -> Type | None:
-    held, indices = held_type(op.operands[0]), op.operands[1].type
+    held, indices = held_type(op.operands[0].type), op.operands[1].type
     if held is None:
         return None
     axis = None if indices.rank is None else batch_count(op, indices.rank)
@@ -38,7 +38,7 @@ def resource_gather(call: Call, handle: Datum, indices: Array) -> Array:
 
 
 def resource_gather_nd_type(op: Op) -> Type | None:
-    held = held_type(op.operands[0])
+    held = held_type(op.operands[0].type)
     return held and tensor(picked_shape(held.shape, op.operands[1].type.shape), held.element)
 
 

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from irstep.ir.attributes import Plain
-from irstep.ir.core import Op, Value
+from irstep.ir.core import Op
 from irstep.ir.dialects import has
 from irstep.ir.dialects.access import bool_attr, str_attr
 from irstep.ir.dialects.array.declare import counted, stated_element
@@ -27,7 +27,7 @@ from irstep.ir.dialects.shapes import no_results, shape_text, stated_types
 from irstep.ir.elements import Array
 from irstep.ir.module import find_symbol
 from irstep.ir.traits import Trait
-from irstep.ir.types import I1, I32, HandleType, Type, tensor
+from irstep.ir.types import I1, I32, Type, held_type, tensor
 
 _HANDLES = ("tf.VarHandleOp", "tfl.var_handle")
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
@@ -78,14 +78,6 @@ def store(handle: Datum, values: Array) -> None:
     if np.shape(values) != old.shape:
         raise InvalidOpError(f"an update of {shape_text(old.shape)} has another shape")
     as_variable(handle).value = np.asarray(values).astype(old.dtype, copy=False)
-
-
-def held_type(handle: Value) -> Type | None:
-    """The type of what a resource or a list holds, if its own type says."""
-    element = handle.type.element
-    if isinstance(element, HandleType) and len(element.subtypes) == 1:
-        return element.subtypes[0]
-    return None
 
 
 def _shares_name_across_containers(op: Op) -> bool:
@@ -153,7 +145,7 @@ def local_variable(call: Call) -> Variable:
 
 
 def read_type(op: Op) -> Type | None:
-    return held_type(op.operands[0])
+    return held_type(op.operands[0].type)
 
 
 @stateful("tf.ReadVariableOp", "tfl.read_variable", infer=read_type, effect=Effect.READS)
@@ -167,7 +159,7 @@ def is_initialized(call: Call, handle: Datum) -> Array:
 
 
 def variable_shape_type(op: Op) -> Type:
-    held = held_type(op.operands[0])
+    held = held_type(op.operands[0].type)
     return tensor([None if held is None else held.rank], stated_element(op, I32))
 
 

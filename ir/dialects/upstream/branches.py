@@ -8,9 +8,9 @@ from irstep.ir.core import Op
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dense_text import decode
 from irstep.ir.dialects.access import str_attr
+from irstep.ir.dialects.array.operands import ints
 from irstep.ir.dialects.definition import Effect, InvalidOpError, define
 from irstep.ir.dialects.hlo.control import scalar
-from irstep.ir.dialects.hlo.sizes import held_ints
 from irstep.ir.dialects.runtime import Call, Datum, DomainError, Jump
 from irstep.ir.dialects.shapes import no_results
 from irstep.ir.types import tensor
@@ -41,7 +41,7 @@ def _case_values(op: Op) -> tuple[int, ...]:
     if not isinstance(values, DenseAttr):
         return ()
     type_ = tensor([len(op.successors) - 1], op.operands[0].type)
-    return held_ints(decode(values.literal, type_))
+    return ints(decode(values.literal, type_))
 
 
 @define("cf.switch", infer=no_results, effect=Effect.TERMINATES)

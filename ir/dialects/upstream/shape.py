@@ -12,11 +12,12 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, int_attr, ints_attr, str_attr
+from irstep.ir.dialects.array.operands import ints
 from irstep.ir.dialects.constants import yield_operands
 from irstep.ir.dialects.definition import Effect, InvalidOpError, define
 from irstep.ir.dialects.hlo.computation import yielded_types
 from irstep.ir.dialects.hlo.control import scalar
-from irstep.ir.dialects.hlo.sizes import held_ints, static
+from irstep.ir.dialects.hlo.sizes import static
 from irstep.ir.dialects.runtime import Call, Datum, DomainError, Handle
 from irstep.ir.dialects.shapes import broadcast_shapes, no_results, shape_text, stated_types
 from irstep.ir.types import I1, INDEX, TextType, Type, tensor
@@ -46,7 +47,7 @@ def _dims(value: Datum) -> Dims:
         return value.dims
     if isinstance(value, Handle):
         raise InvalidOpError("an operand is neither a shape nor a size")
-    return held_ints(value)
+    return ints(value)
 
 
 def _held(call: Call, value: int | Dims, index: int = 0) -> Datum:

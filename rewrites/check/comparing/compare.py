@@ -21,8 +21,7 @@ from irstep.ir.core import Op, Value
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.runtime import EvalError
 from irstep.ir.errors import ValuesUnknownError
-from irstep.ir.eval.inputs import held_type
-from irstep.ir.types import compatible
+from irstep.ir.types import compatible, held_type
 from irstep.rewrites.check.judging.signature import mismatch
 from irstep.rewrites.check.probing.budget import COSTLY_FROM, HEAVY_FROM, work_of
 from irstep.rewrites.check.settings import Settings

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from irstep.ir.build import constant
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects.access import bool_attr, float_attr, str_attr
+from irstep.ir.dialects.access import float_attr, is_training, str_attr
 from irstep.ir.dialects.nn.operands import all_but, channel_axis
 from irstep.ir.types import I32, tensor
 from irstep.rewrites.rules.ops import tf
 
 from .elements import cast
 from .reduction import count_along
-
-
-def is_training(op: Op) -> bool:
-    return bool_attr(op, "is_training", True)
 
 
 class Channels:

@@ -7,7 +7,7 @@ import math
 from irstep.ir import Op, Value
 from irstep.ir.attributes import FloatAttr
 from irstep.ir.build import build
-from irstep.ir.dialects.access import bool_attr, float_attr, int_attr
+from irstep.ir.dialects.access import float_attr, int_attr, is_training
 from irstep.ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
 from irstep.ir.dialects.nn.operands import all_but, channel_axis
 from irstep.ir.elements import dtype_of, float_limits
@@ -166,14 +166,10 @@ def local_response(op: Op, x: Value) -> Value:
     return convert(divide(wide, binary("power", base, float_attr(op, "beta", 0.5))), x.type.element)
 
 
-def _is_training(op: Op) -> bool:
-    return bool_attr(op, "is_training", True)
-
-
 @condition("if training, x has a static shape")
 def can_count(m: Match) -> bool | Failure:
     x = m.root.operands[0].type
-    return not _is_training(m.root) or x.size is not None or Failure(f"x is {x}, and trains")
+    return not is_training(m.root) or x.size is not None or Failure(f"x is {x}, and trains")
 
 
 def _batch_norm_attributes(op: Op, x: Value) -> dict[str, FloatAttr | int]:
@@ -193,7 +189,7 @@ def batch_norm(
     """→ batch_norm_inference; or batch_norm_training, and the running mean and variance"""
     wide, attributes = convert(x, scale.type.element), _batch_norm_attributes(op, x)
     running = used = [mean, variance]
-    if _is_training(op):
+    if is_training(op):
         y, *used = build("mhlo.batch_norm_training", [wide, scale, offset], attributes).results
         count = math.prod(static(x.type)[n] for n in all_but(channels_of(op, x), len(dims(x))))
         # Only the running variance has Bessel's correction.
@@ -217,7 +213,7 @@ def _unread(result: Value, usual: Shape) -> Value:
 
 @condition("is_training is true")
 def trains(m: Match) -> bool | Failure:
-    return _is_training(m.root) or Failure("is_training is false")
+    return is_training(m.root) or Failure("is_training is false")
 
 
 @lowers(

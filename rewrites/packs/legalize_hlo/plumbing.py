@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from irstep.ir import Op, Value, compatible
 from irstep.ir.attributes import SymbolAttr
 from irstep.ir.build import build
-from irstep.ir.dialects import definitions, has
+from irstep.ir.dialects import has
 from irstep.ir.dialects.access import str_attr
 from irstep.ir.dialects.array.dims import merged_shape
-from irstep.ir.dialects.definition import Effect
 from irstep.ir.module import find_symbol, function_type
 from irstep.ir.traits import Trait
 from irstep.ir.types import join_types
@@ -57,8 +56,7 @@ def _without_cast(user: Op, cast: Op) -> list[Value]:
 
 def _can_skip(cast: Op, user: Op) -> bool:
     """A pure tf op takes any compatible type, unless the sizes show that it was never valid."""
-    definition = definitions().get(user.name)
-    if user.dialect != "tf" or definition is None or definition.effect is not Effect.PURE:
+    if user.dialect != "tf" or not has(user, Trait.PURE):
         return False
     types = [result.type for result in user.results]
     trial = Op(user.name, _without_cast(user, cast), types, user.attributes)

@@ -1,12 +1,12 @@
 """The tf ops that have a tfl twin, which takes the same operands."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from irstep.ir import Value
 from irstep.ir.attributes import Plain
 from irstep.ir.build import AttributeLike
+from irstep.rewrites.rules.op_names import snake_case
 from irstep.rewrites.rules.pattern import any_op
 from irstep.rewrites.rules.rule import Condition, Failure, Match, condition, rule
 
@@ -34,12 +34,8 @@ class Twin:
     needs: Mapping[str, Plain] = field(default_factory=dict)
 
 
-def snake(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
-
-
 def _alike(names: str, elements: str | None) -> list[Twin]:
-    return [Twin(name, snake(name), elements) for name in names.split()]
+    return [Twin(name, snake_case(name), elements) for name in names.split()]
 
 
 _KEEP = {"keep_dims": False}
@@ -149,7 +145,7 @@ def declare(twin: Twin) -> None:
     @rule(
         any_op(f"tf.{twin.tf}"),
         where,
-        name=f"tfl_{snake(twin.tf)}",
+        name=f"tfl_{snake_case(twin.tf)}",
         formula=f"tf.{twin.tf}(…) → tfl.{twin.tfl}(…)",
     )
     def legalize(m: Match) -> tuple[Value, ...]:

@@ -10,7 +10,7 @@ from irstep.ir.build import build, constant, dense
 from irstep.ir.core import clone
 from irstep.ir.cost.call_graph import symbols_of
 from irstep.ir.dialects import has
-from irstep.ir.dialects.access import constant_attr, constant_of
+from irstep.ir.dialects.access import constant_attr, constant_of, maker_of
 from irstep.ir.edits import Place
 from irstep.ir.elements import Array
 from irstep.ir.errors import IrstepError
@@ -62,23 +62,14 @@ def to_int8(weights: Array) -> tuple[Array, Array, Array]:
 
 def composite_of(m: Match) -> Op:
     found = find_symbol(m.root, str(m.attr(f)))
-    if found is None or not found.regions or not found.regions[0].blocks:
+    if found is None or not found.has_body:
         raise UnknownError(f"the module has no body for @{m.attr(f)}")
     return found
 
 
-def source_of(value: Value) -> Op | None:
-    """The op behind `value`, looking through Identity."""
-    op, seen = value.op, set()
-    while op is not None and op.name == "tf.Identity" and op.operands and op not in seen:
-        seen.add(op)
-        op = op.operands[0].op
-    return op
-
-
 def int8_constants(m: Match, weights: Value) -> list[Value]:
     """They go right after the float constant, where its other users find them."""
-    last, values = source_of(weights), constant_of(weights)
+    last, values = maker_of(weights), constant_of(weights)
     assert last is not None and values is not None
     made = []
     for attribute in map(dense, to_int8(values)):
@@ -158,7 +149,7 @@ def rule_for(layer: LiftedLayer, library: Library) -> Rule:
     @condition("the weights are a finite f32 constant")
     def has_constant_weights(m: Match) -> bool | Failure:
         weights = m.root.operands[layer.weights]
-        source = source_of(weights)
+        source = maker_of(weights)
         if source is None or not has(source, Trait.CONSTANT):
             found = "an argument" if source is None else f"made by {source.name}"
             return Failure(f"the weights ({weights.name}) are {found}, and need to be a constant")

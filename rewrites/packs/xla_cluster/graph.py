@@ -8,7 +8,7 @@ from irstep.ir.analysis.state import is_resource
 from irstep.ir.attributes import StringAttr
 from irstep.ir.core import captured_values
 from irstep.ir.cost.op_cost import CLUSTER
-from irstep.ir.dialects import definitions
+from irstep.ir.dialects import effect_of
 from irstep.ir.dialects.definition import Effect
 
 Edges = Callable[[Op], list[Op]]
@@ -46,18 +46,17 @@ def consumers(op: Op) -> list[Op]:
     return _beside(op, [user for result in op.results for user in result.users])
 
 
-def _effect(op: Op) -> Effect:
-    definition = definitions().get(op.name)
-    return Effect.WRITES if definition is None or op.regions else definition.effect
+def _assumed_effect(op: Op) -> Effect:
+    return Effect.WRITES if op.regions else effect_of(op) or Effect.WRITES
 
 
 def _rivals(op: Op) -> list[Op]:
     """The ops whose order with `op` has to stay, as one of the two writes a variable of both."""
-    if _effect(op) is Effect.PURE:
+    if _assumed_effect(op) is Effect.PURE:
         return []
     handles = (value for value in captured_values(op) if is_resource(value.type))
     users = _beside(op, (user for handle in handles for user in handle.users))
-    return [user for user in users if {_effect(op), _effect(user)} in _CONFLICTS]
+    return [user for user in users if {_assumed_effect(op), _assumed_effect(user)} in _CONFLICTS]
 
 
 def _earlier(op: Op) -> list[Op]:

@@ -7,14 +7,14 @@ from functools import cached_property
 
 from irstep.ir.core import Block
 from irstep.ir.errors import Source
-from irstep.ir.module import Module
+from irstep.ir.module import Module, module_op
 
 from . import blobs
 from .adoption import Adopter
 from .aliases import read_spelled
 from .dump import Dump
 from .placing import Places
-from .symbols import SymbolPath, enclosed, find, module_around, part_of
+from .symbols import SymbolPath, enclosed, find, part_of
 
 
 class States:
@@ -110,7 +110,7 @@ class States:
         elif len(self.path(numbers[0])) == 1 and not self.dumps[numbers[0]].is_module:
             module = self.parse(numbers.pop(0))
         else:
-            module = Module(module_around(Block()))
+            module = Module(module_op(Block()))
         last = module.op.body.last if whole is None else None
         for index in numbers:
             parsed, path = self.parse(index), self.path(index)

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from itertools import count
 from typing import TypeAlias
 
-from irstep.ir.attributes import StringAttr
-from irstep.ir.core import Block, Op, Region
+from irstep.ir.core import Block, Op
 from irstep.ir.dialects import has
-from irstep.ir.module import Module
-from irstep.ir.syntax.forms import form_for
+from irstep.ir.module import Module, module_op
 from irstep.ir.traits import Trait
 
 from .dump import MENTION, plain_name
@@ -51,19 +49,8 @@ def enclosed(module: Module, path: SymbolPath, op: Op) -> tuple[Op, Op]:
     while (scope := find(module, path[:-1])) is None:
         path, block = path[:-1], Block()
         block.append(op)
-        op = module_around(block, path[-1] if isinstance(path[-1], str) else None)
+        op = module_op(block, path[-1] if isinstance(path[-1], str) else None)
     return scope, op
-
-
-def module_around(block: Block, name: str | None = None) -> Op:
-    form = form_for("builtin.module")
-    return Op(
-        "builtin.module",
-        attributes={} if name is None else {"sym_name": StringAttr(name)},
-        properties=frozenset(["sym_name"]),
-        regions=[Region([block])],
-        spelling=form and form[1],
-    )
 
 
 def part_of(module: Module) -> Op:

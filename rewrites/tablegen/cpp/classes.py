@@ -10,6 +10,7 @@ from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr, ResourceAttr, SparseAttr
 from irstep.ir.elements import compact
 from irstep.ir.quantized import uniform_of
+from irstep.rewrites.rules.op_names import snake_case
 
 Test = Callable[[object], bool]
 _TF_SPELLINGS = {"floatref": "f32ref", "doubleref": "f64ref"}
@@ -116,7 +117,7 @@ def class_test(name: str) -> Test | None:
     if test := _CLASSES.get(name.rpartition("::")[2]):
         return test
     if found := _HLO_ATTRIBUTE.search(name):
-        word = re.sub(r"(?<=.)([A-Z])", r"_\1", found[2]).lower()
+        word = snake_case(found[2])
         return _spelled(f"#{found[1]}<{word} ", f"#{found[1]}.{word}<")
     if found := _TF_TYPE.search(name):
         word = found[1].lower()

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import json
-import os
-import sys
 import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+
+import platformdirs
 
 from irstep.ir.errors import IrstepError
 from irstep.ir.files import write_atomically
@@ -18,10 +18,7 @@ _MOST_ENTRIES = 400
 
 
 def cache_folder() -> Path:
-    if home := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
-        return Path(home, "irstep", "tablegen")
-    base = "Library/Caches" if sys.platform == "darwin" else ".cache"
-    return Path.home() / base / "irstep" / "tablegen"
+    return platformdirs.user_cache_path("irstep", appauthor=False, opinion=False) / "tablegen"
 
 
 @lru_cache(maxsize=64)

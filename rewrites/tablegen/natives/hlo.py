@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from irstep.ir.attributes import ArrayAttr, Attribute, BoolAttr, IntAttr, ListAttr, TextAttr
 from irstep.ir.build import build, constant, dense
 from irstep.ir.core import Op, Value
@@ -11,6 +9,7 @@ from irstep.ir.dense import ElementsAttr
 from irstep.ir.elements import dtype_of, float_limits
 from irstep.ir.quantized import uniform_of
 from irstep.ir.types import I64, ComplexType, Type, tensor
+from irstep.rewrites.rules.op_names import snake_case
 from irstep.rewrites.rules.rule import UnknownError
 from irstep.rewrites.tablegen.cpp.objects import (
     integer,
@@ -187,7 +186,7 @@ def _accuracy(dialect: str, absolute: float, relative: float, ulps: int, mode: s
 def _declare_attributes(dialect: str) -> None:
     native(f"{dialect}::ResultAccuracyAttr::get")(lambda *given: _accuracy(dialect, *given))
     for name in _ENUMS:
-        word = re.sub(r"(?<=.)([A-Z])", r"_\1", name).lower()
+        word = snake_case(name)
         make = native(f"{dialect}::{name}Attr::get")
         make(lambda case, word=word: enum_attribute(dialect, word, False, case))
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 from unicodedata import normalize
 
 import pytest
+from rich.cells import get_character_cell_size as char_width
 
 from irstep.tui.draw.layout.arrange import layout
-from irstep.tui.draw.scene.glyphs import cell_width, char_width, cut
+from irstep.tui.draw.scene.glyphs import cell_width, cut
 from irstep.tui.draw.scene.model import Feed, Input, Mark, NodeKind, Scene, View
 from irstep.tui.draw.terminal.cells import Ink, paint, to_ascii
 from tests.tui.draw.samples import batch_norm_step, op, random_scene

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from irstep.ir.attributes import Attribute, DictAttr, ListAttr, SymbolAttr
-from irstep.ir.core import Block, Op, Region, clone
+from irstep.ir.core import Op, clone
 from irstep.ir.errors import IrstepError
-from irstep.ir.module import Module, find_symbol
+from irstep.ir.module import Module, find_symbol, module_holding
 from irstep.ir.syntax.printer import to_text
 from irstep.rewrites.run.document import open_document
 from irstep.tui.cli.output import write_text
@@ -35,10 +35,8 @@ def file_text(modules: Iterable[Module], generic: bool = False) -> str:
 
 def module_of(ops: Iterable[Op], module: Module) -> Module:
     """Copies of `ops`, with the aliases and resources of `module`."""
-    block = Block()
-    for op in dict.fromkeys(ops):
-        block.append(clone(op, {}))
-    return replace(module, op=Op("builtin.module", regions=[Region([block])]), implicit=True)
+    copies = [clone(op, {}) for op in dict.fromkeys(ops)]
+    return replace(module, op=module_holding(copies), implicit=True)
 
 
 def _with_symbols(module: Module, name: str | None) -> Module:

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from rich.cells import get_character_cell_size as char_width
+
 from irstep.ir.errors import printable
 
 _SIGNS = {
@@ -40,13 +42,6 @@ _SIGNS = {
 }
 _STAND_INS = {sign: plain for plain, signs in _SIGNS.items() for sign in signs}
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-
-
-@lru_cache(maxsize=4096)
-def char_width(char: str) -> int:
-    if unicodedata.category(char) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
 
 
 def cell_width(text: str) -> int:

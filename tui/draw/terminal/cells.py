@@ -6,11 +6,13 @@ import enum
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from rich.cells import get_character_cell_size as char_width
+
 from irstep.tui.draw.layout.geometry import Box, GroupFrame, Layout, Point, Rect, Wire
 from irstep.tui.draw.layout.shapes import INSET
 from irstep.tui.draw.layout.visibility import Showing
 from irstep.tui.draw.scene.captions import first_row
-from irstep.tui.draw.scene.glyphs import cell_width, char_width, cut
+from irstep.tui.draw.scene.glyphs import cell_width, cut
 from irstep.tui.draw.scene.glyphs import to_ascii as to_ascii
 from irstep.tui.draw.scene.model import Mark, NodeKind, View
 

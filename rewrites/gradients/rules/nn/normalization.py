@@ -1,8 +1,8 @@
 """Gradients of batch and local response normalisation, and of their `*Grad` ops."""
 
 from irstep.ir import Op, Value, constant
-from irstep.ir.dialects.access import float_attr, int_attr
-from irstep.rewrites.gradients.building.channels import Channels, NormalizationGradient, is_training
+from irstep.ir.dialects.access import float_attr, int_attr, is_training
+from irstep.rewrites.gradients.building.channels import Channels, NormalizationGradient
 from irstep.rewrites.gradients.building.elements import cast
 from irstep.rewrites.gradients.building.forward import is_used, set_like
 from irstep.rewrites.gradients.building.reduction import sizes_at

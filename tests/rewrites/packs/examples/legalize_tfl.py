@@ -1,6 +1,6 @@
 """For each rule of `legalize-tfl`, a function on which it fires."""
 
-from irstep.rewrites.packs.legalize_tfl.direct import snake
+from irstep.rewrites.rules.op_names import snake_case
 from tests.rewrites.packs.shorthand import function as f
 
 X, XY, IMAGE = "x: 2x3", "x: 2x3, y: 3", "x: 1x5x6x2"
@@ -97,7 +97,7 @@ _EXPLICIT = 'padding = "EXPLICIT", explicit_paddings = [0, 0, 1, 0, 0, 2, 0, 0]'
 
 BY_RULE = {
     **{
-        f"tfl_{snake(op)}": call(op, arguments, *constants, rest=rest)
+        f"tfl_{snake_case(op)}": call(op, arguments, *constants, rest=rest)
         for op, (arguments, rest, *constants) in _CALLS.items()
     },
     "tfl_const": f("", "c = tf.Const ramp :: 2x3"),
