@@ -16,7 +16,7 @@ from irstep.ir.module import find_symbol
 from irstep.ir.traits import Trait
 from irstep.ir.types import HandleType, Type
 
-_BOUND_INPUT = "tf_saved_model.bound_input"
+BOUND_INPUT = "tf_saved_model.bound_input"
 _UNIQUE_ID = "tf._resource_arg_unique_id"
 
 
@@ -83,7 +83,7 @@ def labels_of(function: Op, of: str = "arg_attrs") -> list[Mapping[str, Attribut
 def variable_identities(function: Op) -> dict[int, Attribute]:
     """By argument number, where it is stated which variable an argument is. Arguments with
     different identities are different variables."""
-    stated = (labels.get(_BOUND_INPUT) or labels.get(_UNIQUE_ID) for labels in labels_of(function))
+    stated = (labels.get(BOUND_INPUT) or labels.get(_UNIQUE_ID) for labels in labels_of(function))
     return {index: identity for index, identity in enumerate(stated) if identity is not None}
 
 

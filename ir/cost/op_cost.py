@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from irstep.ir.analysis.state import is_resource
-from irstep.ir.attributes import DictAttr, ListAttr
+from irstep.ir.analysis.state import BOUND_INPUT, is_resource, labels_of
 from irstep.ir.core import Attributes, Op, Value
 from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.definition import Effect, OpDef
@@ -43,12 +42,7 @@ def largest_argument(function: Op) -> Size:
 
 def takes_unweighed_variable(function: Op) -> bool:
     """Whether an argument is a variable that no global tensor of a saved model stands behind."""
-    extras = function.attributes.get("arg_attrs")
-    bound = {
-        index
-        for index, extra in enumerate(extras.items if isinstance(extras, ListAttr) else ())
-        if isinstance(extra, DictAttr) and "tf_saved_model.bound_input" in extra.entries
-    }
+    bound = {index for index, labels in enumerate(labels_of(function)) if BOUND_INPUT in labels}
     return any(is_resource(v.type) and v.index not in bound for v in function.body.arguments)
 
 

@@ -74,8 +74,6 @@ _EXTREMA = (
     *(*hlo_binary("maximum"), *hlo_binary("minimum")),
     *(f"arith.{way}{kind}" for way in ("max", "min") for kind in ("imumf", "numf", "si", "ui")),
 )
-GUARDS = frozenset({*_tf("Assert", "CheckNumerics", "CheckNumericsV2"), "cf.assert"})
-"""Ops that are there to stop a run."""
 _CHOICES = (
     *_tf("Select", "SelectV2", "If", "IfRegion", "StatelessIf", "Assert"),
     *(*_tfl("select", "select_v2", "if"), *hlo("select", "if"), "chlo.broadcast_select"),

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from irstep.ir.analysis.extract import copy_with_module, extract, free_values, in_text_order
 from irstep.ir.analysis.state import is_resource, state_identities
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects import definitions
+from irstep.ir.dialects import effect_of, has
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.edits import PlaceOp, SetAttributes, SetOperands, SetType
+from irstep.ir.traits import Trait
 from irstep.ir.types import NONE
 from irstep.rewrites.history.step import Step
 from irstep.rewrites.history.timeline import Timeline
@@ -20,7 +21,6 @@ from .hazards import known_variables, passed_state
 
 _CONSTANT_REACH = 64
 _LINK_REACH = 6
-_SHAPE_OPS = frozenset({"tf.Shape", "tfl.shape", "shape.shape_of", "tf.Rank", "tf.Size"})
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def cut_step(timeline: Timeline) -> Cut | None:
     assert step is not None
     edited = _edited_in_place(step)
     removed, added = set(step.change.removed), _outside_new_functions(step.change.added)
-    effects = [op for op in (*removed, *added) if op.name != "func.func" and _writes(op)]
+    effects = [op for op in (*removed, *added) if not has(op, Trait.FUNCTION) and _writes(op)]
     # A value of type `none` stands for an absent operand, and holds nothing that could differ.
     if all(old.type == new.type == NONE for old, new in step.replaced) and not edited + effects:
         return None
@@ -101,20 +101,15 @@ def with_constants(
 def _with_context(ops: Iterable[Op], outputs: Sequence[Value]) -> list[Op]:
     """An elided constant becomes an input, so that both sides get the same values for it."""
     usable = (op for op in ops if not _is_elided(op) and not _terminates(op))
-    return with_constants((op for op in usable if op.name != "func.func"), outputs)
-
-
-def _effect(op: Op) -> Effect | None:
-    definition = definitions().get(op.name)
-    return definition.effect if definition else None
+    return with_constants((op for op in usable if not has(op, Trait.FUNCTION)), outputs)
 
 
 def _writes(op: Op) -> bool:
-    return _effect(op) in (None, Effect.WRITES)
+    return effect_of(op) in (None, Effect.WRITES)
 
 
 def _terminates(op: Op) -> bool:
-    return _effect(op) is Effect.TERMINATES
+    return effect_of(op) is Effect.TERMINATES
 
 
 def _is_elided(op: Op) -> bool:
@@ -146,14 +141,9 @@ def _edited_in_place(step: Step) -> list[Op]:
             found[edit.op] = found.get(edit.op, False) or not all(map(is_inert, names))
         elif isinstance(edit, SetType) and edit.value.op is not None:
             found[edit.value.op] = True
-        elif (
-            isinstance(edit, PlaceOp)
-            and edit.old
-            and edit.new
-            and _effect(edit.op) is not Effect.PURE
-        ):
+        elif isinstance(edit, PlaceOp) and edit.old and edit.new and not has(edit.op, Trait.PURE):
             # Moving an op with effects matters to the others that it has passed.
-            found |= {op: True for op in edit.new.block if _effect(op) is not Effect.PURE}
+            found |= {op: True for op in edit.new.block if not has(op, Trait.PURE)}
     fresh = {*step.change.added, *step.change.removed}
     return [op for op, edited in found.items() if edited and op not in fresh]
 
@@ -166,11 +156,11 @@ def constant_source(value: Value) -> list[Op]:
         op = stack.pop().op
         if op is None or op.block is None or op.regions or len(found) > _CONSTANT_REACH:
             return []
-        if _effect(op) is not Effect.PURE or _is_elided(op) or is_resource(op.result.type):
+        if not has(op, Trait.PURE) or _is_elided(op) or is_resource(op.result.type):
             return []
         if op not in found:
             found[op] = None
-            stack += () if op.name in _SHAPE_OPS else op.operands
+            stack += () if has(op, Trait.MEASURE) else op.operands
     return list(found)
 
 
@@ -185,7 +175,7 @@ def _links(novel: Sequence[Value], known: Sequence[Value]) -> list[Op]:
 
 def _paths(value: Value, ends: set[Value], reach: int, seen: dict[Op, list[Op]]) -> list[Op]:
     op = value.op
-    if op is None or op.block is None or not reach or _effect(op) is not Effect.PURE:
+    if op is None or op.block is None or not reach or not has(op, Trait.PURE):
         return []
     if op not in seen:
         seen[op] = []

@@ -119,7 +119,7 @@ class Changes:
         if (old, new) not in self._callees:
             # This stands while a function that calls itself is being compared.
             self._callees[old, new] = False
-            has_bodies = all(f.regions and f.regions[0].blocks for f in (old, new))
+            has_bodies = all(f.has_body for f in (old, new))
             self._callees[old, new] = has_bodies and Changes(old, new).sites != []
         return self._callees[old, new]
 

@@ -8,10 +8,10 @@ from irstep.ir.dialects.runtime import EvalError
 from irstep.rewrites.check.judging.doubts import as_numbers, distance, scale_of, shape_gap
 from irstep.rewrites.check.judging.judge import NOT_ITS_FAULT, Gap, Judge, Probe
 from irstep.rewrites.check.judging.side import epsilon
-from irstep.rewrites.check.probing.probes import Kind
+from irstep.rewrites.check.probing.probes import ProbeKind
 from irstep.rewrites.check.verdict import Error
 
-LOSSY_SCHEDULE = (Kind.UNIT, Kind.UNIT, Kind.LARGE, Kind.SMALL)
+LOSSY_SCHEDULE = (ProbeKind.UNIT, ProbeKind.UNIT, ProbeKind.LARGE, ProbeKind.SMALL)
 _SATURATED_BELOW = 10
 """Results that grow by less than this factor from unit to large inputs are saturated."""
 
@@ -42,7 +42,7 @@ class LossyJudge(Judge):
         earlier, self._largest = self._largest, max(self._largest, largest)
         # The error grows with the inputs. Behind a clamp such as Relu6 the results do not, so
         # they are no measure for it.
-        grown = probe.what == Kind.LARGE.value and any(
+        grown = probe.what == ProbeKind.LARGE.value and any(
             epsilon(v.dtype) for v in probe.inputs.values()
         )
         is_over = error.relative > self.tolerance

@@ -10,12 +10,13 @@ from itertools import chain
 import numpy as np
 
 from irstep.ir.core import Op
-from irstep.ir.dialects.gates import GUARDS
+from irstep.ir.dialects import has
 from irstep.ir.dialects.runtime import DomainError, EvalError, KernelError, LimitError
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import dtype_of
 from irstep.ir.eval.inputs import Inputs
 from irstep.ir.module import function_type
+from irstep.ir.traits import Trait
 from irstep.rewrites.check.judging.doubts import as_numbers, distance, error_of, scale_of
 from irstep.rewrites.check.judging.judge import Gap, Grade, Judge, Probe
 from irstep.rewrites.check.judging.side import Outputs, Side, epsilon, rounded
@@ -29,7 +30,7 @@ from irstep.rewrites.check.probing.budget import (
     work_of,
 )
 from irstep.rewrites.check.probing.coverage import Coverage, Unseen, lone_outcomes
-from irstep.rewrites.check.probing.probes import BRIEF_SCHEDULE, HEAVY_SCHEDULE, SCHEDULE, Kind
+from irstep.rewrites.check.probing.probes import BRIEF_SCHEDULE, HEAVY_SCHEDULE, SCHEDULE, ProbeKind
 from irstep.rewrites.check.probing.sampler import Sampler, constants_in
 from irstep.rewrites.check.probing.sizes import (
     is_elementwise,
@@ -157,7 +158,7 @@ class Trial:
             )
             largest = max(tried.values(), key=lambda values: values.size)
             return outcome.noted(f"run only at smaller sizes, such as {shape_text(largest.shape)}")
-        finding = next(filter(None, map(self._try, self._drawn([Kind.UNIT]))), None)
+        finding = next(filter(None, map(self._try, self._drawn([ProbeKind.UNIT]))), None)
         error = self._judge.error.joined(outcome.error or self._judge.error)
         return finding or replace(outcome, probes=outcome.probes + self._probes, error=error)
 
@@ -184,20 +185,20 @@ class Trial:
             else None
         )
 
-    def _schedule(self) -> Sequence[Kind]:
+    def _schedule(self) -> Sequence[ProbeKind]:
         if self.settings.bound is not None:
             return LOSSY_SCHEDULE
         if self.work > HEAVY_FROM:
             return HEAVY_SCHEDULE
         integers = any(slot.type and slot.type.is_integer for slot in self.interface.slots)
-        limits = [Kind.INTEGER_LIMITS] if integers else []
+        limits = [ProbeKind.INTEGER_LIMITS] if integers else []
         if self.work > COSTLY_FROM:
             return [*BRIEF_SCHEDULE, *limits]
         is_tiny = self._sampler.elements <= _REPEAT_UP_TO and self.work < 4096
         is_tiny = is_tiny and len(self.before.ops) <= _REPEAT_UP_TO // 2
         return [*SCHEDULE, *limits] * (3 if is_tiny else 1)
 
-    def _drawn(self, schedule: Sequence[Kind]) -> Iterator[Probe]:
+    def _drawn(self, schedule: Sequence[ProbeKind]) -> Iterator[Probe]:
         slots, rejected = self.interface.slots, 0
         floats = any(slot.type and epsilon(dtype_of(slot.type)) for slot in slots)
         for kind in schedule if slots else schedule[:1]:
@@ -275,7 +276,7 @@ class Trial:
         try:
             outputs = self.before.run(inputs)
         except DomainError as error:
-            if error.op is not None and error.op.name in GUARDS:
+            if error.op is not None and has(error.op, Trait.GUARD):
                 with suppress(EvalError):
                     self.after.run(inputs)
                     self._unguarded = inputs, error

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from irstep.ir.analysis.extract import extract, free_values, in_text_order
 from irstep.ir.core import Op, Value, captured_values
+from irstep.ir.dialects import has
+from irstep.ir.traits import Trait
 from irstep.rewrites.check.cut import with_constants
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER, Placeholder, inputs_of
 from irstep.rewrites.history.timeline import Timeline
@@ -83,4 +85,4 @@ def _path_through_select(function: Op, dys: list[Value], dxs: list[Value]) -> tu
 
 
 def _before(function: Op) -> list[Op]:
-    return [op for op in function.block or () if op.name == "func.func" and op is not function]
+    return [op for op in function.block or () if has(op, Trait.FUNCTION) and op is not function]

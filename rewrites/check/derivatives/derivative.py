@@ -17,7 +17,7 @@ from irstep.ir.types import HandleType
 from irstep.rewrites.check.judging.doubts import error_of
 from irstep.rewrites.check.judging.side import Outputs, Side, as_wide, epsilon, rounded
 from irstep.rewrites.check.probing.budget import COSTLY_FROM, work_of
-from irstep.rewrites.check.probing.probes import SMALLEST, Kind
+from irstep.rewrites.check.probing.probes import SMALLEST, ProbeKind
 from irstep.rewrites.check.probing.sampler import Sampler, constants_in
 from irstep.rewrites.check.probing.sizes import smaller_sizes
 from irstep.rewrites.check.settings import Settings
@@ -27,10 +27,17 @@ from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 from .cut import GradientCut
 from .premises import kinds_left_out, with_premises
 
-_DELICATE = (Kind.SMALL, Kind.LARGE, *[Kind.TIES, Kind.SOME_ZEROS] * 2)
+_DELICATE = (ProbeKind.SMALL, ProbeKind.LARGE, *[ProbeKind.TIES, ProbeKind.SOME_ZEROS] * 2)
 """Kinds on which a right gradient may overflow or meet a pole."""
-_KINDS = (Kind.UNIT, Kind.POSITIVE, Kind.FRACTIONS, Kind.NEGATIVE, Kind.ABOVE_ONE, *_DELICATE)
-_SINGULAR_KINDS = (Kind.SOME_ZEROS, Kind.TIES, Kind.ALL_ZEROS)
+_KINDS = (
+    ProbeKind.UNIT,
+    ProbeKind.POSITIVE,
+    ProbeKind.FRACTIONS,
+    ProbeKind.NEGATIVE,
+    ProbeKind.ABOVE_ONE,
+    *_DELICATE,
+)
+_SINGULAR_KINDS = (ProbeKind.SOME_ZEROS, ProbeKind.TIES, ProbeKind.ALL_ZEROS)
 _STEP, _TOLERANCE = 1e-6, 1e-5
 _SHRINK_FROM, _COSTLY_FROM = 2048, 1 << 17
 _ELEMENTWISE_WITNESS_UP_TO = 64
@@ -138,7 +145,7 @@ class _Test:
             dxs[key] = dxs[key] + dx if key in dxs and dxs[key].shape == dx.shape else dx
         return dxs
 
-    def _try(self, kind: Kind, inputs: Inputs) -> int | Outcome:
+    def _try(self, kind: ProbeKind, inputs: Inputs) -> int | Outcome:
         """The number of directions that agreed, or a finding."""
         try:
             inputs = with_premises(self.cut.forward, inputs, self.rng)
@@ -169,12 +176,12 @@ class _Test:
             return self._not_linear(inputs, dys, dxs) or 1
         if kind in _DELICATE and not all(np.isfinite(dx).all() for dx in dxs.values()):
             return 0
-        if kind is Kind.TIES:
+        if kind is ProbeKind.TIES:
             # Equal values move alike, so ties last and the result is smooth. However a rule
             # shares a dy among them, the shares have to add up.
             directions = [{key: np.asarray(1 + inputs[key] ** 2) for key in dxs}]
         else:
-            scale = SMALLEST if kind is Kind.SMALL else 1
+            scale = SMALLEST if kind is ProbeKind.SMALL else 1
             directions = [{key: np.asarray(scale * self._noise(inputs[key]))} for key in dxs]
         agreed = 0
         for direction in directions:
@@ -182,8 +189,8 @@ class _Test:
             if agrees is False:
                 names = " and ".join(self.labels[key] for key in direction)
                 reason = f"the gradient by {names} disagrees with finite differences"
-                witness = self._witness(everything, dys, dxs, direction, kind is not Kind.TIES)
-                where = " at ties" if kind is Kind.TIES else ""
+                witness = self._witness(everything, dys, dxs, direction, kind is not ProbeKind.TIES)
+                where = " at ties" if kind is ProbeKind.TIES else ""
                 return Outcome(Verdict.DIFFERS, reason + where, 1, witness, error_of(witness))
             agreed += bool(agrees)
         return agreed
@@ -284,7 +291,7 @@ class _Test:
         slots = slots_of(backward.function)
         sampler = Sampler(slots, constants_in([forward.function]), self.settings.seed)
         own = [slot.key for slot in slots_of(forward.function)]
-        for kind in (*_SINGULAR_KINDS, Kind.UNIT, Kind.NEGATIVE, Kind.LARGE):
+        for kind in (*_SINGULAR_KINDS, ProbeKind.UNIT, ProbeKind.NEGATIVE, ProbeKind.LARGE):
             found = sampler.accepted(kind, lambda inputs: backward.run(inputs, False))
             if found is None:
                 continue
@@ -298,9 +305,9 @@ class _Test:
         return None
 
 
-def _point(kind: Kind, values: Array) -> Array:
+def _point(kind: ProbeKind, values: Array) -> Array:
     """A draw in float64, with few digits. Ties are kept off 0 and 1, where rules have poles."""
-    if kind is Kind.TIES and epsilon(values.dtype):
+    if kind is ProbeKind.TIES and epsilon(values.dtype):
         return np.asarray(0.375 + np.abs(as_wide(values)) % 1.5, as_wide(values).dtype)
     return as_wide(rounded(values, 6 if values.size > 8 else 3))
 

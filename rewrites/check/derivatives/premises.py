@@ -17,7 +17,7 @@ from irstep.ir.elements import Array
 from irstep.ir.eval.inputs import Inputs
 from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.types import ComplexType
-from irstep.rewrites.check.probing.probes import Kind
+from irstep.rewrites.check.probing.probes import ProbeKind
 
 Premise = Callable[[Op, Sequence[Array], np.random.Generator], dict[int, Array]]
 """Gives values that meet the premise, by operand number."""
@@ -26,21 +26,21 @@ _LEFT_OUT = {
     # TensorFlow's kernels give the whole dy to each value within 1e-5 of the maximum.
     **dict.fromkeys(
         ("tf.MaxPool3D", "tf.MaxPool3DGrad", "tf.MaxPool3DGradGrad"),
-        (Kind.TIES, Kind.SOME_ZEROS, Kind.SMALL, Kind.FRACTIONS),
+        (ProbeKind.TIES, ProbeKind.SOME_ZEROS, ProbeKind.SMALL, ProbeKind.FRACTIONS),
     ),
     # Where operands are 0, the gradient is a convention.
     **dict.fromkeys(
         ("tf.Xlogy", "tf.Xlog1py", "tf.Xdivy", "tf.MulNoNan", "tf.Pow", "tf.ClipByValue"),
-        (Kind.SOME_ZEROS,),
+        (ProbeKind.SOME_ZEROS,),
     ),
 }
 
 
-def kinds_left_out(function: Op) -> set[Kind]:
+def kinds_left_out(function: Op) -> set[ProbeKind]:
     kinds = {kind for op in function.body for kind in _LEFT_OUT.get(op.name, ())}
     # These put complex numbers on an axis, where functions have their branch cuts.
     if any(isinstance(value.type.element, ComplexType) for value in function.body.arguments):
-        kinds |= {Kind.TIES, Kind.SOME_ZEROS}
+        kinds |= {ProbeKind.TIES, ProbeKind.SOME_ZEROS}
     return kinds
 
 

@@ -68,7 +68,7 @@ def shape_gap(old: Outputs, new: Outputs) -> tuple[str, str] | None:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _OutputDoubts:
     """The doubts within one output. `indices` are flat."""
 
     key: str
@@ -83,7 +83,7 @@ class Doubts:
     def __init__(
         self, old: Outputs, new: Outputs, steps: int, allowed: dict[str, float], left_out: Outputs
     ) -> None:
-        self._runs: list[_Run] = []
+        self._runs: list[_OutputDoubts] = []
         self.error = Error()
         self.has_tolerated = False
         gaps = []
@@ -99,7 +99,7 @@ class Doubts:
             kept = beyond & (gap > allowed.get(key, 0))
             self.has_tolerated |= bool((beyond != kept).any())
             if kept.any():
-                self._runs.append(_Run(key, values.shape, indices[kept]))
+                self._runs.append(_OutputDoubts(key, values.shape, indices[kept]))
                 gaps.append(gap[kept])
         self.gap = np.concatenate([np.zeros(0), *gaps])
 

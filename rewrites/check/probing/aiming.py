@@ -18,7 +18,7 @@ from irstep.rewrites.check.judging.doubts import as_numbers, distance
 from irstep.rewrites.check.judging.judge import Grade, Probe
 from irstep.rewrites.check.judging.side import Side
 
-from .coverage import Coverage, Table, Tally, Way, is_same_array, lone_outcomes
+from .coverage import Coverage, LookupTable, Tally, Way, is_same_array, lone_outcomes
 from .probes import SMALLEST
 
 _SCALES = (1e3, -1e3, -1, 1e-3, 1e6, -1e6, 1e-7, 0, 1e12, -1e12, 1e-13, -1e-13, 1e20, -1e20)
@@ -172,7 +172,7 @@ class Aimer:
                         break
                     offset = moved
 
-    def rows_unseen(self) -> Iterator[tuple[Side, Table, list[int]]]:
+    def rows_unseen(self) -> Iterator[tuple[Side, LookupTable, list[int]]]:
         """For each constant table that the other side lacks, the rows that may differ and that
         no probe has reached, those that are furthest off first."""
         sides = [[t for t in c.tables.values() if t.values is not None] for c in self._coverages]
@@ -182,7 +182,7 @@ class Aimer:
                     yield side, table, [row for row in rows if row not in table.rows]
 
 
-def _differing_rows(table: Table, others: list[Table]) -> list[int]:
+def _differing_rows(table: LookupTable, others: list[LookupTable]) -> list[int]:
     assert table.values is not None
     values, tables = table.values, [other.values for other in others if other.values is not None]
     if not values.ndim or any(is_same_array(values, other) for other in tables):
@@ -204,7 +204,7 @@ def _differing_rows(table: Table, others: list[Table]) -> list[int]:
     return rows
 
 
-def _offset(side: Side, table: Table, base: Inputs, key: str) -> int | None:
+def _offset(side: Side, table: LookupTable, base: Inputs, key: str) -> int | None:
     try:
         side.run({**base})
     except EvalError:

@@ -78,7 +78,7 @@ class Tally:
 
 
 @dataclass(eq=False)
-class Table:
+class LookupTable:
     """What the runs have shown of one lookup. `values` is None if the table is an input."""
 
     op: Op
@@ -103,7 +103,7 @@ class Coverage:
         self.built_in = Counter(
             BUILT_IN_BOUNDS[op.name] for op in ops if op.name in BUILT_IN_BOUNDS
         )
-        self.tables: dict[Op, Table] = {}
+        self.tables: dict[Op, LookupTable] = {}
         self.is_ordinary = True
         self.executed = 0
         self._shapes: object = None
@@ -180,7 +180,7 @@ class Coverage:
         values = held.value if isinstance(held, Variable) else held
         if not isinstance(values, np.ndarray) or isinstance(indices, Handle):
             return
-        table = self.tables.setdefault(op, Table(op, lookup, values, indices=indices))
+        table = self.tables.setdefault(op, LookupTable(op, lookup, values, indices=indices))
         if table.values is not None and not is_same_array(table.values, values):
             table.values = None
         self._turns[table] += 1
@@ -229,7 +229,7 @@ def _passed_values(ops: list[Op]) -> Passed:
     passed: dict[Value, list[Value]] = defaultdict(list)
     others = {ops[0]}
     for op in ops:
-        called = [f for f in callees(op) if f.regions and f.regions[0].blocks]
+        called = [f for f in callees(op) if f.has_body]
         if len(called) == 1 and len(called[0].body.arguments) == len(op.operands):
             for argument, operand in zip(called[0].body.arguments, op.operands, strict=True):
                 passed[argument].append(operand)

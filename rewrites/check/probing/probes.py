@@ -19,7 +19,7 @@ _POOL = 65521
 """A large tensor repeats so many values: a prime, so that no two of its rows are alike."""
 
 
-class Kind(enum.Enum):
+class ProbeKind(enum.Enum):
     """The value is how a reason speaks of it."""
 
     UNIT = "values near 1"
@@ -48,13 +48,29 @@ class Kind(enum.Enum):
         return self in _EXTREME
 
 
-_EXTREME = (Kind.INFINITE, Kind.NAN, Kind.OFFSET, Kind.HUGE, Kind.TINY, Kind.NEAR_LANDMARKS)
-_PLAIN = [kind for kind in Kind if kind not in (*_EXTREME, Kind.MIXED, Kind.INTEGER_LIMITS)]
-ORDINARY = (*_PLAIN, Kind.LARGE, Kind.TIES, Kind.LANDMARKS, *[Kind.MIXED] * 3)
+_EXTREME = (
+    ProbeKind.INFINITE,
+    ProbeKind.NAN,
+    ProbeKind.OFFSET,
+    ProbeKind.HUGE,
+    ProbeKind.TINY,
+    ProbeKind.NEAR_LANDMARKS,
+)
+_PLAIN = [
+    kind for kind in ProbeKind if kind not in (*_EXTREME, ProbeKind.MIXED, ProbeKind.INTEGER_LIMITS)
+]
+ORDINARY = (*_PLAIN, ProbeKind.LARGE, ProbeKind.TIES, ProbeKind.LANDMARKS, *[ProbeKind.MIXED] * 3)
 SCHEDULE = (*ORDINARY, *_EXTREME)
-BRIEF_SCHEDULE = (Kind.UNIT, Kind.POSITIVE, Kind.SMALL, Kind.LARGE, Kind.TIES, Kind.INFINITE)
+BRIEF_SCHEDULE = (
+    ProbeKind.UNIT,
+    ProbeKind.POSITIVE,
+    ProbeKind.SMALL,
+    ProbeKind.LARGE,
+    ProbeKind.TIES,
+    ProbeKind.INFINITE,
+)
 """For programs that are costly to run."""
-HEAVY_SCHEDULE = (Kind.UNIT, Kind.SMALL)
+HEAVY_SCHEDULE = (ProbeKind.UNIT, ProbeKind.SMALL)
 """For whole networks."""
 
 
@@ -65,16 +81,20 @@ class Prober:
     rng: np.random.Generator
     landmarks: Sequence[Array] = ()
 
-    def draw(self, kind: Kind, shape: Shape, dtype: DType, valid: range | None = None) -> Array:
+    def draw(
+        self, kind: ProbeKind, shape: Shape, dtype: DType, valid: range | None = None
+    ) -> Array:
         """`valid` limits integers."""
-        if kind is Kind.MIXED:
+        if kind is ProbeKind.MIXED:
             kind = _PLAIN[self.rng.integers(len(_PLAIN))]
-        if math.prod(shape) > 4 * _POOL and is_float(dtype) and kind is not Kind.LANDMARKS:
+        if math.prod(shape) > 4 * _POOL and is_float(dtype) and kind is not ProbeKind.LANDMARKS:
             return np.resize(self.draw(kind, (_POOL,), dtype), shape)
         values: object
         with np.errstate(all="ignore"):
             if dtype.kind == "b":
-                values = self.rng.random(shape) < {Kind.ALL_ZEROS: 0, Kind.LARGE: 1}.get(kind, 0.5)
+                values = self.rng.random(shape) < {ProbeKind.ALL_ZEROS: 0, ProbeKind.LARGE: 1}.get(
+                    kind, 0.5
+                )
             elif dtype.kind == "c":
                 part = np.finfo(dtype).dtype
                 values = self._floats(kind, shape, part) + 1j * self._floats(kind, shape, part)
@@ -86,7 +106,7 @@ class Prober:
                 values = self._integers(kind, shape, dtype, valid)
             return np.asarray(values).astype(dtype)
 
-    def _floats(self, kind: Kind, shape: Shape, dtype: DType) -> Array:
+    def _floats(self, kind: ProbeKind, shape: Shape, dtype: DType) -> Array:
         rng, limits = self.rng, float_limits(dtype)
         normal = np.asarray(rng.standard_normal(shape))
         sign = np.where(normal < 0, -1.0, 1.0)
@@ -103,39 +123,39 @@ class Prober:
 
         largest = min(LARGEST, float(limits.max))
         match kind:
-            case Kind.POSITIVE | Kind.NEGATIVE:
-                return np.asarray((np.abs(unit) + 0.1) * (1 if kind is Kind.POSITIVE else -1))
-            case Kind.FRACTIONS:
+            case ProbeKind.POSITIVE | ProbeKind.NEGATIVE:
+                return np.asarray((np.abs(unit) + 0.1) * (1 if kind is ProbeKind.POSITIVE else -1))
+            case ProbeKind.FRACTIONS:
                 return np.asarray(rng.uniform(0.02, 0.98, shape))
-            case Kind.ABOVE_ONE:
+            case ProbeKind.ABOVE_ONE:
                 return np.asarray(rng.uniform(1.1, 9, shape))
-            case Kind.SMALL:
+            case ProbeKind.SMALL:
                 return sizes(SMALLEST, 5 * SMALLEST)
-            case Kind.LARGE:
+            case ProbeKind.LARGE:
                 return sizes(min(3, largest / 2), largest)
-            case Kind.SPREAD:
+            case ProbeKind.SPREAD:
                 return sizes(SMALLEST, largest)
-            case Kind.TIES:
+            case ProbeKind.TIES:
                 return np.asarray(rng.integers(-4, 5, shape) / rng.choice([1, 2]))
-            case Kind.SOME_ZEROS:
+            case ProbeKind.SOME_ZEROS:
                 return among(0.0)
-            case Kind.ALL_ZEROS:
+            case ProbeKind.ALL_ZEROS:
                 return np.zeros(shape)
-            case Kind.LANDMARKS:
+            case ProbeKind.LANDMARKS:
                 return among(self._landmarks(shape, SMALLEST, largest))
-            case Kind.NEAR_LANDMARKS:
+            case ProbeKind.NEAR_LANDMARKS:
                 return np.asarray(self._landmarks(shape, 0, np.inf) * (1 + 1e-4 * normal))
-            case Kind.OFFSET:
+            case ProbeKind.OFFSET:
                 return np.asarray(unit + float(limits.eps) ** -0.75)
-            case Kind.TINY:
+            case ProbeKind.TINY:
                 tiny = sizes(float(limits.smallest_subnormal), float(limits.tiny) ** 0.5)
                 # Zeros of both signs are among them.
                 return np.asarray(tiny * (rng.random(shape) < 0.75))
-            case Kind.HUGE:
+            case ProbeKind.HUGE:
                 return np.asarray(sign * float(limits.max) * rng.uniform(0.3, 1, shape))
-            case Kind.INFINITE:
+            case ProbeKind.INFINITE:
                 return among(sign * np.inf)
-            case Kind.NAN:
+            case ProbeKind.NAN:
                 return among(np.nan)
         return np.asarray(unit)
 
@@ -150,7 +170,7 @@ class Prober:
             values = self.rng.choice(pool, shape) * self.rng.choice([1, 1, -1], shape)
         return np.where((np.abs(values) >= low) & (np.abs(values) <= high), values, 1.0)
 
-    def _integers(self, kind: Kind, shape: Shape, dtype: DType, valid: range | None) -> Array:
+    def _integers(self, kind: ProbeKind, shape: Shape, dtype: DType, valid: range | None) -> Array:
         try:
             limits = integer_limits(dtype)
         except ValueError:
@@ -159,10 +179,10 @@ class Prober:
         if valid is not None and max(low, valid.start) <= min(high, valid.stop - 1):
             low, high = max(low, valid.start), min(high, valid.stop - 1)
         wide = np.uint64 if high >= 1 << 63 else np.int64
-        if kind in (Kind.INTEGER_LIMITS, Kind.HUGE, Kind.INFINITE):
+        if kind in (ProbeKind.INTEGER_LIMITS, ProbeKind.HUGE, ProbeKind.INFINITE):
             ends = [low, min(low + 1, high), max(high - 1, low), high, min(max(-1, low), high)]
             return np.asarray(self.rng.choice(np.array(ends, wide), shape))
-        if kind is Kind.LANDMARKS:
+        if kind is ProbeKind.LANDMARKS:
             near = self._landmarks(shape, 0, 2**31) + self.rng.integers(-1, 2, shape)
             return np.asarray(np.clip(near, max(low, -(2**31)), min(high, 2**31)).astype(wide))
         start, stop = _INTEGER_RANGES.get(kind, (low, high))
@@ -172,14 +192,14 @@ class Prober:
 
 
 _INTEGER_RANGES = {
-    Kind.UNIT: (-9, 9),
-    Kind.POSITIVE: (1, 9),
-    Kind.NEGATIVE: (-9, -1),
-    Kind.FRACTIONS: (0, 1),
-    Kind.ABOVE_ONE: (2, 9),
-    Kind.SMALL: (1, 2),
-    Kind.SPREAD: (-1000, 1000),
-    Kind.TIES: (-2, 2),
-    Kind.SOME_ZEROS: (0, 3),
-    Kind.ALL_ZEROS: (0, 0),
+    ProbeKind.UNIT: (-9, 9),
+    ProbeKind.POSITIVE: (1, 9),
+    ProbeKind.NEGATIVE: (-9, -1),
+    ProbeKind.FRACTIONS: (0, 1),
+    ProbeKind.ABOVE_ONE: (2, 9),
+    ProbeKind.SMALL: (1, 2),
+    ProbeKind.SPREAD: (-1000, 1000),
+    ProbeKind.TIES: (-2, 2),
+    ProbeKind.SOME_ZEROS: (0, 3),
+    ProbeKind.ALL_ZEROS: (0, 0),
 }

@@ -18,7 +18,7 @@ from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import Inputs, InputSlot
 
 from .fitting import Outline, Outlines, fit_shapes
-from .probes import Kind, Prober, Shape
+from .probes import ProbeKind, Prober, Shape
 
 T = TypeVar("T")
 
@@ -96,7 +96,7 @@ class Sampler:
         """Whether some input has a dynamic size or no rank."""
         return any(slot.type and slot.type.static_shape is None for slot in self.slots)
 
-    def accepted(self, kind: Kind, run: Callable[[Inputs], T]) -> tuple[Inputs, T] | None:
+    def accepted(self, kind: ProbeKind, run: Callable[[Inputs], T]) -> tuple[Inputs, T] | None:
         """Inputs of `kind` on which `run` works, and what it gave."""
         if self.elements > MAX_INPUT_ELEMENTS:
             raise LimitError(
@@ -127,7 +127,9 @@ class Sampler:
             )
             if math.prod(shape) > _MOST_STRETCHED:
                 return None
-            inputs[slot.key] = self.prober.draw(Kind.UNIT, shape, dtype_of(slot.type), self._valid)
+            inputs[slot.key] = self.prober.draw(
+                ProbeKind.UNIT, shape, dtype_of(slot.type), self._valid
+            )
         try:
             return inputs, run(inputs)
         except EvalError:
@@ -150,7 +152,7 @@ class Sampler:
             for size in (2, 5) if free else (2,):
                 run(
                     {
-                        s.key: self._draw(s, Kind.UNIT, size, _Spread.EQUAL, range(1, 2), True)
+                        s.key: self._draw(s, ProbeKind.UNIT, size, _Spread.EQUAL, range(1, 2), True)
                         for s in self.slots
                     }
                 )
@@ -162,14 +164,14 @@ class Sampler:
             return False
         return True
 
-    def _attempts(self, kind: Kind, run: Callable[[Inputs], T]) -> tuple[Inputs, T] | None:
+    def _attempts(self, kind: ProbeKind, run: Callable[[Inputs], T]) -> tuple[Inputs, T] | None:
         self._draws += 1
         valid, tame, no_zeros, retreats = self._valid, False, False, 0
         ascending = False
         shapes = [slot.type.shape for slot in self.slots if slot.type]
         loose = self.loose
         first = _SPREADS[self._draws % len(_SPREADS)] if loose else _Spread.EQUAL
-        if valid and not valid.start and kind in (Kind.NEGATIVE, Kind.TIES):
+        if valid and not valid.start and kind in (ProbeKind.NEGATIVE, ProbeKind.TIES):
             # An op that refuses large indices may still give negative ones a meaning.
             valid = range(-1, valid.stop)
         for attempt in range(_ATTEMPTS):
@@ -226,7 +228,7 @@ class Sampler:
     def _draw(
         self,
         slot: InputSlot,
-        kind: Kind,
+        kind: ProbeKind,
         size: int,
         spread: _Spread,
         valid: range | None,
@@ -234,8 +236,8 @@ class Sampler:
     ) -> Array:
         assert slot.type is not None
         dtype = dtype_of(slot.type)
-        if is_integer(dtype) and (tame or (valid and kind in (Kind.UNIT, Kind.POSITIVE))):
-            kind = Kind.LARGE
+        if is_integer(dtype) and (tame or (valid and kind in (ProbeKind.UNIT, ProbeKind.POSITIVE))):
+            kind = ProbeKind.LARGE
         return self.prober.draw(kind, self._shape(slot, size, self._ranks[0], spread), dtype, valid)
 
     def _shape(self, slot: InputSlot, size: int, rank: int, spread: _Spread) -> Shape:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from irstep.ir.core import Op
-from irstep.ir.dialects import definitions
+from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.gates import windows_of
 from irstep.ir.elements import Array, is_integer
 from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import InputSlot
+from irstep.ir.traits import Trait
 
 _SHRINK_OVER = 8
 _USUAL = 5
@@ -31,7 +32,8 @@ def windows_in(ops: Iterable[Op]) -> set[int]:
 def is_elementwise(ops: Iterable[Op]) -> bool:
     known = definitions()
     return all(
-        op.name in ("tf.Identity", "tf.BiasAdd")
+        has(op, Trait.IDENTITY)
+        or op.name == "tf.BiasAdd"
         or op.attr("is_training") is False
         or (op.name in known and known[op.name].elementwise)
         for op in ops

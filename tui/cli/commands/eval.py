@@ -13,7 +13,7 @@ from irstep.ir.elements import Array
 from irstep.ir.eval.inputs import Inputs, evaluate, fit_inputs, load_npz, save_npz, slots_of
 from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.eval.trace import summarize
-from irstep.rewrites.check.probing.probes import Kind
+from irstep.rewrites.check.probing.probes import ProbeKind
 from irstep.rewrites.check.probing.sampler import Sampler
 from irstep.rewrites.check.verdict import preview
 from irstep.rewrites.run.document import open_document
@@ -57,7 +57,7 @@ def _on_random_inputs(function: Op, seed: int) -> dict[str, Array]:
     if not slots:
         return run({})
     sampler = Sampler(slots, (), seed)
-    found = sampler.accepted(Kind.UNIT, run)
+    found = sampler.accepted(ProbeKind.UNIT, run)
     if found is None:
         raise sampler.rejection or EvalError("no valid input was found; give --inputs")
     return found[1]
