@@ -32,6 +32,7 @@ from .elided import filled
 from .trial import Trial
 
 _MOST_ALIASES = 8
+_BEHIND = 3
 
 
 def compare(before: Op, after: Op, settings: Settings | None = None) -> Outcome:
@@ -116,9 +117,10 @@ class _Comparison:
             return whole.led_by(changes.words(site))
         if not local.verdict.is_finding():
             return whole if whole.agrees else local
-        if whole.agrees and self.trial and self.trial.is_responsive and _is_everywhere(local):
-            return whole
-        if is_small and self.trial is not None and whole.probes:
+        is_benign = (
+            whole.agrees and self.trial and self.trial.is_responsive and _is_everywhere(local)
+        )
+        if is_benign or (is_small and whole.probes):
             return self._unless_unseen(site)
         return local.noted("shown on the ops around the change, not in the function's results")
 
@@ -128,9 +130,11 @@ class _Comparison:
         return self._unless_unseen(frozenset().union(*differing)) if differing else self.whole()
 
     def _unless_unseen(self, site: Site) -> Outcome:
-        """The whole verdict, unless a gate at a site that differs kept that from showing."""
+        """The whole verdict, unless a gate at or behind a site that differs kept that hidden."""
         whole = self.whole()
-        near = {user for op in site for result in op.results for user in result.users} | site
+        near = set(site)
+        for _ in range(_BEHIND):
+            near |= {user for op in near for result in op.results for user in result.users}
         for tally, way in self.trial.unseen if self.trial and whole.agrees else ():
             if tally.op in near:
                 reason = f"the sides differ where no probe reached: {tally.words(way)}"
@@ -149,7 +153,10 @@ class _Comparison:
             return compare(old, new, settings).led_by(f"in @{old.symbol}")
         if mismatch(*cut):
             return Outcome(Verdict.UNKNOWN, "the types change with it")
-        return _Comparison(*cut, settings).whole()
+        comparison = _Comparison(*cut, settings)
+        return (
+            comparison.whole() if changes.sites and site in changes.sites else comparison.conclude()
+        )
 
     def _agreement(self, sites: list[Outcome]) -> Outcome:
         """The whole has the last word where it has run."""

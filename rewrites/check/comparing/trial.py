@@ -64,7 +64,7 @@ class Trial:
         self.after = Side(after, settings.pause, self.interface.after)
         self._coverages = Coverage(self.before.ops), Coverage(self.after.ops)
         self.before.watcher, self.after.watcher = (each.watcher for each in self._coverages)
-        self._constants = constants_in([op for op in self._ops if op.function is op])
+        self._constants = constants_in(self._ops)
         self._sampler = Sampler(self.interface.slots, self._constants, settings.seed)
         self._sampler.resize(dict(sizes or {}))
         bound, sides = settings.bound, (self.before, self.after)

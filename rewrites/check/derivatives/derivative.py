@@ -62,7 +62,10 @@ def _check(cut: GradientCut, settings: Settings, straight_through: bool) -> Outc
     types = [type_ for end in ends for type_ in (*end.inputs, *end.results)]
     if any(isinstance(t.element, HandleType) and not is_resource(t) for t in types):
         raise UnsupportedError("finite differences of a tensor list cannot be taken")
-    slots, constants = slots_of(cut.forward), constants_in([cut.forward, cut.backward])
+    slots, constants = (
+        slots_of(cut.forward),
+        constants_in([*cut.forward.walk(), *cut.backward.walk()]),
+    )
     sampler = Sampler(slots, constants, settings.seed)
     test = _Test(cut, sampler, settings, straight_through)
     if sampler.elements > _SHRINK_FROM:
@@ -85,7 +88,7 @@ class _Test:
         self.forward = Side(cut.forward, pause=settings.pause)
         self.backward = Side(cut.backward, pause=settings.pause)
         # A rule holds constants such as 2/√π in the op's own dtype.
-        steps = (epsilon(values.dtype) for values in constants_in([cut.backward]))
+        steps = (epsilon(values.dtype) for values in constants_in(cut.backward.walk()))
         self.tolerance = max(_TOLERANCE, 2 * max(steps, default=0))
         self._middle: tuple[Inputs, list[Array]] | None = None
         self.error = Error()
@@ -289,7 +292,7 @@ class _Test:
             return None
         forward, backward = (Side(f, pause=self.settings.pause) for f in self.cut.path)
         slots = slots_of(backward.function)
-        sampler = Sampler(slots, constants_in([forward.function]), self.settings.seed)
+        sampler = Sampler(slots, constants_in(forward.function.walk()), self.settings.seed)
         own = [slot.key for slot in slots_of(forward.function)]
         for kind in (*_SINGULAR_KINDS, ProbeKind.UNIT, ProbeKind.NEGATIVE, ProbeKind.LARGE):
             found = sampler.accepted(kind, lambda inputs: backward.run(inputs, False))

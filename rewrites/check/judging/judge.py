@@ -155,7 +155,7 @@ class _Inquiry:
         if not is_extreme:
             if (wrong := self._wrong()).any():
                 return self._at(wrong, True, f"the results differ on {what}")
-            if found := self._less_accurate():
+            if self.probe.grade is not Grade.AIMED and (found := self._less_accurate()):
                 return found
         finite = np.isfinite(self.doubts.gap)
         if not finite.all():
@@ -215,9 +215,10 @@ class _Inquiry:
             (self.before, self.after, "before", self.old, judge.dropped_casts),
         ):
             error, others = sides[side], sides[other]
-            if self.probe.grade is Grade.AIMED or not (casts or is_own or side is self.after):
-                continue
             far, least = _FAR, self._half_the_digits
+            if side is self.before and not is_own:
+                # What a rewrite gains on small values alone, as log1p does, is no finding.
+                least = np.maximum(least, np.sqrt(self.step))
             if casts:
                 far, least = _SLACK, _SLACK * (self.ulp + magnitude(others).max())
             worse = ~self.is_whole & (error > least) & (error > far * others)

@@ -8,11 +8,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from irstep.ir.attributes import FloatAttr
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects.access import constant_attr
 from irstep.ir.dialects.runtime import EvalError
 from irstep.ir.elements import Array, compact, float_limits, integer_limits, is_float, is_integer
-from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import Inputs
 from irstep.rewrites.check.judging.doubts import as_numbers, distance
 from irstep.rewrites.check.judging.judge import Grade, Probe
@@ -20,6 +19,7 @@ from irstep.rewrites.check.judging.side import Side
 
 from .coverage import Coverage, LookupTable, Tally, Way, is_same_array, lone_outcomes
 from .probes import SMALLEST
+from .sampler import constants_in
 
 _SCALES = (1e3, -1e3, -1, 1e-3, 1e6, -1e6, 1e-7, 0, 1e12, -1e12, 1e-13, -1e-13, 1e20, -1e20)
 _SCALES_TO_THE_LIMIT = (1e-22, 1e37, -1e37, 1e-36, 1e150, -1e150, 1e300, -1e300, 1e-300)
@@ -58,6 +58,8 @@ class Aimer:
         number that no gate tests for is an epsilon, and inputs of its size are extreme."""
         old, new = (_numbers_in(side.ops) for side in self._sides)
         lone = sorted((n for n in old ^ new if not 0 < abs(n) < SMALLEST), key=abs, reverse=True)
+        if any(is_integer(self._base[key].dtype) for key in self._keys):
+            lone = [*_places_changed(*(side.ops for side in self._sides)), *lone]
         for keys in self._choices(self._keys) if lone else ():
             pools = {key: _around(lone[:_MOST_NUMBERS], self._base[key]) for key in keys}
             size = min(self._base[key].size for key in keys)
@@ -294,15 +296,22 @@ def _around(numbers: Sequence[int | float], like: Array) -> Array:
 
 def _numbers_in(ops: Sequence[Op]) -> set[int | float]:
     """Those of small constants and of float attributes."""
-    found: list[object] = []
-    for op in ops:
-        attribute = constant_attr(op)
-        try:
-            values = None if attribute is None else compact(attribute.array())
-        except IrstepError:
-            values = None
-        if values is not None and values.size <= _FEW_ELEMENTS and _holds_numbers(values):
-            exact = as_numbers(values) if is_float(values.dtype) else values
-            found += exact.ravel().tolist()
-        found += [plain for a in op.attributes.values() if isinstance(plain := a.plain, float)]
-    return {n for n in found if isinstance(n, int | float) and np.isfinite(float(n))}
+    small = (v for v in map(compact, constants_in(ops)) if v.size <= _FEW_ELEMENTS)
+    exact = (as_numbers(v) if is_float(v.dtype) else v for v in small if _holds_numbers(v))
+    found = [number for values in exact for number in values.ravel().tolist()]
+    found += [a.value for op in ops for a in op.attributes.values() if isinstance(a, FloatAttr)]
+    return {number for number in found if np.isfinite(float(number))}
+
+
+def _places_changed(before: Sequence[Op], after: Sequence[Op]) -> list[int]:
+    """The indices at which a constant has changed in a few elements. An integer may choose them
+    without a lookup, as through a one-hot vector."""
+    old, new = (
+        [values for values in constants_in(ops) if values.size > _FEW_ELEMENTS]
+        for ops in (before, after)
+    )
+    pairs = zip(old, new, strict=False)
+    places = (
+        np.argwhere(a != b) for a, b in pairs if a.shape == b.shape and not is_same_array(a, b)
+    )
+    return sorted({int(n) for at in places if len(at) <= _FEW_ELEMENTS for n in at.flat})

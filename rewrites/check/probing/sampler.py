@@ -47,9 +47,9 @@ _SPREADS = (
 )
 
 
-def constants_in(functions: Iterable[Op]) -> list[Array]:
+def constants_in(ops: Iterable[Op]) -> list[Array]:
     found = []
-    for op in (op for function in functions for op in function.walk()):
+    for op in ops:
         attribute = constant_attr(op)
         if attribute is not None and (attribute.type.is_float or attribute.type.is_integer):
             try:

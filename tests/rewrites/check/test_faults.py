@@ -50,6 +50,18 @@ WRONG = {
         ONE_LESS + "a = tf.Sub(m, one); b = tf.Mul(a, h); y = tf.AddV2(s, b)",
         ONE_LESS + "a = tf.Sub(s, h); b = tf.Mul(m, h); y = tf.AddV2(a, b)",
     ),
+    "rounding by a large constant, dropped": pair(
+        "x: 4",
+        constant("c", 12582912.0) + "; a = tf.AddV2(x, c); y = tf.Sub(a, c)",
+        "y = tf.Identity(x)",
+    ),
+    "one element that a one-hot vector chooses": both(
+        "x: 2xi32",
+        f"{constant('n', 500, 'i32')}; {constant('a', 1.0)}; {constant('z', 0.0)}; "
+        "h = tf.OneHot(x, n, a, z) {{axis = -1 : i64}} :: 2x500; w = tf.Const {} :: 500; "
+        "y = tf.Mul(h, w)",
+        *([1.0] * 377 + [value] + [1.0] * 122 for value in (2.0, 3.0)),
+    ),
     "log1p written out in 16 bits": pair(
         "x: 8xf16", "y = tf.Log1p(x)", "o = tf.Const 1.0 :: f16; a = tf.AddV2(x, o); y = tf.Log(a)"
     ),
@@ -126,6 +138,16 @@ def test_an_outcome_that_cannot_be_reached_is_named():
     found = outcome(both("x: 4", body + "t = tf.Mul(p, k); y = tf.{}(t)", "Relu6", "Relu"))
     assert found.verdict.value == "unknown"
     assert "tf.Relu6 %y never saw a value above 6" in found.reason
+
+
+def test_a_change_behind_a_choice_that_was_never_made():
+    body = (
+        "p = tf.Const 1234 :: i32; q = tf.Const 777 :: i32; e = tf.Equal(a, p) :: 1xi1; "
+        "f = tf.Equal(b, q) :: 1xi1; g = tf.LogicalAnd(e, f); n = tf.{}(x); "
+        "y = tf.SelectV2(g, n, x) :: 1"
+    )
+    found = outcome(both("a: 1xi32, b: 1xi32, x: 1", body, "Neg", "Exp"))
+    assert found.verdict.value == "unknown" and "never saw true" in found.reason
 
 
 def test_an_outcome_that_the_ops_rule_out_is_no_doubt():
