@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache
 from typing import Any, cast
 
@@ -37,7 +36,11 @@ _NAMES: dict[Type, str] = {
     STRING: "object",
 }
 _ELEMENTS = {name: type_ for type_, name in _NAMES.items()}
-_STORAGE = re.compile(r"!quant\.\w+<\s*(u|i)i?(\d+)|!tf_type\.q(u|i)i?nt(\d+)$")
+TF_STORAGE: dict[Type, Type] = {
+    TextType(f"!tf_type.q{sign}int{bits}"): ScalarType(f"{sign}i{bits}")
+    for sign in ("", "u")
+    for bits in (8, 16, 32)
+}
 
 
 @cache
@@ -53,14 +56,11 @@ def _dtype_named(name: str) -> DType:
 
 def dtype_of(type_: Type) -> DType:
     """The dtype that holds a type's elements; for a quantized type, its storage."""
-    element = type_.element
+    element = TF_STORAGE.get(type_.element, type_.element.stored_as)
     if isinstance(element, ScalarType):
         if element.name in _NUMPY_NAMES:
             return _dtype_named(_NUMPY_NAMES[element.name])
         element = I64 if element.name == "index" else ScalarType(element.name.removeprefix("s"))
-    elif isinstance(element, TextType) and (found := _STORAGE.match(element.text)):
-        sign, bits = found.group(1) or found.group(3), found.group(2) or found.group(4)
-        element = ScalarType(f"{'ui' if sign == 'u' else 'i'}{bits}")
     if element not in _NAMES:
         raise ValuesUnknownError(f"elements of type {type_.element} are unsupported")
     return _dtype_named(_NAMES[element])

@@ -29,6 +29,11 @@ class Type:
         return self
 
     @property
+    def stored_as(self) -> Type:
+        """The type itself, or a quantized type's integers."""
+        return self
+
+    @property
     def rank(self) -> int | None:
         return None if self.shape is None else len(self.shape)
 
@@ -50,6 +55,14 @@ class Type:
         """Whether the elements are real floating-point numbers."""
         element = self.element
         return isinstance(element, ScalarType) and _FLOAT.fullmatch(element.name) is not None
+
+    @property
+    def is_quantized(self) -> bool:
+        """Whether the elements are of any quantized type, so that their array holds storage."""
+        element = self.element
+        if isinstance(element, TextType):
+            return element.text.startswith(("!quant.", "!tf_type.q"))
+        return element is not self and element.is_quantized
 
     @property
     def is_integer(self) -> bool:
@@ -137,7 +150,7 @@ class HandleType(Type):
 
 @dataclass(frozen=True)
 class TextType(Type):
-    """A type kept as written: `!tf_type.string`, `!quant.uniform<…>`, `memref<…>`."""
+    """A type kept as written: `!tf_type.string`, `memref<…>`."""
 
     text: str
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TypeVar
 
 from irstep.ir.attributes import FloatAttr, IntAttr, Plain
@@ -9,6 +10,7 @@ from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr
 from irstep.ir.elements import Array
 from irstep.ir.errors import ValuesUnknownError
+from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.traits import Trait
 from irstep.ir.types import Type
 
@@ -47,6 +49,17 @@ def bool_attr(op: Op, name: str, default: bool | None = None) -> bool:
 def str_attr(op: Op, name: str, default: str | None = None) -> str:
     """A string, or the name of a symbol."""
     return _checked(op, name, default, str)
+
+
+def enum_attr(op: Op, name: str, cases: Collection[str], default: str | None = None) -> str:
+    """The case of an enum written as `#stablehlo<comparison_direction LT>` or as `"LT"`."""
+    value = _required(op, name, default)
+    case = value.case if isinstance(value, EnumAttr) else value
+    if not isinstance(case, str) or case not in cases:
+        raise InvalidOpError(
+            f"{name} of {op.name} is {value}, needs to be one of {', '.join(cases)}"
+        )
+    return case
 
 
 def ints_attr(op: Op, name: str, default: tuple[int, ...] | None = None) -> tuple[int, ...]:

@@ -45,6 +45,18 @@ class Effect(enum.Enum):
     """Ends a block."""
 
 
+class Quantized(enum.Enum):
+    """What a kernel may do with quantized tensors, whose arrays hold storage integers."""
+
+    NOTHING = enum.auto()
+    UNSCALED = enum.auto()
+    """It takes `!tf_type.qint8` and its like, which have no scale, as plain integers."""
+    COPY = enum.auto()
+    """As above, and each result element is one of the operands', so it runs between equal types."""
+    ANYTHING = enum.auto()
+    """It reads their parameters itself, hands them on whole, or reads no element."""
+
+
 @dataclass(frozen=True)
 class OpDef:
     """`elementwise` promises that each result element depends only on the operand elements at
@@ -58,6 +70,7 @@ class OpDef:
     flops: FlopRule
     elementwise: bool
     defaults: Mapping[str, Plain]
+    quantized: Quantized
 
     @property
     def traits(self) -> frozenset[Trait]:
@@ -65,6 +78,7 @@ class OpDef:
         return listed | {Trait.PURE} if self.effect is Effect.PURE else listed
 
 
+_HANDING_ON = (Trait.CONSTANT, Trait.CALL, Trait.WRAPPER, Trait.BRANCH, Trait.LOOP, Trait.FOREIGN)
 REGISTRY: dict[str, OpDef] = {}
 
 
@@ -75,6 +89,7 @@ def define(
     flops: FlopRule = 0,
     elementwise: bool = False,
     defaults: Mapping[str, Plain] | None = None,
+    quantized: Quantized = Quantized.NOTHING,
 ) -> Callable[[K], K]:
     """Declare the decorated kernel as the meaning of the ops `names`."""
 
@@ -82,7 +97,13 @@ def define(
         for name in names:
             if name in REGISTRY:
                 raise ValueError(f"{name} is defined twice")
-            REGISTRY[name] = OpDef(name, kernel, infer, effect, flops, elementwise, defaults or {})
+            hands_on = (
+                any(name in trait.ops for trait in _HANDING_ON) or effect is Effect.TERMINATES
+            )
+            allowed = Quantized.ANYTHING if hands_on else quantized
+            REGISTRY[name] = OpDef(
+                name, kernel, infer, effect, flops, elementwise, defaults or {}, allowed
+            )
         return kernel
 
     return register

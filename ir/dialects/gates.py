@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from irstep.ir.attributes import Plain
 from irstep.ir.core import Op, Value
+from irstep.ir.terms.attributes import DimensionNumbers
 
 from .access import constant_ints, ints_attr
 from .definition import hlo
-from .hlo.fields import fields_attr
 from .math.elementwise import hlo_binary
 
 
@@ -133,9 +133,9 @@ def lookup_of(op: Op) -> Lookup | None:
         return Lookup(0, 1, *(constant_ints(op.operands[2]) or ())[:1])
     if op.name == "tfl.gather":
         return Lookup(0, 1, *map(int, _numbers(op.attr("axis"))))
-    if op.name in hlo("gather") and "dimension_numbers" in op.attributes:
-        (axes,) = fields_attr(op, "dimension_numbers", "start_index_map", others=True)
-        return Lookup(0, 1, *axes[:1])
+    numbers = op.attributes.get("dimension_numbers")
+    if op.name in hlo("gather") and isinstance(numbers, DimensionNumbers):
+        return Lookup(0, 1, *numbers.axes("start_index_map")[:1])
     by_first_axis = (*_tf("Gather", "GatherNd", "ResourceGather"), "tfl.gather_nd")
     return Lookup(0, 1) if op.name in (*by_first_axis, *hlo("dynamic_slice")) else None
 

@@ -11,7 +11,7 @@ import numpy as np
 from irstep.ir.core import Block, Op, Region, Value, captured_values
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects import definitions, has
-from irstep.ir.dialects.definition import InvalidOpError
+from irstep.ir.dialects.definition import InvalidOpError, Quantized
 from irstep.ir.dialects.runtime import (
     Datum,
     EvalError,
@@ -23,9 +23,10 @@ from irstep.ir.dialects.runtime import (
     UnsupportedError,
     Variable,
 )
-from irstep.ir.elements import Array, DType, dtype_of, is_float
+from irstep.ir.elements import TF_STORAGE, Array, DType, dtype_of, is_float
 from irstep.ir.errors import IrstepError, ValuesUnknownError
 from irstep.ir.module import find_symbol
+from irstep.ir.terms.quantized import uniform_of
 from irstep.ir.traits import Trait
 from irstep.ir.types import TensorType, Type, tensor
 
@@ -165,6 +166,8 @@ class Interpreter:
             operands = [values[operand] for operand in op.operands]
         except KeyError as missing:
             raise EvalError(f"{op.name} needs {missing.args[0].name} before it is made") from None
+        if definition.quantized is not Quantized.ANYTHING:
+            _check_storage(op, definition.quantized)
         call = _RunningCall(self, op, values)
         if definition.elementwise and len(operands) > 1:
             shapes = [operand.shape for operand in operands if not isinstance(operand, Handle)]
@@ -243,6 +246,20 @@ def _folds(op: Op, results: list[Datum], folded: Mapping[Op, object]) -> bool:
     if op.regions or not op.results or any(value.op not in folded for value in op.operands):
         return False
     return has(op, Trait.PURE) and not any(isinstance(result, Handle) for result in results)
+
+
+def _check_storage(op: Op, allowed: Quantized) -> None:
+    """Storage integers may only be copied, and only between tensors that read them alike."""
+    sides = [
+        {v.type.element for v in side if v.type.is_quantized} for side in (op.operands, op.results)
+    ]
+    if allowed is not Quantized.NOTHING:
+        sides = [{each for each in side if each not in TF_STORAGE} for side in sides]
+    if found := sides[0] | sides[1]:
+        uniform = uniform_of(next(iter(found)))
+        is_alike = len(found) == 1 and all(sides) and uniform is not None and uniform.axis is None
+        if allowed is not Quantized.COPY or not is_alike:
+            raise UnsupportedError(f"{op.name} on these quantized types is unsupported")
 
 
 def _as_list(outcome: Results) -> list[Datum]:

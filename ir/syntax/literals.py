@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from irstep.ir.terms.quantized import QuantizedType
 from irstep.ir.types import ComplexType, ScalarType, TensorType, TextType, Type
 
 _LONGEST_CHECKED = 1 << 16
@@ -30,7 +31,7 @@ def integer_fits(value: int, type_: Type) -> bool:
 
 def literal_fault(literal: str, type_: Type) -> str | None:
     """What is wrong with `dense<literal> : type_`, if anything."""
-    if isinstance(type_, TextType):
+    if isinstance(type_, TextType | QuantizedType):
         return None
     shape, size = type_.static_shape, type_.size
     if not isinstance(type_, TensorType) or shape is None or size is None:

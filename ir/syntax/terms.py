@@ -36,11 +36,11 @@ from irstep.ir.types import (
     HandleType,
     ScalarType,
     TensorType,
-    TextType,
     TupleType,
     Type,
 )
 
+from .dialect_terms import dialect_attribute, dialect_type
 from .extent import MAX_NESTING, Extents
 from .lexer import describe, tokens
 from .literals import integer_fits, literal_fault
@@ -48,9 +48,6 @@ from .literals import integer_fits, literal_fault
 _DIM = re.compile(r"\d+|\?")
 _DEFINITION = re.compile(r"[ \t]*([#!][\w$-]+)\s*=(?!=)", re.ASCII)
 _ALIAS_USE = re.compile(r"[#!][\w$-]+", re.ASCII)
-_SCALE = re.compile(r"(?<![\w.])\d+\.\d*(?:[eE][-+]?\d+)?")
-_ZERO_POINT = re.compile(r"(\.\d+|e[-+]\d+):0(?=[,}>])")
-_STORAGE = re.compile(r"<([iu])(\d{1,2})<(-?\d+):(\d+)>")
 _LONGEST_CACHED = 4096
 _LONGEST_NUMBER = 1200
 
@@ -59,21 +56,6 @@ _LONGEST_NUMBER = 1200
 def _grammar() -> Lark:
     text = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
     return Lark(text, parser="lalr", lexer="basic", start=["type", "attribute"])
-
-
-def _meaning(text: str) -> str:
-    """Equal for the spellings of one type. A quantized type can leave its defaults out."""
-    if '"' in text:
-        return text
-    text = "".join(text.split())
-    if not text.startswith("!quant."):
-        return text
-    if found := _STORAGE.search(text):
-        sign, bits, low, high = found.groups()
-        least = -(1 << int(bits)) // 2 if sign == "i" else 0
-        if (low, high) == (str(least), str(least + (1 << int(bits)) - 1)):
-            text = text.replace(found.group(), f"<{sign}{bits}", 1)
-    return _ZERO_POINT.sub(r"\1", _SCALE.sub(lambda scale: repr(float(scale.group())), text))
 
 
 @dataclass(frozen=True)
@@ -241,7 +223,11 @@ class Terms:
         return HandleType(name[1:], subtypes)
 
     def _on_text_type(self, text: Token) -> Type:
-        return self._text_types.setdefault(_meaning(text), TextType(str(text)))
+        # Spaces do not make another type.
+        key = str(text) if '"' in text else "".join(text.split())
+        if key not in self._text_types:
+            self._text_types[key] = dialect_type(str(text))
+        return self._text_types[key]
 
     def _on_type_alias(self, name: Token) -> object:
         return self._alias(name, "type")
@@ -294,8 +280,11 @@ class Terms:
             raise self._error(fault, keyword)
         return DenseAttr(type_, body)
 
-    def _on_text_attribute(self, text: Token, type_: Type | None) -> Attribute:
-        return TextAttr(str(text), type_)
+    def _on_text_attribute(self, text: Token, type_: Type | None) -> object:
+        key = ("dialect attribute", f"{text}:{type_}")
+        if key not in self._parsed:
+            self._parsed[key] = dialect_attribute(str(text), type_)
+        return self._parsed[key]
 
     def _on_entry(self, key: Token, value: Attribute | None) -> _KeyValue:
         return _KeyValue(key, value or UnitAttr())

@@ -13,6 +13,7 @@ from irstep.ir.attributes import Attribute, TextAttr
 from irstep.ir.errors import Source
 from irstep.ir.syntax.extent import Extents
 from irstep.ir.syntax.terms import Terms
+from irstep.ir.terms.written import Written
 
 
 class ParameterKind(enum.Enum):
@@ -37,7 +38,7 @@ class Parameter:
 
     def is_implied(self, argument: object) -> bool:
         """MLIR does not print a dialect's own attribute where it has its default."""
-        return isinstance(argument, TextAttr) and argument == self.default
+        return isinstance(argument, TextAttr | Written) and argument == self.default
 
 
 @dataclass(frozen=True)

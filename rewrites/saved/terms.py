@@ -1,6 +1,6 @@
 """Types, attributes and spellings as JSON: each is a list of its kind and its fields.
 
-MLIR's text is not used for them, as a rule may build what the reader would refuse or respell.
+MLIR's text is used only for a dialect's own, as a rule may build what the reader would refuse.
 """
 
 from __future__ import annotations
@@ -14,12 +14,14 @@ from irstep.ir.attributes import Attribute
 from irstep.ir.core import Op, Spelling
 from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr
 from irstep.ir.errors import IrstepError
+from irstep.ir.syntax.dialect_terms import dialect_attribute, dialect_type
 from irstep.ir.syntax.extent import MAX_NESTING
 from irstep.ir.syntax.forms import form_for
 from irstep.ir.syntax.forms.form import Break
 from irstep.ir.syntax.forms.hlo_regions import ReduceForm
 from irstep.ir.syntax.forms.opaque import Hole, Nested, OpaqueForm
 from irstep.ir.syntax.forms.tensorflow import IslandForm
+from irstep.ir.terms.written import Written
 from irstep.ir.types import Type
 
 from .fields import DamageError, count, each, integer, optional, real, real_json, record, text
@@ -65,7 +67,7 @@ def read_type(data: object, depth: int = 0) -> Type:
         case ["handle", name, subtypes]:
             return types.HandleType(text(name), each(inner, subtypes))
         case ["text", written]:
-            return types.TextType(text(written))
+            return dialect_type(text(written))
     raise DamageError("a type is of no known kind")
 
 
@@ -93,6 +95,8 @@ def attribute_json(attribute: Attribute) -> list[object]:
             return ["dict", {name: attribute_json(value) for name, value in entries.items()}]
         case attrs.TextAttr(written, maybe_type):
             return ["text", written, type_json(maybe_type)]
+        case Written():
+            return ["text", attribute.text, None]
         case DenseAttr():
             return ["dense", attribute.literal, type_json(attribute.type)]
         case SparseAttr(literal, type_):
@@ -126,7 +130,7 @@ def read_attribute(data: object, depth: int = 0) -> Attribute:
         case ["dict", entries]:
             return attrs.DictAttr({text(k): inner(v) for k, v in record(entries).items()})
         case ["text", written, type_]:
-            return attrs.TextAttr(text(written), optional(read_type, type_))
+            return dialect_attribute(text(written), optional(read_type, type_))
         case ["dense", literal, type_]:
             return DenseAttr(read_type(type_), text(literal))
         case ["sparse", literal, type_]:

@@ -13,6 +13,7 @@ from irstep.ir.dialects.definition import (
     InvalidOpError,
     K,
     Kernel,
+    Quantized,
     TypeRule,
     define,
 )
@@ -20,9 +21,9 @@ from irstep.ir.dialects.runtime import Call, Datum, Handle, Results, Unsupported
 from irstep.ir.types import STRING, TensorType, TextType, Type, tensor
 
 
-def is_quantized(type_: Type) -> bool:
-    element = type_.element
-    return isinstance(element, TextType) and element.text.startswith("!quant.")
+def is_foreign(element: Type) -> bool:
+    """Whether it is quantized, a reference or a vector, so that no rule derives it."""
+    return element.is_quantized or (isinstance(element, TextType) and element != STRING)
 
 
 def stated_element(op: Op, default: Type, index: int = 0) -> Type:
@@ -56,7 +57,7 @@ def _with_stated_elements(infer: TypeRule) -> TypeRule:
 
     def restate(op: Op, index: int, type_: Type) -> Type:
         element = type_.element
-        if isinstance(type_, TensorType) and isinstance(element, TextType) and element != STRING:
+        if isinstance(type_, TensorType) and is_foreign(element):
             return tensor(type_.shape, stated_element(op, element, index))
         return type_
 
@@ -68,17 +69,6 @@ def _with_stated_elements(infer: TypeRule) -> TypeRule:
         return [restate(op, index, type_) for index, type_ in enumerate(types)]
 
     return rule
-
-
-def _refuse_quantized(op: Op, copies: bool) -> None:
-    """Storage integers may be copied only between tensors that read them alike."""
-    found = {str(v.type.element) for v in (*op.operands, *op.results) if is_quantized(v.type)}
-    if not found:
-        return
-    both_sides = all(any(is_quantized(v.type) for v in side) for side in (op.operands, op.results))
-    per_axis = any("{" in text for text in found)
-    if not copies or len(found) > 1 or per_axis or not both_sides:
-        raise UnsupportedError(f"{op.name} on these quantized types is unsupported")
 
 
 def array_op(
@@ -96,16 +86,20 @@ def array_op(
     that no element is read. Only such ops run on quantized types.
     """
 
+    quantized = (
+        Quantized.COPY if copies else Quantized.ANYTHING if shape_only else Quantized.UNSCALED
+    )
+
     def register(kernel: K) -> K:
         def guarded(call: Call, *operands: Datum) -> Results:
             if any(isinstance(operand, Handle) for operand in operands):
                 raise UnsupportedError(f"{call.op.name} on a resource or a list is unsupported")
-            if not shape_only:
-                _refuse_quantized(call.op, copies)
             return kernel(call, *operands)
 
         rule = counted(kernel, _with_stated_elements(infer))
-        define(*names, infer=rule, effect=effect, flops=flops, defaults=defaults)(guarded)
+        define(
+            *names, infer=rule, effect=effect, flops=flops, defaults=defaults, quantized=quantized
+        )(guarded)
         return kernel
 
     return register

@@ -8,7 +8,7 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import str_attr
-from irstep.ir.dialects.definition import Effect, define
+from irstep.ir.dialects.definition import Effect, Quantized, define
 from irstep.ir.dialects.runtime import Call, Datum, DomainError
 from irstep.ir.dialects.shapes import same_type
 from irstep.ir.elements import Array
@@ -44,12 +44,14 @@ def identity(call: Call, value: Datum) -> Datum:
 
 _IDENTITIES = ("Identity", "StopGradient", "PreventGradient", "Snapshot", "DeepCopy")
 _MARKERS = ("GuaranteeConst", "PlaceholderWithDefault", "XlaSharding", "DebugGradientIdentity")
-define(*(f"tf.{name}" for name in _IDENTITIES + _MARKERS), infer=counted(identity, passed_types))(
-    identity
-)
+define(
+    *(f"tf.{name}" for name in _IDENTITIES + _MARKERS),
+    infer=counted(identity, passed_types),
+    quantized=Quantized.ANYTHING,
+)(identity)
 
 
-@define("tf.IdentityN", infer=passed_types)
+@define("tf.IdentityN", infer=passed_types, quantized=Quantized.ANYTHING)
 def identity_n(call: Call, *values: Datum) -> tuple[Datum, ...]:
     return values
 

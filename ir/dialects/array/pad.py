@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 
 import numpy as np
 
 from irstep.ir.core import Op
+from irstep.ir.dialects.access import enum_attr
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import Call, DomainError
 from irstep.ir.elements import Array
@@ -53,10 +53,7 @@ def pad(call: Call, x: Array, paddings: Array) -> Array:
 
 def _mirror_sources(op: Op, shape: tuple[int, ...], amounts: tuple[int, ...]) -> list[Array]:
     """For each axis, the position in `shape` that each padded position copies."""
-    mode = re.search(r"\b(REFLECT|SYMMETRIC)\b", str(op.attributes.get("mode")))
-    if mode is None:
-        raise InvalidOpError(f"the mode of {op.name} needs to be REFLECT or SYMMETRIC")
-    skip = int(mode.group() == "REFLECT")
+    skip = int(enum_attr(op, "mode", ("REFLECT", "SYMMETRIC")) == "REFLECT")
     sources = []
     for dim, before, after in zip(shape, amounts[::2], amounts[1::2], strict=True):
         if max(before, after) > max(dim - skip, 0):

@@ -12,7 +12,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import int_attr, str_attr
 from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.constants import yield_operands
-from irstep.ir.dialects.definition import Effect, InvalidOpError, define, hlo
+from irstep.ir.dialects.definition import Effect, InvalidOpError, Quantized, define, hlo
 from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
 from irstep.ir.dialects.shapes import no_results, stated_types
 from irstep.ir.dialects.state.calls import callee_types
@@ -52,7 +52,9 @@ def check_yields(op: Op, index: int, expected: Sequence[Type]) -> None:
 
 
 define(*hlo("return"), infer=no_results, effect=Effect.TERMINATES)(yield_operands)
-define(*hlo("optimization_barrier"), "mhlo.copy", infer=operand_types)(yield_operands)
+define(
+    *hlo("optimization_barrier"), "mhlo.copy", infer=operand_types, quantized=Quantized.ANYTHING
+)(yield_operands)
 
 
 def branch_types(op: Op) -> list[Type]:
@@ -106,7 +108,11 @@ def custom_call(call: Call, *operands: Datum) -> tuple[Datum, ...]:
     return operands
 
 
-@define(*hlo("tuple"), infer=lambda op: TupleType(tuple(operand_types(op))))
+@define(
+    *hlo("tuple"),
+    infer=lambda op: TupleType(tuple(operand_types(op))),
+    quantized=Quantized.ANYTHING,
+)
 def make_tuple(call: Call, *members: Datum) -> Tuple:
     return Tuple(members)
 
@@ -118,7 +124,7 @@ def tuple_element_type(op: Op) -> Type:
     return whole.members[index]
 
 
-@define(*hlo("get_tuple_element"), infer=tuple_element_type)
+@define(*hlo("get_tuple_element"), infer=tuple_element_type, quantized=Quantized.ANYTHING)
 def get_tuple_element(call: Call, whole: Datum) -> Datum:
     if not isinstance(whole, Tuple):
         raise InvalidOpError("its operand is not a tuple")

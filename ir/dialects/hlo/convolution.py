@@ -14,9 +14,10 @@ from irstep.ir.dialects.array.operands import ints
 from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.elements import Array
+from irstep.ir.terms.attributes import Axes
 from irstep.ir.types import Shape, Type, tensor
 
-from .fields import Axes, check_lengths, convolution_layout
+from .fields import check_lengths, convolution_layout
 from .products import factors
 from .sizes import static
 from .window import HloWindow, read_window

@@ -14,10 +14,11 @@ from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.runtime import Call, DomainError
 from irstep.ir.dialects.shapes import normalize_axis
 from irstep.ir.elements import Array
+from irstep.ir.terms.attributes import Axes
 from irstep.ir.types import Shape, Type, tensor
 
 from .computation import Computation, region_flops
-from .fields import Axes, check_axes, check_lengths, fields_attr, other_axes
+from .fields import check_axes, check_lengths, fields_attr, other_axes
 from .reductions import computed_types
 from .sizes import agreed, agreed_shape, as_indices, held_shape, static
 from .slicing import check_fits

@@ -16,9 +16,10 @@ from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import same_type, shape_text, stated_types
 from irstep.ir.elements import Array
+from irstep.ir.terms.attributes import Axes
 from irstep.ir.types import I32, Shape, Type, tensor
 
-from .fields import Axes, check_axes, check_lengths
+from .fields import check_axes, check_lengths
 from .sizes import agreed_shape, held_shape
 
 

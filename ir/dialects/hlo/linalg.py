@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from irstep.ir.core import Op
-from irstep.ir.dialects.access import bool_attr, ints_attr
+from irstep.ir.dialects.access import bool_attr, enum_attr, ints_attr
 from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.math.elementwise import real_part
@@ -17,7 +17,6 @@ from irstep.ir.dialects.shapes import same_type
 from irstep.ir.elements import Array
 from irstep.ir.types import ComplexType, Shape, Type, tensor
 
-from .fields import enum_attr
 from .sizes import agreed, agreed_shape, static
 
 _FFT_TYPES = ("FFT", "IFFT", "RFFT", "IRFFT")

@@ -14,9 +14,10 @@ from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, UnsupportedError
 from irstep.ir.elements import Array
+from irstep.ir.terms.attributes import Axes
 from irstep.ir.types import Dim, Shape, Type, tensor
 
-from .fields import Axes, check_axes, check_lengths, fields_attr, other_axes
+from .fields import check_axes, check_lengths, fields_attr, other_axes
 from .sizes import agreed, static
 
 _FIELDS = [f"{s}_{kind}_dimensions" for kind in ("batching", "contracting") for s in ("lhs", "rhs")]

@@ -5,18 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from irstep.ir.core import Op
-from irstep.ir.dialects.definition import define, hlo
+from irstep.ir.dialects.definition import Quantized, define, hlo
 from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import stated_types
 from irstep.ir.elements import Array
-from irstep.ir.quantized import Uniform, uniform_of
+from irstep.ir.terms.quantized import UniformType, uniform_of
 from irstep.ir.types import Type, tensor
 
 from .fields import check_axes, check_lengths, other_axes
 
 
-def _parameters(call: Call, type_: Type, x: Array) -> tuple[Uniform, Array, Array]:
+def _parameters(call: Call, type_: Type, x: Array) -> tuple[UniformType, Array, Array]:
     """A type's parameters, with its scales and zero points shaped to broadcast against `x`."""
     uniform = uniform_of(type_)
     if uniform is None:
@@ -35,13 +35,13 @@ def dequantized_type(op: Op) -> Type | None:
     return None if uniform is None else tensor(op.operands[0].type.shape, uniform.expressed)
 
 
-@define(*hlo("uniform_dequantize"), infer=dequantized_type, flops=2)
+@define(*hlo("uniform_dequantize"), infer=dequantized_type, flops=2, quantized=Quantized.ANYTHING)
 def dequantize(call: Call, stored: Array) -> Array:
     _, scales, zeros = _parameters(call, call.op.operands[0].type, stored)
     return np.asarray((stored.astype(np.int64) - zeros).astype(scales.dtype) * scales)
 
 
-@define(*hlo("uniform_quantize"), infer=stated_types, flops=4)
+@define(*hlo("uniform_quantize"), infer=stated_types, flops=4, quantized=Quantized.ANYTHING)
 def quantize(call: Call, x: Array) -> Array:
     """x / scale + zero point, clamped and then rounded to even."""
     if not call.op.operands[0].type.is_float:
@@ -50,4 +50,6 @@ def quantize(call: Call, x: Array) -> Array:
     shifted = working(np.asarray(x / scales + zeros.astype(scales.dtype))).astype(np.float64)
     if np.isnan(shifted).any():
         raise DomainError("NaN has no quantized value")
-    return np.asarray(np.rint(np.clip(shifted, uniform.lowest, uniform.highest)), np.int64)
+    return np.asarray(
+        np.rint(np.clip(shifted, uniform.storage.lowest, uniform.storage.highest)), np.int64
+    )

@@ -15,9 +15,10 @@ from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.runtime import Call, DomainError
 from irstep.ir.dialects.shapes import same_type
 from irstep.ir.elements import Array
+from irstep.ir.terms.attributes import Axes
 from irstep.ir.types import Dim, Shape, Type, tensor
 
-from .fields import Axes, check_lengths
+from .fields import check_lengths
 from .sizes import static
 
 _SLICE = ("start_indices", "limit_indices", "strides")

@@ -11,9 +11,10 @@ from irstep.ir.dialects.access import ints_attr
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.elements import Array
+from irstep.ir.terms.attributes import Axes
 from irstep.ir.types import Dim, Shape
 
-from .fields import Axes, check_lengths
+from .fields import check_lengths
 from .sizes import static
 from .slicing import padded, padded_size
 

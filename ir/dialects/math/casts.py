@@ -21,7 +21,7 @@ from irstep.ir.elements import (
 from irstep.ir.types import HandleType
 
 from .elementwise import elementwise_type, pointwise, prepared
-from .operands import double, refuse_quantized, working
+from .operands import double, working
 
 
 def bit_width(dtype: DType) -> int:
@@ -85,7 +85,6 @@ def convert(call: Call, x: Array) -> Array:
 def bitcast(call: Call, x: Array) -> Array:
     """A wider element becomes a last axis of narrower ones, the lowest bits first."""
     op = call.op
-    refuse_quantized(op)
     # Bits belong to the declared types, also in a wide run.
     source, target = dtype_of(op.operands[0].type), dtype_of(op.result.type)
     if "O" in (source.kind, target.kind):

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection
-
 import numpy as np
 
 from irstep.ir.core import Op
-from irstep.ir.dialects.access import float_attr
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.access import enum_attr, float_attr
+from irstep.ir.dialects.definition import hlo
 from irstep.ir.elements import Array
 
 from .elementwise import binary, boolean, elementwise_type, hlo_binary, pointwise, unary
@@ -22,6 +19,7 @@ RELATIONS: dict[str, np.ufunc] = {
     "GT": np.greater,
     "GE": np.greater_equal,
 }
+_ORDERS = ("NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED")
 _NAMES = {
     "EQ": ("tf.Equal", "tfl.equal"),
     "NE": ("tf.NotEqual", "tfl.not_equal"),
@@ -34,17 +32,6 @@ for relation, names in _NAMES.items():
     binary(*names, gives=boolean)(RELATIONS[relation])
 
 
-def enum_attr(op: Op, name: str, cases: Collection[str]) -> str:
-    """The case of an enum written as `#stablehlo<comparison_direction LT>` or as `"LT"`."""
-    value = op.attr(name)
-    if value is None:
-        raise InvalidOpError(f"{op.name} lacks the attribute {name}")
-    found = re.search(r"(\w+)\W*$", str(value))
-    if found is None or found.group(1) not in cases:
-        raise InvalidOpError(f"{name} of {op.name} is {value}, needs one of {', '.join(cases)}")
-    return found.group(1)
-
-
 def total_order(x: Array) -> Array:
     """Integers that order as IEEE's totalOrder does: -NaN < -inf < -0 < +0 < inf < NaN."""
     bits = x.view(f"i{x.dtype.itemsize}")
@@ -53,7 +40,7 @@ def total_order(x: Array) -> Array:
 
 @pointwise(*hlo_binary("compare"), infer=elementwise_type(2, boolean))
 def compare(op: Op, x: Array, y: Array) -> Array:
-    if x.dtype.kind == "f" and "TOTALORDER" in str(op.attr("compare_type")):
+    if x.dtype.kind == "f" and enum_attr(op, "compare_type", _ORDERS, "NOTYPE") == "TOTALORDER":
         x, y = total_order(x), total_order(y)
     return np.asarray(RELATIONS[enum_attr(op, "comparison_direction", RELATIONS)](x, y))
 

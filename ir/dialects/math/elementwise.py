@@ -16,7 +16,7 @@ from irstep.ir.dialects.shapes import broadcast_shapes, shape_text
 from irstep.ir.elements import Array
 from irstep.ir.types import I1, ComplexType, Dim, Shape, TensorType, Type, shapes_compatible, tensor
 
-from .operands import double, expect_operands, has_foreign_elements, refuse_quantized, working
+from .operands import double, expect_operands, has_foreign_elements, working
 
 F = TypeVar("F", bound=Callable[..., Array])
 ElementRule = Callable[[Type], Type]
@@ -115,7 +115,6 @@ def elementwise_type(
 def prepared(call: Call, operands: Sequence[Array], precise: bool = False) -> list[Array]:
     """The operands in their working dtypes, ready for NumPy's broadcasting."""
     op = call.op
-    refuse_quantized(op)
     arrays = [double(values) if precise else working(values) for values in operands]
     if "broadcast_dimensions" in op.attributes:
         shapes = aligned_shapes(op, [values.shape for values in arrays])

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from irstep.ir.core import Op
+from irstep.ir.dialects.array.declare import is_foreign
 from irstep.ir.dialects.definition import InvalidOpError
-from irstep.ir.dialects.runtime import UnsupportedError
 from irstep.ir.elements import Array, DType, integer_limits, is_float
-from irstep.ir.types import STRING, ComplexType, TextType, Type
+from irstep.ir.types import ComplexType, Type
 
 
 def expect_operands(op: Op, count: int) -> None:
@@ -19,20 +19,11 @@ def expect_operands(op: Op, count: int) -> None:
 
 def has_foreign_elements(op: Op) -> bool:
     """Whether an operand is quantized, a reference or a vector: its result type is then free."""
-    elements = (operand.type.element for operand in op.operands)
-    return any(isinstance(element, TextType) and element != STRING for element in elements)
+    return any(is_foreign(operand.type.element) for operand in op.operands)
 
 
 def holds_numbers(type_: Type) -> bool:
     return type_.is_integer or type_.is_float or isinstance(type_.element, ComplexType)
-
-
-def refuse_quantized(op: Op) -> None:
-    """A quantized tensor's array holds storage integers, which no formula here applies to."""
-    for value in (*op.operands, *op.results):
-        element = value.type.element
-        if isinstance(element, TextType) and element != STRING:
-            raise UnsupportedError(f"{op.name} on elements of type {element} is unsupported")
 
 
 def working(values: Array) -> Array:

@@ -18,7 +18,7 @@ from irstep.ir.elements import Array
 from irstep.ir.types import Dim, Shape, Type, tensor
 
 from .arithmetic import divide
-from .operands import expect_operands, has_foreign_elements, limits, refuse_quantized, working
+from .operands import expect_operands, has_foreign_elements, limits, working
 
 Axes = tuple[int, ...]
 Reducer = Callable[[Array, Axes], Array]
@@ -62,7 +62,6 @@ def reduction(
     def register(reducer: Reducer) -> Reducer:
         def kernel(call: Call, x: Array, listed: Array) -> Array:
             op = call.op
-            refuse_quantized(op)
             if x.ndim == 0 and op.dialect == "tfl":
                 return x
             axes = tuple({checked_axis(int(axis), x.ndim) for axis in listed.flat})
@@ -163,7 +162,6 @@ def _define_position(search: Callable[[Array, int], Array], worst: float, *names
     @define(*names, infer=position_type, flops=reduction_flops)
     def position(call: Call, x: Array, axis: Array) -> Array:
         """The first of equal elements wins, and a NaN does not, unless in tfl it comes first."""
-        refuse_quantized(call.op)
         along, x = _single_axis(axis, x.ndim), working(x)
         if x.shape[along] == 0:
             raise DomainError(f"{call.op.name} searches an empty axis")
@@ -185,7 +183,6 @@ def scan_type(op: Op) -> Type:
 def _define_scan(step: np.ufunc, *names: str) -> None:
     @define(*names, infer=scan_type, flops=1)
     def scan(call: Call, x: Array, axis: Array) -> Array:
-        refuse_quantized(call.op)
         along = _single_axis(axis, x.ndim)
         order = slice(None, None, -1 if bool_attr(call.op, "reverse", False) else 1)
         running = step.accumulate(np.moveaxis(working(x), along, 0)[order])

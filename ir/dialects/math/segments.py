@@ -16,7 +16,7 @@ from irstep.ir.elements import Array, dtype_of, float_limits, is_float
 from irstep.ir.types import Dim, Shape, Type, shapes_compatible, tensor
 
 from .arithmetic import divide
-from .operands import expect_operands, has_foreign_elements, limits, refuse_quantized, working
+from .operands import expect_operands, has_foreign_elements, limits, working
 
 _STEPS: dict[str, np.ufunc] = {
     "Sum": np.add,
@@ -107,7 +107,6 @@ def _scaled(kind: str, rows: Array, counts: Array) -> Array:
 
 
 def _combined(call: Call, kind: str, rows: Array, ids: Array, count: int, empty: float) -> Array:
-    refuse_quantized(call.op)
     call.reserve((count, *rows.shape[1:]), call.dtype())
     rows = working(rows)
     result = np.full((count, *rows.shape[1:]), empty, rows.dtype)

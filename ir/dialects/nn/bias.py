@@ -6,12 +6,13 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import Array, is_float
 from irstep.ir.types import Dim, Shape, Type, tensor
 
-from .operands import agreed, all_but, along, channel_axis, of_rank, working
+from .operands import agreed, all_but, along, channel_axis, of_rank
 
 
 def _channels(op: Op, shape: Shape | None) -> Dim:
@@ -34,8 +35,8 @@ def _biased_type(op: Op) -> Type:
 @define("tf.BiasAdd", "tf.BiasAddV1", infer=_biased_type, flops=1)
 def bias_add(call: Call, x: Array, bias: Array) -> Array:
     _channels(call.op, x.shape)
-    bias = along(working(call, bias), channel_axis(call.op), x.shape, "the bias")
-    return np.asarray(working(call, x) + bias)
+    bias = along(working(bias), channel_axis(call.op), x.shape, "the bias")
+    return np.asarray(working(x) + bias)
 
 
 def _gradient_type(op: Op) -> Type:
@@ -47,4 +48,4 @@ def _gradient_type(op: Op) -> Type:
 def bias_gradient(call: Call, dy: Array) -> Array:
     _channels(call.op, dy.shape)
     total = np.float64 if is_float(dy.dtype) else dy.dtype
-    return np.asarray(working(call, dy).sum(all_but(channel_axis(call.op), dy.ndim), total))
+    return np.asarray(working(dy).sum(all_but(channel_axis(call.op), dy.ndim), total))

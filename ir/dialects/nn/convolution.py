@@ -9,12 +9,13 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.definition import define
+from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, UnsupportedError
 from irstep.ir.elements import Array
 from irstep.ir.types import Dim, Shape, Type, tensor
 
 from .correlation import Convolution, convolution_flops, convolved_shape
-from .operands import agreed, channel_axis, of_rank, shape_held_by, sizes_in, working
+from .operands import agreed, channel_axis, of_rank, shape_held_by, sizes_in
 from .window import Slide, per_axis, tf_slides
 
 D = TypeVar("D", bound=Dim)
@@ -29,7 +30,7 @@ def _in_format(op: Op, dims: tuple[D, ...]) -> tuple[D, ...]:
 
 
 def _image(call: Call, values: Array) -> Array:
-    return np.moveaxis(working(call, values), channel_axis(call.op), -1)
+    return np.moveaxis(working(values), channel_axis(call.op), -1)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Family:
         return Convolution(call, image, self._grouped_sizes(image, filter_), space)
 
     def weights(self, call: Call, filter_: Array) -> Array:
-        return working(call, filter_).reshape(self._grouped_sizes((None,), filter_.shape))
+        return working(filter_).reshape(self._grouped_sizes((None,), filter_.shape))
 
     def _takes_sizes(self, op: Op, position: int) -> bool:
         kind = ("Input", "Filter")[position]

@@ -11,12 +11,13 @@ import numpy as np
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, int_attr
 from irstep.ir.dialects.definition import Effect, InvalidOpError, define
+from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import input_size, same_type
 from irstep.ir.elements import Array, is_float
 from irstep.ir.types import I64, Dim, Shape, Type, tensor
 
-from .operands import of_rank, shape_held_by, sizes_in, working, working_floats
+from .operands import of_rank, shape_held_by, sizes_in, working_floats
 from .window import require_gradient_shape
 
 _WORD = (1 << 32) - 1
@@ -123,7 +124,7 @@ class _Cells:
 def fractional_pool(call: Call, x: Array) -> list[Array]:
     edges = list(_drawn_edges(call.op, x.shape))
     cells = _Cells(call, x.shape, *edges)
-    taps = working(call, x)[cells.index]
+    taps = working(x)[cells.index]
     if call.op.name == "tf.FractionalMaxPool":
         return [taps.max(3), *edges]
     total, counts = np.where(cells.inside, taps, 0).sum(3, taps.dtype), cells.inside.sum(2)
@@ -135,9 +136,9 @@ def fractional_pool(call: Call, x: Array) -> list[Array]:
 @define("tf.FractionalMaxPoolGrad", infer=same_type, flops=1)
 def fractional_max_gradient(call: Call, x: Array, y: Array, dy: Array, *edges: Array) -> Array:
     cells = _Cells(call, x.shape, *edges)
-    taps = working(call, x)[cells.index]
+    taps = working(x)[cells.index]
     first = taps.argmax(3, keepdims=True) == np.arange(taps.shape[3])[:, None]
-    return cells.spread(working(call, dy), first)
+    return cells.spread(working(dy), first)
 
 
 def _average_gradient_type(op: Op) -> Type:

@@ -10,7 +10,7 @@ import numpy as np
 from irstep.ir.attributes import IntAttr, Plain
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, int_attr, str_attr
-from irstep.ir.dialects.array.declare import array_op, is_quantized
+from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.array.join import concat, concatenated
 from irstep.ir.dialects.definition import InvalidOpError, define
 from irstep.ir.dialects.math.activation import clamped, fused
@@ -156,6 +156,6 @@ def concatenation(call: Call, first: Array, *others: Array) -> Array:
     joined = concat(call, np.array(int_attr(call.op, "axis")), first, *others)
     if str_attr(call.op, "fused_activation_function", "NONE") == "NONE":
         return joined
-    if is_quantized(call.op.result.type):
+    if call.op.result.type.is_quantized:
         raise UnsupportedError("an activation of a quantized concatenation is unsupported")
     return fused(call.op, joined)

@@ -9,10 +9,10 @@ import numpy as np
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects.access import constant_ints, str_attr
 from irstep.ir.dialects.definition import InvalidOpError, TypeRule
+from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import Array, is_float
-from irstep.ir.quantized import is_quantized
 from irstep.ir.types import Dim, Shape, Type
 
 _CHANNELS_FIRST = {"NHWC": False, "NDHWC": False, "NCHW": True, "NCDHW": True}
@@ -56,23 +56,9 @@ def sizes_in(values: Array, count: int, least: int = 0) -> tuple[int, ...]:
     return sizes
 
 
-def refuse_quantized(op: Op) -> None:
-    for value in (*op.operands, *op.results):
-        if is_quantized(value.type):
-            raise UnsupportedError(f"{op.name} on quantized tensors is unsupported")
-
-
-def working(call: Call, values: Array) -> Array:
-    """`values` in the dtype that runtimes accumulate in: float32 for any narrower float."""
-    refuse_quantized(call.op)
-    if is_float(values.dtype) and values.dtype.itemsize < 4:
-        return values.astype(np.float32)
-    return values
-
-
 def working_floats(call: Call, values: Array) -> Array:
     """`working`, for an op whose integer form is fixed-point arithmetic."""
-    values = working(call, values)
+    values = working(values)
     if not is_float(values.dtype):
         raise UnsupportedError(f"{call.op.name} on {values.dtype} elements is unsupported")
     return values
@@ -82,7 +68,7 @@ def unless_quantized(rule: Callable[[Op], Type]) -> TypeRule:
     """`rule`, but a quantized op's result has a scale of its own, which no operand tells."""
 
     def infer(op: Op) -> Type | None:
-        return None if any(is_quantized(value.type) for value in op.operands) else rule(op)
+        return None if any(value.type.is_quantized for value in op.operands) else rule(op)
 
     return infer
 

@@ -11,12 +11,13 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import constant_ints, int_attr
 from irstep.ir.dialects.definition import FlopRule, define
 from irstep.ir.dialects.math.activation import clamped
+from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, UnsupportedError
 from irstep.ir.elements import Array, dtype_of, float_limits, is_float
 from irstep.ir.types import Type, tensor
 
 from .lite_layers import NO_ACTIVATION
-from .operands import of_rank, shape_held_by, sizes_in, unless_quantized, working, working_floats
+from .operands import of_rank, shape_held_by, sizes_in, unless_quantized, working_floats
 from .window import (
     Slide,
     Window,
@@ -103,7 +104,7 @@ def _counts(window: Window, like: Array) -> Array:
 @define("tf.MaxPool", "tf.MaxPoolV2", "tf.MaxPool3D", infer=_pooled_type, flops=_per_tap())
 def max_pool(call: Call, x: Array, *given: Array) -> Array:
     """In 2D the CPU kernels start from the least finite value, and pass over NaN."""
-    window, x = _window(call, x.shape, given), working(call, x)
+    window, x = _window(call, x.shape, given), working(x)
     if is_float(x.dtype) and x.ndim == 4:
         x = np.fmax(x, float(float_limits(dtype_of(call.op.result.type)).min))
     return _maxima(window, x)
@@ -169,10 +170,10 @@ def _max_gradient_type(op: Op) -> Type:
 )
 def max_pool_gradient(call: Call, x: Array, y: Array, dy: Array, *given: Array) -> Array:
     """As on TensorFlow's CPU: in 2D the first maximum takes all; in 3D each tie with `y` does."""
-    window, x, dy = _window(call, x.shape, given), working(call, x), working(call, dy)
+    window, x, dy = _window(call, x.shape, given), working(x), working(dy)
     require_gradient_shape(dy, window.stops)
     padded, in_3d = window.padded(np.zeros((), dy.dtype)), x.ndim == 5
-    winners = _winners(window, x, working(call, y) if in_3d else _maxima(window, x), ties=in_3d)
+    winners = _winners(window, x, working(y) if in_3d else _maxima(window, x), ties=in_3d)
     for under, wins in zip(window.by_tap(window.view(padded)), winners, strict=True):
         under += np.where(wins, dy, 0)
     return window.unpadded(padded)
@@ -187,7 +188,7 @@ def max_pool_gradient(call: Call, x: Array, y: Array, dy: Array, *given: Array) 
 )
 def max_pool_second_gradient(call: Call, x: Array, y: Array, ddx: Array, *given: Array) -> Array:
     window, result = _window(call, x.shape, given), np.zeros(y.shape, ddx.dtype)
-    winners = _winners(window, working(call, x), working(call, y))
+    winners = _winners(window, working(x), working(y))
     for under, wins in zip(window.by_tap(window.patches(ddx)), winners, strict=True):
         np.copyto(result, under, where=wins)
     return result

@@ -6,24 +6,24 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import type_attr
-from irstep.ir.dialects.definition import define
+from irstep.ir.dialects.definition import Quantized, define
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import normalize_axis
 from irstep.ir.elements import Array
-from irstep.ir.quantized import Uniform, is_quantized, uniform_of
+from irstep.ir.terms.quantized import UniformType, uniform_of
 from irstep.ir.types import F32, Type, tensor
 
 from .operands import along, round_half_away
 
 
-def _uniform(type_: Type) -> Uniform:
+def _uniform(type_: Type) -> UniformType:
     uniform = uniform_of(type_)
     if uniform is None:
         raise UnsupportedError(f"quantization as {str(type_.element)[:60]} is unsupported")
     return uniform
 
 
-def _grid(call: Call, uniform: Uniform, shape: tuple[int, ...]) -> tuple[Array, Array]:
+def _grid(call: Call, uniform: UniformType, shape: tuple[int, ...]) -> tuple[Array, Array]:
     """The scales and zero points, shaped to broadcast against a tensor."""
     scales, zeros = np.array(uniform.scales, call.dtype(F32)), np.array(uniform.zero_points)
     if uniform.axis is None:
@@ -34,10 +34,10 @@ def _grid(call: Call, uniform: Uniform, shape: tuple[int, ...]) -> tuple[Array, 
 
 def _quantized_type(op: Op) -> Type | None:
     qtype = type_attr(op, "qtype")
-    return tensor(op.operands[0].type.shape, qtype.element) if is_quantized(qtype) else None
+    return tensor(op.operands[0].type.shape, qtype.element) if qtype.is_quantized else None
 
 
-@define("tfl.quantize", infer=_quantized_type, flops=4)
+@define("tfl.quantize", infer=_quantized_type, flops=4, quantized=Quantized.ANYTHING)
 def quantize(call: Call, x: Array) -> Array:
     if not call.op.operands[0].type.is_float:
         # TFLite's vector and scalar kernels round this differently, so no one value is right.
@@ -46,7 +46,9 @@ def quantize(call: Call, x: Array) -> Array:
         raise DomainError("NaN has no quantized value")
     uniform = _uniform(call.op.result.type)
     scales, zeros = _grid(call, uniform, x.shape)
-    stored = np.clip(round_half_away(x / scales) + zeros, uniform.lowest, uniform.highest)
+    stored = np.clip(
+        round_half_away(x / scales) + zeros, uniform.storage.lowest, uniform.storage.highest
+    )
     return np.asarray(stored, np.int64)
 
 
@@ -54,7 +56,7 @@ def _dequantized_type(op: Op) -> Type:
     return tensor(op.operands[0].type.shape, F32)
 
 
-@define("tfl.dequantize", infer=_dequantized_type, flops=2)
+@define("tfl.dequantize", infer=_dequantized_type, flops=2, quantized=Quantized.ANYTHING)
 def dequantize(call: Call, stored: Array) -> Array:
     type_ = call.op.operands[0].type
     if type_.is_float:

@@ -7,18 +7,17 @@ import numpy as np
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr
 from irstep.ir.dialects.definition import InvalidOpError, define
+from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, DomainError
 from irstep.ir.elements import Array, DType, is_float
 from irstep.ir.types import F32, Type, tensor
 
 from .operands import (
     of_rank,
-    refuse_quantized,
     round_half_away,
     shape_held_by,
     sizes_in,
     unless_quantized,
-    working,
     working_floats,
 )
 
@@ -81,7 +80,6 @@ def _added_at(values: Array, places: Array, axis: int, size: int) -> Array:
     "tfl.resize_nearest_neighbor", infer=unless_quantized(_resized_type), defaults=_LITE_DEFAULTS
 )
 def resize_nearest(call: Call, image: Array, size: Array) -> Array:
-    refuse_quantized(call.op)
     shape = _new_shape(call, image, size)
     for axis in _SPACE:
         image = image.take(nearest_pixels(call.op, image.shape[axis], shape[axis]), axis)
@@ -94,7 +92,7 @@ def resize_nearest(call: Call, image: Array, size: Array) -> Array:
 )
 def resize_bilinear(call: Call, image: Array, size: Array) -> Array:
     shape = _new_shape(call, image, size)
-    image = working_floats(call, image) if call.op.dialect == "tfl" else working(call, image)
+    image = working_floats(call, image) if call.op.dialect == "tfl" else working(image)
     if not is_float(image.dtype):
         image = image.astype(call.dtype())
     for axis in reversed(_SPACE):
@@ -108,7 +106,7 @@ def resize_bilinear(call: Call, image: Array, size: Array) -> Array:
 
 @define("tf.ResizeNearestNeighborGrad", infer=_resized_type, flops=1)
 def resize_nearest_gradient(call: Call, dy: Array, size: Array) -> Array:
-    shape, dy = _new_shape(call, dy, size), working(call, dy)
+    shape, dy = _new_shape(call, dy, size), working(dy)
     for axis in _SPACE:
         dy = _added_at(dy, nearest_pixels(call.op, shape[axis], dy.shape[axis]), axis, shape[axis])
     return dy

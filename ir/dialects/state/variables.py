@@ -13,7 +13,15 @@ from irstep.ir.core import Op
 from irstep.ir.dialects import has
 from irstep.ir.dialects.access import bool_attr, str_attr
 from irstep.ir.dialects.array.declare import counted, stated_element
-from irstep.ir.dialects.definition import Effect, FlopRule, InvalidOpError, K, TypeRule, define
+from irstep.ir.dialects.definition import (
+    Effect,
+    FlopRule,
+    InvalidOpError,
+    K,
+    Quantized,
+    TypeRule,
+    define,
+)
 from irstep.ir.dialects.runtime import (
     Call,
     Datum,
@@ -53,7 +61,14 @@ def stateful(
             return kernel(call, *operands)
 
         rule = counted(kernel, infer)
-        define(*names, infer=rule, effect=effect, flops=flops, defaults=defaults)(guarded)
+        define(
+            *names,
+            infer=rule,
+            effect=effect,
+            flops=flops,
+            defaults=defaults,
+            quantized=Quantized.ANYTHING,
+        )(guarded)
         return kernel
 
     return register

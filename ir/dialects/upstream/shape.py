@@ -14,7 +14,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, int_attr, ints_attr, str_attr
 from irstep.ir.dialects.array.operands import ints
 from irstep.ir.dialects.constants import yield_operands
-from irstep.ir.dialects.definition import Effect, InvalidOpError, define
+from irstep.ir.dialects.definition import Effect, InvalidOpError, Quantized, define
 from irstep.ir.dialects.hlo.computation import yielded_types
 from irstep.ir.dialects.hlo.control import scalar
 from irstep.ir.dialects.hlo.sizes import static
@@ -146,12 +146,17 @@ def shape_of_type(op: Op) -> Type | None:
     return tensor([op.operands[0].type.rank], INDEX)
 
 
-@define("shape.shape_of", infer=shape_of_type)
+@define("shape.shape_of", infer=shape_of_type, quantized=Quantized.ANYTHING)
 def shape_of(call: Call, x: Datum) -> Datum:
     return _held(call, _tensor_shape(x))
 
 
-@define("shape.dim", "tensor.dim", infer=lambda op: None if op.dialect == "shape" else INDEX)
+@define(
+    "shape.dim",
+    "tensor.dim",
+    infer=lambda op: None if op.dialect == "shape" else INDEX,
+    quantized=Quantized.ANYTHING,
+)
 def dim(call: Call, x: Datum, axis: Datum) -> Datum:
     return _held(call, _extent(_tensor_shape(x), _dims(axis)))
 
@@ -194,7 +199,7 @@ def assuming_all(call: Call, *witnesses: Datum) -> ShapeWitness:
     return ShapeWitness(None)
 
 
-@define("shape.assuming", infer=yielded_types)
+@define("shape.assuming", infer=yielded_types, quantized=Quantized.ANYTHING)
 def assuming(call: Call, witness: Datum) -> list[Datum]:
     if (failure := assuming_all(call, witness).failure) is not None:
         raise DomainError(f"a shape constraint fails: {failure}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -12,6 +11,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.math.bitwise import operand_width, signed, unsigned
 from irstep.ir.dialects.math.casts import bit_width
 from irstep.ir.elements import Array
+from irstep.ir.terms.attributes import EnumAttr
 
 _FAST = frozenset({"nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"})
 PROMISES = frozenset({"nsw", "nuw", "exact", "nnan", "ninf"})
@@ -28,8 +28,8 @@ _EXACTLY: dict[str, Callable[..., Array]] = {
 def flags_of(op: Op) -> frozenset[str]:
     if op.dialect not in ("arith", "math"):
         return frozenset()
-    texts = (str(op.attributes.get(name, "")) for name in ("overflowFlags", "fastmath"))
-    words = {word for text in texts for word in re.findall(r"\w+", text.partition("<")[2])}
+    given = map(op.attributes.get, ("overflowFlags", "fastmath"))
+    words = {word for each in given if isinstance(each, EnumAttr) for word in each.case.split(",")}
     if "isExact" in op.attributes:
         words.add("exact")
     return frozenset(words - {"none", "fast"} | (_FAST if "fast" in words else set()))

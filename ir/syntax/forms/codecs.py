@@ -17,13 +17,14 @@ from irstep.ir.attributes import (
     ListAttr,
     StringAttr,
     SymbolAttr,
-    TextAttr,
     UnitAttr,
 )
 from irstep.ir.dense import DenseAttr
 from irstep.ir.errors import ValuesUnknownError
+from irstep.ir.syntax.dialect_terms import dialect_attribute
 from irstep.ir.syntax.extent import NUMBER
 from irstep.ir.syntax.scanner import WORD
+from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.types import F64, I1, I32, I64, INDEX, ScalarType, Type, tensor
 
 if TYPE_CHECKING:
@@ -191,7 +192,7 @@ class OneOf(Codec):
 
     @classmethod
     def of_dialect(cls, dialect: str, kind: str, words: str) -> OneOf:
-        return cls({word: TextAttr(f"#{dialect}<{kind} {word}>") for word in words.split()})
+        return cls({word: EnumAttr(dialect, kind, word) for word in words.split()})
 
     def starts(self, parser: Parser) -> bool:
         found = parser.peek(WORD)
@@ -242,7 +243,7 @@ class Stripped(Codec):
             raise parser.expected("'<'")
         parser.advance(parser.extents.brackets(start))
         body = re.sub(r"//[^\n]*", "", parser.text[start + 1 : parser.last_end - 1])
-        return TextAttr(f"{self.mnemonic}<{' '.join(body.split())}>")
+        return dialect_attribute(f"{self.mnemonic}<{' '.join(body.split())}>")
 
     def write(self, printer: Printer, value: Attribute) -> str | None:
         text = str(value)

@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from irstep.ir.attributes import ArrayAttr, Attribute, IntAttr, TextAttr
+from irstep.ir.attributes import ArrayAttr, Attribute, IntAttr
 from irstep.ir.dense import DenseAttr
+from irstep.ir.terms.attributes import Axes, ConvolutionLabels, DimensionNumbers
 from irstep.ir.types import I1, I32, I64
 
 from .clauses import Clause, MisfitError, Named, Reading, Writing
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 _FLOAT_FORMAT = re.compile(r"e(\d{1,9})m(\d{1,9})\b")
 _LAYOUT = r"\[\s*((?:\d+|[bfio?])(?:\s*,\s*(?:\d+|[bfio?]))*)\s*\]"
 _LAYOUTS = re.compile(rf"{_LAYOUT}\s*x\s*{_LAYOUT}\s*->\s*{_LAYOUT}")
-_DOT_FIELD = re.compile(r"(\w+) = (\[[-\d, ]*\])")
 
 
 class SliceRanges(Clause):
@@ -77,30 +77,26 @@ class DotDimensions(Codec):
         if parser.at_keyword("batching_dims"):
             fields = self._pair(parser, "batching")
             parser.expect(",")
-        return self._attribute(fields | self._pair(parser, "contracting"))
+        return DimensionNumbers("stablehlo", "dot", fields | self._pair(parser, "contracting"))
 
-    def _pair(self, parser: Parser, kind: str) -> dict[str, str]:
+    def _pair(self, parser: Parser, kind: str) -> dict[str, list[int]]:
         parser.expect(f"{kind}_dims")
         parser.expect("=")
-        left = list_text(parser.integers())
+        left = parser.integers()
         parser.expect("x")
-        right = list_text(parser.integers())
+        right = parser.integers()
         return {f"lhs_{kind}_dimensions": left, f"rhs_{kind}_dimensions": right}
 
-    def _attribute(self, fields: dict[str, str]) -> Attribute:
-        texts = (f"{name} = {dims}" for name, dims in fields.items() if dims != "[]")
-        return TextAttr(f"#stablehlo.dot<{', '.join(texts)}>")
-
     def write(self, printer: Printer, value: Attribute) -> str | None:
-        fields = dict(_DOT_FIELD.findall(str(value)))
-        if self._attribute(fields) != value:
+        if not isinstance(value, DimensionNumbers):
             return None
-        texts = []
+        texts, spelled = [], dict[str, Axes]()
         for kind in ("batching", "contracting"):
-            sides = [fields.pop(f"{side}_{kind}_dimensions", "[]") for side in ("lhs", "rhs")]
-            if kind == "contracting" or sides != ["[]", "[]"]:
-                texts.append(f"{kind}_dims = {' x '.join(sides)}")
-        return None if fields else ", ".join(texts)
+            keys = [f"{side}_{kind}_dimensions" for side in ("lhs", "rhs")]
+            spelled |= {key: value.axes(key) for key in keys}
+            if kind == "contracting" or any(map(value.axes, keys)):
+                texts.append(f"{kind}_dims = {' x '.join(list_text(spelled[k]) for k in keys)}")
+        return ", ".join(texts) if value == DimensionNumbers("stablehlo", "dot", spelled) else None
 
 
 @dataclass(frozen=True)
@@ -113,12 +109,13 @@ class ConvolutionDimensions(Codec):
         found = parser.take(_LAYOUTS)
         if found is None:
             raise parser.expected("layouts, such as [b, 0, f]x[0, i, o]->[b, 0, f]")
-        layouts = (list_text(re.findall(r"\d+|[bfio?]", text)) for text in found.groups())
-        return TextAttr("#{}.conv<{}x{}->{}>".format(self.dialect, *layouts))
+        labels = (tuple("".join(text.split()).split(",")) for text in found.groups())
+        return ConvolutionLabels(self.dialect, *labels)
 
     def write(self, printer: Printer, value: Attribute) -> str | None:
-        text = str(value).removeprefix(f"#{self.dialect}.conv<").removesuffix(">")
-        return text if _LAYOUTS.fullmatch(text) else None
+        if not isinstance(value, ConvolutionLabels) or value.dialect != self.dialect:
+            return None
+        return value.body if _LAYOUTS.fullmatch(value.body) else None
 
 
 class _Padding(Codec):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from irstep.ir.attributes import Attribute, TextAttr
+from irstep.ir.attributes import Attribute
+from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.types import I32, I64
 
 from .codecs import Codec, Keyword, OneOf, Stripped
@@ -24,8 +25,8 @@ _FAST = "(? fastmath$fastmath:fastmath?)"
 _OVERFLOW = "(? overflow$overflowFlags:overflow?)"
 _ROUNDING = "(? $roundingmode:rounding?)"
 _DEFAULTS: dict[str, Attribute] = {
-    "fastmath": TextAttr("#arith.fastmath<none>"),
-    "overflowFlags": TextAttr("#arith.overflow<none>"),
+    "fastmath": EnumAttr("arith", "fastmath", "none", bracketed=True),
+    "overflowFlags": EnumAttr("arith", "overflow", "none", bracketed=True),
 }
 _ONE, _TWO = " %x:t", " %x:t, %y:t"
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irstep.ir import Op, Value
-from irstep.ir.attributes import TextAttr
 from irstep.ir.dialects.nn.operands import channel_axis
 from irstep.ir.dialects.nn.window import Slide, per_axis, tf_slides
 from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.terms.attributes import ConvolutionLabels, Labels
 from irstep.ir.types import Dim, Shape
 from irstep.rewrites.rules.ops import mhlo
 from irstep.rewrites.rules.rule import Failure, Match, condition
@@ -77,12 +77,12 @@ class Geometry:
     def dilations(self) -> list[int]:
         return [slide.dilation for slide, _, _ in self.axes]
 
-    def image_labels(self, batch: str, channels: str) -> str:
+    def image_labels(self, batch: str, channels: str) -> Labels:
         labels = {0: batch, self.channels: channels} | {n: str(i) for i, n in enumerate(self.space)}
-        return ", ".join(labels[axis] for axis in sorted(labels))
+        return tuple(labels[axis] for axis in sorted(labels))
 
-    def filter_labels(self, inputs: str, outputs: str) -> str:
-        return ", ".join([*map(str, range(len(self.space))), inputs, outputs])
+    def filter_labels(self, inputs: str, outputs: str) -> Labels:
+        return (*map(str, range(len(self.space))), inputs, outputs)
 
     def spans(self, dy: Value) -> list[tuple[int, int, int, int]]:
         """For each spatial axis: the low padding, and the extents of the image, of the dilated
@@ -114,7 +114,7 @@ def has_known_geometry(m: Match) -> bool | Failure:
 def _convolution(
     lhs: Value,
     rhs: Value,
-    labels: tuple[str, str, str],
+    labels: tuple[Labels, Labels, Labels],
     padding: Sequence[Pair],
     groups: Pair,
     **steps: Sequence[int],
@@ -123,7 +123,7 @@ def _convolution(
         lhs,
         rhs,
         types=None,
-        dimension_numbers=TextAttr("#mhlo.conv<[{}]x[{}]->[{}]>".format(*labels)),
+        dimension_numbers=ConvolutionLabels("mhlo", *labels),
         padding=i64s(padding),
         feature_group_count=groups[0],
         batch_group_count=groups[1],

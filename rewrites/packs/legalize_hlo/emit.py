@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 
 from irstep.ir import F32, I1, I32, I64, Op, Type, Value, constant, tensor
-from irstep.ir.attributes import Attribute, TextAttr
 from irstep.ir.build import AttributeLike, build, dense
 from irstep.ir.core import Block, Region
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects.shapes import broadcast_shapes
 from irstep.ir.elements import dtype_of
+from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.types import INDEX, ScalarType, Shape
 from irstep.rewrites.driver.rewriter import detached_ops
 from irstep.rewrites.rules.ops import Dialect, chlo, mhlo
@@ -30,20 +30,6 @@ _shape = Dialect("shape")
 def i64s(values: Iterable[int] | Sequence[Sequence[int]]) -> DenseAttr:
     """mhlo writes lists of integers as dense tensors."""
     return dense(np.array(list(values), np.int64))
-
-
-def enum(kind: str, case: str, dialect: str = "mhlo") -> Attribute:
-    return TextAttr(f"#{dialect}<{kind} {case}>")
-
-
-def fields(kind: str, **entries: int | Sequence[int]) -> Attribute:
-    """`#mhlo.dot<key = [0, 1], …>`, which leaves empty lists out."""
-    texts = (
-        f"{key} = {value if isinstance(value, int) else list(value)}"
-        for key, value in entries.items()
-        if isinstance(value, int) or value
-    )
-    return TextAttr(f"#mhlo.{kind}<{', '.join(texts)}>")
 
 
 def dims(x: Value) -> Shape:
@@ -255,7 +241,7 @@ def compare(direction: str, x: Term, y: Term) -> Value:
     values = _values(x, y)
     aligned = _aligned(values)
     maker, dialect = (mhlo.compare, "mhlo") if aligned else (chlo.broadcast_compare, "chlo")
-    attribute = enum("comparison_direction", direction, dialect)
+    attribute = EnumAttr(dialect, "comparison_direction", direction)
     return maker(*aligned or values, comparison_direction=attribute)
 
 

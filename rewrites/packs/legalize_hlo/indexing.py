@@ -6,6 +6,7 @@ from irstep.ir import Op, Value
 from irstep.ir.dialects.indexing.gather import batch_count
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import dtype_of, float_limits
+from irstep.ir.terms.attributes import DimensionNumbers
 from irstep.rewrites.rules.ops import mhlo
 from irstep.rewrites.rules.rule import Failure, Match, condition
 
@@ -15,7 +16,6 @@ from .emit import (
     combiner,
     dims,
     extreme,
-    fields,
     i64s,
     region,
     sizes_of,
@@ -45,12 +45,15 @@ def gather(op: Op, params: Value, indices: Value) -> Value:
 def gather_nd(op: Op, params: Value, indices: Value) -> Value:
     """GatherNd(params, indices) → gather"""
     (*batch, depth), sizes = static(indices.type), static(params.type)
-    numbers = fields(
+    numbers = DimensionNumbers(
+        "mhlo",
         "gather",
-        offset_dims=range(len(batch), len(batch) + len(sizes) - depth),
-        collapsed_slice_dims=range(depth),
-        start_index_map=range(depth),
-        index_vector_dim=len(batch),
+        {
+            "offset_dims": range(len(batch), len(batch) + len(sizes) - depth),
+            "collapsed_slice_dims": range(depth),
+            "start_index_map": range(depth),
+            "index_vector_dim": len(batch),
+        },
     )
     window = i64s([1] * depth + list(sizes[depth:]))
     return mhlo.gather(params, indices, dimension_numbers=numbers, slice_sizes=window)
@@ -59,12 +62,15 @@ def gather_nd(op: Op, params: Value, indices: Value) -> Value:
 def _scatter(name: str | None, x: Value, indices: Value, updates: Value, batch: int) -> Value:
     """The first `batch` axes of `indices` list positions; a further one holds their coordinates."""
     depth = (*dims(indices)[batch:], 1)[0] or 0
-    numbers = fields(
+    numbers = DimensionNumbers(
+        "mhlo",
         "scatter",
-        update_window_dims=range(batch, len(dims(updates))),
-        inserted_window_dims=range(depth),
-        scatter_dims_to_operand_dims=range(depth),
-        index_vector_dim=batch,
+        {
+            "update_window_dims": range(batch, len(dims(updates))),
+            "inserted_window_dims": range(depth),
+            "scatter_dims_to_operand_dims": range(depth),
+            "index_vector_dim": batch,
+        },
     )
     element = x.type.element
     body = combiner(name, element) if name else region([element], lambda old, new: new)

@@ -8,6 +8,7 @@ from irstep.ir import Op, Value
 from irstep.ir.dialects.access import bool_attr
 from irstep.ir.dialects.math.products import Contraction, contraction
 from irstep.ir.dialects.shapes import shape_text
+from irstep.ir.terms.attributes import DimensionNumbers, EnumAttr
 from irstep.ir.types import Dim
 from irstep.rewrites.rules.ops import mhlo
 from irstep.rewrites.rules.rule import Failure, Match, condition
@@ -21,8 +22,6 @@ from .emit import (
     convert,
     cut,
     dims,
-    enum,
-    fields,
     i64s,
     pad,
     scalar,
@@ -52,12 +51,15 @@ def batch_matmul(op: Op, x: Value, y: Value) -> Value:
         for side, adjoint in zip(_over_one_batch(x, y), (adjoint_x, adjoint_y), strict=True)
     )
     rows = len(dims(left)) - 2
-    numbers = fields(
+    numbers = DimensionNumbers(
+        "mhlo",
         "dot",
-        lhs_batching_dimensions=range(rows),
-        rhs_batching_dimensions=range(rows),
-        lhs_contracting_dimensions=[rows + (not adjoint_x)],
-        rhs_contracting_dimensions=[rows + adjoint_y],
+        {
+            "lhs_batching_dimensions": range(rows),
+            "rhs_batching_dimensions": range(rows),
+            "lhs_contracting_dimensions": [rows + (not adjoint_x)],
+            "rhs_contracting_dimensions": [rows + adjoint_y],
+        },
     )
     return mhlo.dot_general(left, right, dot_dimension_numbers=numbers)
 
@@ -110,7 +112,7 @@ def has_static_length(m: Match) -> bool | Failure:
 
 def _transform(kind: str, x: Value, length: Dim) -> Value:
     assert length is not None, "the length has to be static"
-    return mhlo.fft(x, fft_type=enum("fft_type", kind), fft_length=i64s([length]))
+    return mhlo.fft(x, fft_type=EnumAttr("mhlo", "fft_type", kind), fft_length=i64s([length]))
 
 
 for kind in ("FFT", "IFFT"):

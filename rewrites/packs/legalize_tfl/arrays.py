@@ -1,10 +1,10 @@
 """Constants, and the array ops whose operands or attributes TFLite arranges in another way."""
 
 from irstep.ir import Value
-from irstep.ir.attributes import TextAttr
 from irstep.ir.build import build
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects.access import constant_attr, constant_ints, int_attr, ints_attr, str_attr
+from irstep.ir.terms.attributes import EnumAttr
 from irstep.rewrites.rules.ops import tf
 from irstep.rewrites.rules.pattern import OpPattern, any_op, variables
 from irstep.rewrites.rules.rule import Failure, Match, condition, rule
@@ -112,7 +112,7 @@ def tfl_squeeze(m: Match) -> tuple[Value, ...]:
 @rule(tf.MirrorPad(x, y), where=[has_kernel(DATA)])
 def tfl_mirror_pad(m: Match) -> tuple[Value, ...]:
     """MirrorPad(x, y) → mirror_pad(x, y)"""
-    mode = TextAttr(f"#tfl<mirror_pad_attr {str_attr(m.root, 'mode')}>")
+    mode = EnumAttr("tfl", "mirror_pad_attr", str_attr(m.root, "mode"))
     return in_place_of(m, "mirror_pad", m.root.operands, {"mode": mode})
 
 

@@ -9,7 +9,8 @@ from irstep.ir import attributes, types
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr, ResourceAttr, SparseAttr
 from irstep.ir.elements import compact
-from irstep.ir.quantized import uniform_of
+from irstep.ir.terms.quantized import UniformType
+from irstep.ir.terms.written import Written
 from irstep.rewrites.rules.op_names import snake_case
 
 Test = Callable[[object], bool]
@@ -25,7 +26,7 @@ def _instance(*kinds: type) -> Test:
 
 
 def _spelled(*starts: str) -> Test:
-    kinds = types.TextType, types.HandleType, attributes.TextAttr
+    kinds = types.TextType, types.HandleType, attributes.TextAttr, Written
     return lambda thing: isinstance(thing, kinds) and str(thing).startswith(starts)
 
 
@@ -56,11 +57,7 @@ def _array_of(element: types.Type) -> Test:
 
 
 def _uniform(per_axis: bool) -> Test:
-    def test(thing: object) -> bool:
-        found = uniform_of(thing) if isinstance(thing, types.TextType) else None
-        return found is not None and (found.axis is not None) == per_axis
-
-    return test
+    return lambda x: isinstance(x, UniformType) and (x.axis is not None) == per_axis
 
 
 _CLASSES: dict[str, Test] = {

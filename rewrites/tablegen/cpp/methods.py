@@ -13,6 +13,7 @@ from irstep.ir.attributes import ArrayAttr, DictAttr, ListAttr, StringAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr
 from irstep.ir.elements import dtype_of, element_of
+from irstep.ir.terms.quantized import QuantizedType
 from irstep.ir.types import (
     INDEX,
     ComplexType,
@@ -90,7 +91,9 @@ def _bits(thing: object) -> int | None:
 
 def _storage(thing: object) -> Type:
     return (
-        element_of(dtype_of(need(thing, Type))) if isinstance(thing, TextType) else type_of(thing)
+        element_of(dtype_of(need(thing, Type)))
+        if isinstance(thing, TextType | QuantizedType)
+        else type_of(thing)
     )
 
 
@@ -193,7 +196,9 @@ METHODS: dict[str, Callable[..., object]] = {
     "clone": _clone,
     **{f"is{name.upper()}": partial(_is_named, name) for name in ("f16", "bf16", "f32", "f64")},
     "isSignless": _integer_named("i"),
-    "isSigned": lambda x: _integer_named("i" if isinstance(x, TextType) else "si")(_storage(x)),
+    "isSigned": lambda x: _integer_named("i" if isinstance(x, TextType | QuantizedType) else "si")(
+        _storage(x)
+    ),
     "getStorageType": _storage,
     "getStorageTypeIntegralWidth": lambda x: _bits(_storage(x)),
     "isIndex": lambda x: x == INDEX,

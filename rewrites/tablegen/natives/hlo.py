@@ -7,7 +7,8 @@ from irstep.ir.build import build, constant, dense
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.elements import dtype_of, float_limits
-from irstep.ir.quantized import uniform_of
+from irstep.ir.terms.attributes import EnumAttr
+from irstep.ir.terms.quantized import uniform_of
 from irstep.ir.types import I64, ComplexType, Type, tensor
 from irstep.rewrites.rules.op_names import snake_case
 from irstep.rewrites.rules.rule import UnknownError
@@ -126,7 +127,7 @@ def no_interior_padding(paddings: ElementsAttr) -> Attribute:
 @native("GetPrecisionConfig")
 def default_precision() -> Attribute:
     """TensorFloat-32 is taken to be enabled, as it is by default."""
-    return ListAttr((enum_attribute("stablehlo", "precision", False, "DEFAULT"),) * 2)
+    return ListAttr((EnumAttr("stablehlo", "precision", "DEFAULT"),) * 2)
 
 
 @native("UnpackTensorAlongZeroDim")
@@ -159,7 +160,9 @@ def is_valid_quantized(element: Type) -> bool:
     if uniform is None:
         return False
     limits = float_limits(dtype_of(uniform.expressed))
-    return all(uniform.lowest <= zero <= uniform.highest for zero in uniform.zero_points) and all(
+    return all(
+        uniform.storage.lowest <= zero <= uniform.storage.highest for zero in uniform.zero_points
+    ) and all(
         float(limits.smallest_subnormal) <= scale <= float(limits.max) for scale in uniform.scales
     )
 

@@ -13,6 +13,8 @@ from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr
 from irstep.ir.dialects import has
 from irstep.ir.elements import dtype_of
+from irstep.ir.terms.attributes import EnumAttr
+from irstep.ir.terms.written import Written
 from irstep.ir.traits import Trait
 from irstep.ir.types import ScalarType, Type, tensor
 from irstep.rewrites.tablegen.cpp.methods import tensor_type
@@ -89,7 +91,7 @@ def is_spelled(thing: object, name: str) -> bool:
 @native("irstep::isOwn")
 def is_own(thing: object, dialect: str, mnemonic: str) -> bool:
     """Whether a type or an attribute is the one that `dialect` prints as `mnemonic`."""
-    if not isinstance(thing, TextAttr | types.TextType):
+    if not isinstance(thing, TextAttr | types.TextType | Written):
         return False
     words = thing.text[1:].replace("<", " ").replace(".", " ").replace(">", " ").split()
     return words[:2] == [dialect, mnemonic]
@@ -97,10 +99,7 @@ def is_own(thing: object, dialect: str, mnemonic: str) -> bool:
 
 @native("irstep::enumAttr")
 def enum_attribute(dialect: str, mnemonic: str, bracketed: object, case: object) -> Attribute:
-    word = need(plain(case), str)
-    return TextAttr(
-        f"#{dialect}.{mnemonic}<{word}>" if bracketed else f"#{dialect}<{mnemonic} {word}>"
-    )
+    return EnumAttr(dialect, mnemonic, need(plain(case), str), bool(bracketed))
 
 
 @native("Builder::getIntegerType", "IntegerType::get")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from irstep.ir.attributes import (
     Attribute,
@@ -12,15 +13,14 @@ from irstep.ir.attributes import (
     SymbolAttr,
     TypeAttr,
     UnitAttr,
-    float_literal,
 )
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import Block, Op, Region, Value, clone
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.edits import Place
 from irstep.ir.module import find_symbol
-from irstep.ir.quantized import is_quantized, uniform_of
-from irstep.ir.types import F64, FunctionType, TextType, Type, tensor
+from irstep.ir.terms.quantized import Storage, UniformType, uniform_of
+from irstep.ir.types import FunctionType, Type, tensor
 from irstep.rewrites.rules.rule import UnknownError
 from irstep.rewrites.tablegen.cpp.objects import integer, need, op_of, plain, value_of
 from irstep.rewrites.tablegen.native import Site, native
@@ -32,10 +32,6 @@ _NARROWEST_RANGE = 1e-6
 def _bound(attribute: Attribute) -> float:
     value = attribute.array().item() if isinstance(attribute, ElementsAttr) else plain(attribute)
     return need(value, float)
-
-
-def _pair(scale: float, zero_point: int) -> str:
-    return float_literal(scale, F64) + (f":{zero_point}" if zero_point else "")
 
 
 @native("GetQuantizedTypeAttr")
@@ -55,14 +51,13 @@ def fake_quant_type(
     if high - low <= _NARROWEST_RANGE:
         low, high = min(low, -_NARROWEST_RANGE / 2), max(high, _NARROWEST_RANGE / 2)
     width = min(each for each in (8, 16, 32) if each >= integer(bits))
-    lowest = -(1 << width - 1) if signed else 0
-    first, last = lowest + bool(plain(narrow)), lowest + (1 << width) - 1
+    full = Storage.full(width, signed)
+    first, last = full.lowest + bool(plain(narrow)), full.highest
     scale = (high - low) / (last - first)
     from_low = abs(first) + abs(low / scale) < abs(last) + abs(high / scale)
     zero = min(max(first - low / scale if from_low else last - high / scale, first), last)
     zero_point = int(math.copysign(math.floor(abs(zero) + 0.5), zero))
-    storage = f"{'i' if signed else 'u'}{width}" + (f"<{first}:{last}>" if first != lowest else "")
-    element = TextType(f"!quant.uniform<{storage}:{type_.element}, {_pair(scale, zero_point)}>")
+    element = UniformType(replace(full, lowest=first), type_.element, (scale,), (zero_point,))
     return TypeAttr(tensor(type_.shape, element))
 
 
@@ -71,19 +66,19 @@ def with_shape_of(source: TypeAttr, target: Type, axis: int) -> Attribute | None
     """`source` in the shape of `target`. A type with a scale per channel moves it to `axis`."""
     old, element = source.value, source.value.element
     uniform = uniform_of(old)
-    if not is_quantized(old) or (uniform is not None and uniform.expressed != target.element):
+    if not old.is_quantized or (uniform is not None and uniform.expressed != target.element):
         return None
     if uniform is not None and uniform.axis is not None:
         before, after = old.shape or (), target.shape
         if axis == -1 or after is None:
             return None
-        pairs = list(map(_pair, uniform.scales, uniform.zero_points))
-        if len(after) == len(before) and (size := after[axis]) and size % len(pairs) == 0:
-            pairs *= size // len(pairs)
+        count, times = len(uniform.scales), 1
+        if len(after) == len(before) and (size := after[axis]) and size % count == 0:
+            times = size // count
         elif after != (1, *before) or axis != len(before):
             return None
-        storage = str(element).partition(f":{uniform.expressed}")[0]
-        element = TextType(f"{storage}:{uniform.expressed}:{axis}, {{{','.join(pairs)}}}>")
+        scales, zero_points = uniform.scales * times, uniform.zero_points * times
+        element = replace(uniform, scales=scales, zero_points=zero_points, axis=axis)
     return TypeAttr(tensor(target.shape, element))
 
 

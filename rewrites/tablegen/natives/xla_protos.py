@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from irstep.ir.attributes import Attribute, ListAttr, StringAttr, TextAttr
+from irstep.ir.attributes import Attribute, ListAttr, StringAttr
+from irstep.ir.terms.attributes import DimensionNumbers, EnumAttr
 from irstep.rewrites.tablegen.native import native
-
-from .mlir import enum_attribute
 
 _PRECISIONS = ("DEFAULT", "HIGH", "HIGHEST")
 _DOT = {
@@ -52,9 +51,9 @@ def _fields(attribute: StringAttr) -> Mapping[int, list[int]]:
     return found
 
 
-def _lists(attribute: StringAttr, names: Mapping[int, str]) -> Iterator[str]:
+def _lists(attribute: StringAttr, names: Mapping[int, str]) -> dict[str, list[int]]:
     found = _fields(attribute)
-    return (f"{name} = {found[number]}" for number, name in names.items() if found[number])
+    return {name: found[number] for number, name in names.items()}
 
 
 @native("HasValidGatherDims", "HasValidDotDims", "HasValidPrecisionConfig")
@@ -68,16 +67,16 @@ def is_a_message(attribute: StringAttr) -> bool:
 
 @native("GetDotDimNumsAttr")
 def dot_dimensions(attribute: StringAttr) -> Attribute:
-    return TextAttr(f"#stablehlo.dot<{', '.join(_lists(attribute, _DOT))}>")
+    return DimensionNumbers("stablehlo", "dot", _lists(attribute, _DOT))
 
 
 @native("GetGatherDimNumsAttr")
 def gather_dimensions(attribute: StringAttr) -> Attribute:
-    last = (f"index_vector_dim = {axis}" for axis in _fields(attribute)[_INDEX_VECTOR_DIM][-1:])
-    return TextAttr(f"#stablehlo.gather<{', '.join([*_lists(attribute, _GATHER), *last])}>")
+    last = dict(zip(["index_vector_dim"], _fields(attribute)[_INDEX_VECTOR_DIM][-1:], strict=False))
+    return DimensionNumbers("stablehlo", "gather", {**_lists(attribute, _GATHER), **last})
 
 
 @native("GetPrecisionConfigAttr")
 def precisions(attribute: StringAttr) -> Attribute:
     cases = (_PRECISIONS[number] for number in _fields(attribute)[1])
-    return ListAttr(tuple(enum_attribute("stablehlo", "precision", False, case) for case in cases))
+    return ListAttr(tuple(EnumAttr("stablehlo", "precision", case) for case in cases))

@@ -19,6 +19,8 @@ from irstep.ir.attributes import (
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects import definitions
 from irstep.ir.elements import is_float, is_integer
+from irstep.ir.syntax.dialect_terms import dialect_attribute
+from irstep.ir.terms.written import Written
 from irstep.ir.types import compatible
 
 SWAP, DROP, CONSTANT = "swap operands", "drop a term", "change a constant"
@@ -124,13 +126,17 @@ def _variants(attribute):
                 )
         case StringAttr(value) if value in _SIMILAR_WORDS:
             yield OPTION, _SIMILAR_WORDS[value], replace(attribute, value=_SIMILAR_WORDS[value])
-        case TextAttr(text):
+        case TextAttr(text=text) | Written(text=text):
             for word in re.finditer(r"\b(?:[A-Z]+|\d+)\b", text):
                 kind = AXIS if word[0].isdigit() else OPTION
                 other = str(int(word[0]) ^ 1) if kind == AXIS else _SIMILAR_WORDS.get(word[0])
                 if other:
                     changed = text[: word.start()] + other + text[word.end() :]
-                    yield kind, f"{other} at {word.start()}", replace(attribute, text=changed)
+                    yield (
+                        kind,
+                        f"{other} at {word.start()}",
+                        dialect_attribute(changed, getattr(attribute, "type", None)),
+                    )
         case DenseAttr() if attribute.type.is_float or attribute.type.is_integer:
             yield from _tensors(attribute)
 

@@ -7,14 +7,15 @@ from irstep.ir.build import inferred_types
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import DomainError, LimitError, UnsupportedError
 from irstep.ir.eval.interpreter import Interpreter
+from irstep.ir.syntax.dialect_terms import dialect_type
 from irstep.ir.syntax.reader import parse
-from irstep.ir.types import F32, I32, TextType, tensor
+from irstep.ir.types import F32, I32, tensor
 from tests.ir.dialects.array.cases import M, T
 from tests.ir.dialects.harness import Case, build, each_case, run
 
 HUGE = 1 << 20
 BYTES = np.int8([[1, 2]])
-COARSE, FINE = (TextType(f"!quant.uniform<i8:f32, {scale}:3>") for scale in (0.5, 0.1))
+COARSE, FINE = (dialect_type(f"!quant.uniform<i8:f32, {scale}:3>") for scale in (0.5, 0.1))
 
 
 @pytest.mark.parametrize(

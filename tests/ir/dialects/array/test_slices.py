@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from irstep.ir.attributes import TextAttr
+from irstep.ir.syntax.dialect_terms import dialect_attribute
 from tests.ir.dialects.array.cases import EMPTY, M, T, both
 from tests.ir.dialects.harness import Case, kernel_test, oracle_test
 
@@ -62,7 +62,7 @@ INDICES = [
 
 def mirrored(mode, expected, counts):
     pads = [[0, 1], [2, 1]]
-    lite = {"mode": TextAttr(f"#tfl<mirror_pad_attr {mode}>")}
+    lite = {"mode": dialect_attribute(f"#tfl<mirror_pad_attr {mode}>")}
     return [
         *both("MirrorPad", "mirror_pad", [M, pads], {"mode": mode}, [1], expected, lite),
         Case("tf.MirrorPadGrad", [np.ones((3, 6), np.float32), pads], {"mode": mode}, [1], counts),

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16, float8_e4m3fn, int4, uint4
 
-from irstep.ir.attributes import TextAttr
 from irstep.ir.elements import element_of
+from irstep.ir.syntax.dialect_terms import dialect_attribute
 from irstep.ir.types import tensor
 from tests.ir.dialects.harness import Case, kernel_test, run
 
@@ -24,14 +24,14 @@ def to(name, x, expected):
 
 
 def direction(name, dialect="stablehlo"):
-    return {"comparison_direction": TextAttr(f"#{dialect}<comparison_direction {name}>")}
+    return {"comparison_direction": dialect_attribute(f"#{dialect}<comparison_direction {name}>")}
 
 
 def i4(*values):
     return np.array(values, int4)
 
 
-TOTAL_ORDER = TextAttr("#stablehlo<comparison_type TOTALORDER>")
+TOTAL_ORDER = dialect_attribute("#stablehlo<comparison_type TOTALORDER>")
 BITCAST = to("bitcast_convert", np.float32([1, -2]), np.int32([0x3F800000, -0x40000000]))
 CASES = [
     hlo("add", [[True, True, False], [True, False, False]], [True, True, False]),

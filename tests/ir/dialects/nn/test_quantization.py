@@ -1,10 +1,9 @@
 """Quantized types are read rightly, and rounding to them agrees with the runtimes."""
 
 import numpy as np
-import pytest
 
-from irstep.ir.quantized import Uniform, is_quantized, uniform_of
-from irstep.ir.types import F16, F32, TextType, tensor
+from irstep.ir.syntax.dialect_terms import dialect_type
+from irstep.ir.types import tensor
 from tests.ir.dialects.harness import Case, kernel_test, oracle_test
 from tests.ir.dialects.nn.inputs import normal
 
@@ -16,7 +15,7 @@ MODES = [{}, {"num_bits": 4}, {"num_bits": 3, "narrow_range": True}]
 
 
 def uniform(text):
-    return TextType(f"!quant.uniform<{text}>")
+    return dialect_type(f"!quant.uniform<{text}>")
 
 
 def round_trip(text, real, stored, restored):
@@ -111,19 +110,3 @@ CASES = [
 
 test_kernel = kernel_test(CASES)
 test_oracle = oracle_test(CASES)
-
-
-@pytest.mark.parametrize(
-    ("text", "parameters"),
-    [
-        ("u8:f32, 7.5E-4:128", Uniform(0, 255, F32, (7.5e-4,), (128,), None)),
-        ("ui4:f16,2", Uniform(0, 15, F16, (2,), (0,), None)),
-        ("i8<-127:127>:f32:3, {2.0e+02:-1, 3.0}", Uniform(-127, 127, F32, (200, 3), (-1, 0), 3)),
-        ("i8:f32:{0:1, 1:2}, {{1.0, 2.0}}", None),
-        ("i8:f32", None),
-    ],
-)
-def test_reading_a_uniform_type(text, parameters):
-    type_ = tensor([2], uniform(text))
-    assert is_quantized(type_)
-    assert uniform_of(type_) == parameters

@@ -1,0 +1,1 @@
+"""The types and attributes of dialects that irstep looks into, as values."""
