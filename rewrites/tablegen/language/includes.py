@@ -116,7 +116,7 @@ def _read_text(path: Path) -> Source:
     with reading(str(path)), path.open("rb") as file:
         data = file.read(_LARGEST + 1)
     text = decoded(data)
-    if len(data) > _LARGEST or "\0" in text:
+    if len(data) > _LARGEST or re.search(r"[\0-\x08]", text):
         raise IrstepError(f"{path} is not TableGen: it is binary or over {_LARGEST >> 20} MB")
     return Source(str(path), re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text)
 
