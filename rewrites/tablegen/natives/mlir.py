@@ -205,6 +205,7 @@ def _declare_builders(name: str, type_: Type) -> None:
     native(f"Builder::get{name}TensorAttr", f"Get{name}ElementsAttr")(elements)
 
 
-for _name in ("I1", "I8", "I16", "I32", "I64", "BF16", "F16", "F32", "F64", "Index", "None"):
+for _name in ("I1", "I8", "I16", "I32", "I64", "BF16", "F16", "F32", "F64", "Index"):
     _declare_builders(_name, ScalarType(_name.lower()))
 _declare_builders("Bool", types.I1)
+native("Builder::getNoneType")(lambda: types.NONE)
