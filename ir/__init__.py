@@ -8,6 +8,7 @@ from .module import Module
 from .types import BF16, F16, F32, F64, I1, I32, I64, Type, compatible, tensor
 
 if TYPE_CHECKING:
+    from .analysis.graph import to_networkx
     from .build import constant
     from .syntax.printer import to_text
     from .syntax.reader import parse
@@ -29,12 +30,18 @@ __all__ = [
     "constant",
     "parse",
     "tensor",
+    "to_networkx",
     "to_text",
 ]
 
 if not TYPE_CHECKING:
-    # These need NumPy or lark, which `irstep --help` and the layout process should not load.
-    _LATE = {"constant": ".build", "to_text": ".syntax.printer", "parse": ".syntax.reader"}
+    # These need NumPy, lark or networkx, which `irstep --help` and layouts should not load.
+    _LATE = {
+        "to_networkx": ".analysis.graph",
+        "constant": ".build",
+        "to_text": ".syntax.printer",
+        "parse": ".syntax.reader",
+    }
 
     def __getattr__(name):
         from importlib import import_module

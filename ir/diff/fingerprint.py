@@ -67,14 +67,13 @@ def flow_order(region: Region) -> list[Block]:
     """The blocks in an order that depends on the branches and not on the text."""
     if len(region.blocks) < 2:
         return region.blocks
-    found: dict[Block, None] = {}
-    stack = region.blocks[::-1]
-    while stack:
-        block = stack.pop()
-        if block not in found and block.region is region:
-            found[block] = None
-            stack += reversed(block.last.successors) if block.last else ()
-    return list(found)
+    # Imported late: it is slow to load, and few models have branches.
+    import networkx as nx
+
+    flow: nx.DiGraph[Block] = nx.DiGraph()
+    flow.add_nodes_from(region.blocks)
+    flow.add_edges_from((a, b) for a in region.blocks if a.last for b in a.last.successors)
+    return [block for block in nx.dfs_preorder_nodes(flow) if block.region is region]
 
 
 class Fingerprints:

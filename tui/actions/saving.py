@@ -70,7 +70,7 @@ def ask_path(session: Session, title: str, default: str, write: Writer, hint: st
 def ask_export(session: Session) -> None:
     """Enter alone takes the first choice: what the screen shows, as SVG."""
     number, stem, graph = session.timeline.position, _stem(session), session.graph
-    formats = "the name's end chooses: .svg, .png, .dot or .html"
+    formats = "the name's end chooses: .svg, .png, .dot, .graphml or .html"
     offers: list[tuple[str, str, Writer, str]] = []
     if number:
         offers.append(

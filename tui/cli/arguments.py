@@ -220,7 +220,7 @@ COMMANDS = {
         (_input, *_RUNS, _output("the .mlir to write", True), _json),
     ),
     "export": Command(
-        "draw a step or a function as .svg, .png, .dot or .html",
+        "draw a step or a function as .svg, .png, .dot, .graphml or .html",
         (_input, *_RUNS, _exporting, _output("the file, or for --step all a folder", True)),
     ),
 }

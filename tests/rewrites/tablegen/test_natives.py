@@ -9,7 +9,7 @@ from irstep.ir import Op, Value, parse, to_text
 from irstep.ir.attributes import Attribute
 from irstep.ir.editor import Editor
 from irstep.ir.types import BF16, F32, I1, I8, I32, I64, ScalarType
-from irstep.rewrites.tablegen.cpp.objects import Cursor, Output
+from irstep.rewrites.tablegen.cpp.objects import CppIterator, OutParameter
 from irstep.rewrites.tablegen.native import Site
 from irstep.rewrites.tablegen.natives import built_in
 
@@ -146,11 +146,14 @@ for name in ("I1", "Bool", "I8", "I16", "I32", "I64", "Index", "BF16", "F16", "F
     }
 
 STANDARD = {
-    "all_of": [((ITEMS, is_odd), False), ((Cursor(ITEMS, 0), Cursor(ITEMS, 2), is_odd), True)],
+    "all_of": [
+        ((ITEMS, is_odd), False),
+        ((CppIterator(ITEMS, 0), CppIterator(ITEMS, 2), is_odd), True),
+    ],
     "any_of": [((ITEMS, is_odd), True), ((D([2, 2]), is_odd), False)],
     "none_of": [((ITEMS, is_odd), False), (((), is_odd), True)],
     "is_contained": [((ITEMS, 4), True), ((ITEMS, 2), False)],
-    "distance": [((Cursor(ITEMS, 1), Cursor(ITEMS, 3)), 2)],
+    "distance": [((CppIterator(ITEMS, 1), CppIterator(ITEMS, 3)), 2)],
     "abs": [((-1.5,), 1.5)],
     "std::min": [((2, 1), 1)],
     "std::max": [((2, 1), 2)],
@@ -484,7 +487,7 @@ def test_no_helper_is_missing():
 
 @trying("m_Constant")
 def test_a_constant_is_bound(helper):
-    output = Output()
+    output = OutParameter()
     assert helper(output)(C([1, 2])) and output.value == D([1, 2])
     assert not helper()(V("2xi32"))
 

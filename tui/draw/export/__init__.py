@@ -1,1 +1,1 @@
-"""Writes pictures as SVG, PNG, DOT and HTML."""
+"""Writes pictures as SVG, PNG, DOT, GraphML and HTML."""

@@ -36,7 +36,7 @@ def to_dot(picture: Picture) -> str:
     edges = []
     for node in shown:
         labels = []
-        inputs = list(_inputs(node, everything, picture))
+        inputs = list(shown_inputs(node, everything, picture))
         for place, (operand, source) in enumerate(inputs):
             if source is None:
                 labels.append(
@@ -69,7 +69,7 @@ def to_dot(picture: Picture) -> str:
     return str(graph.source)
 
 
-def _inputs(
+def shown_inputs(
     node: Node, nodes: dict[int, Node], picture: Picture
 ) -> Iterator[tuple[Input, Node | None]]:
     """The inputs that the view shows, each with the node that its edge comes from."""

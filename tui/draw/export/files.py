@@ -34,6 +34,12 @@ def _dot(picture: Picture, lay_out: LayOut) -> str:
     return to_dot(picture)
 
 
+def _graphml(picture: Picture, lay_out: LayOut) -> bytes:
+    from .graphml import to_graphml
+
+    return to_graphml(picture)
+
+
 def _html(picture: Picture, lay_out: LayOut) -> str:
     return to_page([slide(Composition(picture, lay_out))], picture.title)
 
@@ -42,12 +48,13 @@ FORMATS: dict[str, Callable[[Picture, LayOut], str | bytes]] = {
     ".svg": _svg,
     ".png": _png,
     ".dot": _dot,
+    ".graphml": _graphml,
     ".html": _html,
 }
 
 
 def export(picture: Picture, path: Path, *, lay_out: LayOut = layout) -> None:
-    """Write one picture as `.svg`, `.png`, `.dot` or `.html`."""
+    """Write one picture in one of `FORMATS`."""
     render = FORMATS.get(suffix_of(path))
     if render is None:
         raise IrstepError(f"cannot export to {path}: the name must end in {', '.join(FORMATS)}")
@@ -84,7 +91,7 @@ def _files(compositions: Iterable[Composition], title: str) -> Iterator[tuple[st
 
 
 def export_step(timeline: Timeline, path: str | Path, view: str = "both") -> None:
-    """Write `.svg`, `.png`, `.dot` or `.html`. `view` is `before`, `both` or `after`."""
+    """The suffix of `path` chooses the format. `view` is `before`, `both` or `after`."""
     views = [each.value for each in View]
     if view not in views:
         raise IrstepError(f"the view is one of {', '.join(views)}, not {view!r}")
