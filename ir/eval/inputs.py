@@ -29,7 +29,7 @@ from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.dialects.state.lists import TensorList
 from irstep.ir.elements import Array, dtype_of, is_float, is_integer
 from irstep.ir.errors import IrstepError
-from irstep.ir.files import Limit, read_bytes, reading, unzipped, write_atomically
+from irstep.ir.files import Limit, is_compressed, reading, unzipped, write_atomically
 from irstep.ir.types import NONE, TupleType, Type, held_type, shapes_compatible, tensor
 
 from .interpreter import Interpreter
@@ -190,10 +190,12 @@ def _flatten(key: str, datum: Datum | None, outputs: dict[str, Array]) -> None:
 
 
 def load_npz(path: str | Path) -> dict[str, Array]:
-    limit = Limit(4 << 30, "holds more than the limit of 4 GiB")
-    with reading(str(path)):
-        data = unzipped(read_bytes(path, limit), str(path), limit)
-    return read_npz(io.BytesIO(data), str(path))
+    limit = Limit(4 << 30, "unzips to over the limit of 4 GiB; give it without gzip")
+    with reading(str(path)), Path(path).open("rb") as file:
+        is_gzip = is_compressed(Path(path))
+        return read_npz(
+            io.BytesIO(unzipped(file.read(), str(path), limit)) if is_gzip else file, str(path)
+        )
 
 
 def read_npz(file: IO[bytes], name: str) -> dict[str, Array]:

@@ -4,6 +4,7 @@ from irstep.ir.errors import IrstepError
 from irstep.ir.syntax.loading import read_source
 from irstep.ir.syntax.printer import to_text
 from irstep.ir.syntax.reader import parse, part_spans, read_module
+from irstep.ir.syntax.templates import expand_templates
 from tests.ir.syntax.structure import structure
 from tests.support import SHARED
 
@@ -12,7 +13,7 @@ FILES = sorted(SHARED.glob("corpus/**/*.mlir"))
 
 def modules(path):
     """The parts that are not wrong on purpose. The others are read too, and may be refused."""
-    source = read_source(path)
+    source = expand_templates(read_source(path))
     for start, end in part_spans(source.text):
         is_valid = "expected-error" not in source.text[start:end]
         try:
