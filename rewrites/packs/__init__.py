@@ -1,1 +1,1 @@
-"""The built-in rule packs. Each module is one pack, and uses only what a user's file may use."""
+"""The built-in rule packs, one in each module. They also use names that are not public."""
