@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -239,3 +239,12 @@ def float_literal(value: float, type_: Type) -> str:
         if FloatAttr(float(text), type_) == FloatAttr(value, type_):
             return text
     return f"{value:.{16 if type_ == F64 else 8}e}"
+
+
+def symbols_in(attributes: Iterable[Attribute | None]) -> Iterator[SymbolAttr]:
+    """Those among `attributes` and in their lists, once for each mention."""
+    for attribute in attributes:
+        if isinstance(attribute, SymbolAttr):
+            yield attribute
+        elif isinstance(attribute, ListAttr):
+            yield from symbols_in(attribute.items)

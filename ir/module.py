@@ -143,13 +143,10 @@ def find_symbol(user: Op, name: str) -> Op | None:
 
 def module_op(block: Block, name: str | None = None) -> Op:
     """A new `builtin.module` around `block`."""
-    return Op(
-        "builtin.module",
-        attributes={} if name is None else {"sym_name": StringAttr(name)},
-        properties=frozenset(["sym_name"]),
-        regions=[Region([block])],
-        spelling=USUAL_SPELLING,
-    )
+    op = Op("builtin.module", regions=[Region([block])], spelling=USUAL_SPELLING)
+    if name is not None:
+        op.attributes, op.properties = {"sym_name": StringAttr(name)}, frozenset(["sym_name"])
+    return op
 
 
 def module_holding(ops: Iterable[Op]) -> Op:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from irstep.ir.attributes import Attribute, DictAttr, IntAttr, ListAttr, SymbolAttr
+from irstep.ir.attributes import Attribute, DictAttr, IntAttr, ListAttr, SymbolAttr, symbols_in
 from irstep.ir.core import Op
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects import definitions, effect_of, has
@@ -22,8 +22,7 @@ _UNIQUE_ID = "tf._resource_arg_unique_id"
 
 def callees(op: Op) -> list[Op]:
     """The functions that the attributes of `op` name."""
-    items = (item for held in op.attributes.values() for item in getattr(held, "items", (held,)))
-    found = (find_symbol(op, item.plain) for item in items if isinstance(item, SymbolAttr))
+    found = (find_symbol(op, symbol.plain) for symbol in symbols_in(op.attributes.values()))
     return [callee for callee in found if callee is not None and has(callee, Trait.FUNCTION)]
 
 

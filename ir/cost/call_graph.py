@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
-from irstep.ir.attributes import ListAttr, SymbolAttr
+from irstep.ir.attributes import symbols_in
 from irstep.ir.core import Op
 
 Name = tuple[Op | None, str | None]
@@ -15,12 +15,7 @@ Name = tuple[Op | None, str | None]
 
 def symbols_of(op: Op) -> list[str]:
     """The symbols that `op` names in its attributes, once for each mention."""
-    found = []
-    for attribute in op.attributes.values():
-        for item in attribute.items if isinstance(attribute, ListAttr) else (attribute,):
-            if isinstance(item, SymbolAttr):
-                found.append("::".join(item.path))
-    return found
+    return ["::".join(symbol.path) for symbol in symbols_in(op.attributes.values())]
 
 
 def name_of(function: Op) -> Name:

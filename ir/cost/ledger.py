@@ -20,10 +20,8 @@ from .footprint import Size
 from .liveness import Liveness
 from .models import MODELS as MODELS
 from .models import UNITS as UNITS
-from .models import Cost as Cost
+from .models import Cost, summed
 from .models import CostChange as CostChange
-from .models import leading_model as leading_model
-from .models import summed
 from .op_cost import (
     CLUSTER,
     Meter,

@@ -72,8 +72,8 @@ def ints_attr(op: Op, name: str, default: tuple[int, ...] | None = None) -> tupl
     raise InvalidOpError(f"{name} of {op.name} is {value}, needs to be a list of integers")
 
 
-def type_attr(op: Op, name: str, default: Type | None = None) -> Type:
-    value = _required(op, name, default)
+def type_attr(op: Op, name: str) -> Type:
+    value = _required(op, name, None)
     if not isinstance(value, Type):
         raise InvalidOpError(f"{name} of {op.name} is {value}, needs to be a type")
     return value

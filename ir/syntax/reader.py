@@ -29,7 +29,7 @@ _FRAMES_PER_LEVEL = 25
 
 
 @dataclass(frozen=True)
-class Part:
+class TextPart:
     """One part of a file: its module, or why it could not be read. `line` is where it starts."""
 
     line: int
@@ -43,14 +43,14 @@ def parse(text: str, name: str = "<text>") -> Module:
     return read_module(source, 0, len(source.text))
 
 
-def read_parts(source: Source) -> list[Part]:
+def read_parts(source: Source) -> list[TextPart]:
     parts, source = [], expand_templates(source)
     for start, end in part_spans(source.text):
         line = source.position(start)[0] if start else 1
         try:
-            parts.append(Part(line, read_module(source, start, end)))
+            parts.append(TextPart(line, read_module(source, start, end)))
         except IrstepError as error:
-            parts.append(Part(line, None, error))
+            parts.append(TextPart(line, None, error))
     return parts
 
 

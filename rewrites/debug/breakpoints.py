@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from irstep.ir.core import Op, gives_value
-from irstep.ir.cost.ledger import MODELS
+from irstep.ir.cost.models import MODELS
 from irstep.ir.errors import IrstepError, suggestion
 from irstep.ir.location import FilePosition
 from irstep.ir.module import Module

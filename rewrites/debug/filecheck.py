@@ -38,7 +38,7 @@ _OPENERS = re.compile(r"\[\[+|\{\{+")
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _TestInput:
     """`text` is a candidate for the test's input, and `timeline` has run it to its end."""
 
     text: str
@@ -120,13 +120,13 @@ def _whole(module: Module, function: Op) -> Module:
     return module_around(copies[0], module)
 
 
-def _try(text: str, stage: Stage) -> _Candidate | None:
+def _try(text: str, stage: Stage) -> _TestInput | None:
     try:
         timeline = Timeline(parse(text), [stage], _MOST_STEPS)
         timeline.run()
     except IrstepError:
         return None
-    return _Candidate(text, timeline)
+    return _TestInput(text, timeline)
 
 
 def _gradient_stage(stage: Stage) -> Stage:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from irstep.ir.attributes import Attribute, ListAttr, SymbolAttr
+from irstep.ir.attributes import symbols_in
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import has
 from irstep.ir.module import find_symbol
@@ -37,17 +36,9 @@ CALLERS = {
 }
 
 
-def symbols_in(attributes: Iterable[Attribute | None]) -> Iterator[str]:
-    for attribute in attributes:
-        if isinstance(attribute, SymbolAttr):
-            yield attribute.plain
-        elif isinstance(attribute, ListAttr):
-            yield from symbols_in(attribute.items)
-
-
 def callee_names(op: Op) -> list[str]:
     """The functions that one of `CALLERS` names, in the order of its branches."""
-    return list(symbols_in(op.attributes.get(name) for name in CALLERS[op.name].attributes))
+    return [s.plain for s in symbols_in(map(op.attributes.get, CALLERS[op.name].attributes))]
 
 
 def has_body(function: Op) -> bool:

@@ -6,14 +6,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from irstep.ir.analysis.state import is_resource
+from irstep.ir.attributes import symbols_in
 from irstep.ir.core import Op
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.module import find_symbol
 from irstep.ir.types import TextType, Type
 
-from .callees import has_body, symbols_in
-from .placeholder import PLACEHOLDER, is_resource
+from .callees import has_body
+from .placeholder import PLACEHOLDER
 
 VariableName = tuple[str, str]
 """A container and a shared_name."""
@@ -92,7 +94,7 @@ class EffectFinder:
 
 
 def _symbols(ops: Iterable[Op]) -> Iterator[str]:
-    return (name for op in ops for name in symbols_in(op.attributes.values()))
+    return (symbol.plain for op in ops for symbol in symbols_in(op.attributes.values()))
 
 
 def _own_effects(ops: Iterable[Op]) -> Effects:

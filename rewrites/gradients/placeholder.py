@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from irstep.ir.analysis.state import is_resource as is_resource
+from irstep.ir.analysis.state import is_resource
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import Op, Value, captured_values
 from irstep.ir.dialects.access import int_attr, ints_attr

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from irstep.ir.analysis.state import is_resource
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import has
 from irstep.ir.errors import IrstepError
@@ -9,7 +10,7 @@ from irstep.ir.traits import Trait
 
 from .body import running_ops
 from .effects import variable_name
-from .placeholder import dx_type, is_resource
+from .placeholder import dx_type
 
 
 def float_arguments(function: Op) -> list[Value]:

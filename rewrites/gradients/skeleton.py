@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
+from irstep.ir.analysis.state import is_resource
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import Block, Op, Region, Value, defined_values
 from irstep.ir.dialects import is_removable
@@ -16,7 +17,7 @@ from .body import copy_ops, has_one_block
 from .building.shaping import added, handed_over, value_type, zeros_like
 from .flow import Flow
 from .gradient import Gradient
-from .placeholder import gradient_type, is_resource, make_placeholder
+from .placeholder import gradient_type, make_placeholder
 
 
 def check_differentiable(function: Op) -> None:

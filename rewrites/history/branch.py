@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
-from irstep.ir.cost.ledger import Cost
+from irstep.ir.cost.models import Cost
 from irstep.ir.edits import undo
 from irstep.ir.module import Module
 from irstep.rewrites.rules.stopping import Stopped

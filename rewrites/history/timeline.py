@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 from irstep.ir.collector import collector_paused
 from irstep.ir.core import Op
-from irstep.ir.cost.ledger import Cost, CostChange, Ledger
+from irstep.ir.cost.ledger import Ledger
+from irstep.ir.cost.models import Cost, CostChange
 from irstep.ir.edits import Edit, redo, undo
 from irstep.ir.module import Module
 

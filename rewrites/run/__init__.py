@@ -1,1 +1,1 @@
-"""Opens an input, and turns a request into a run."""
+"""Opens an input, turns a request into a run, and reports how it went."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from irstep.ir.cost.ledger import leading_model
+from irstep.ir.cost.models import leading_model
 from irstep.ir.eval.inputs import Inputs, load_npz
 from irstep.ir.module import Module
 from irstep.rewrites.check.checker import Checker

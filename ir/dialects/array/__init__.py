@@ -1,1 +1,1 @@
-"""Ops that make, reshape, slice, gather and scatter tensors."""
+"""Ops that make, reshape, join, pad and measure tensors."""

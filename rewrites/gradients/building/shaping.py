@@ -7,13 +7,14 @@ from itertools import chain, islice
 
 import numpy as np
 
+from irstep.ir.analysis.state import is_resource
 from irstep.ir.attributes import FloatAttr
 from irstep.ir.build import build, constant
 from irstep.ir.core import Value
 from irstep.ir.dense import DenseAttr
 from irstep.ir.elements import dtype_of
 from irstep.ir.types import I32, HandleType, TensorType, Type, tensor
-from irstep.rewrites.gradients.placeholder import dx_type, is_resource
+from irstep.rewrites.gradients.placeholder import dx_type
 from irstep.rewrites.rules.ops import tf
 
 _ADDITIONS = {

@@ -73,7 +73,7 @@ class Places:
         end = max(takewhile(is_part, range(index, len(dumps)))) + 1
         whole = dumps[start - 1] if start else dumps[end] if end < len(dumps) else None
         numbers = [number for number in range(start, end) if dumps[number].is_readable]
-        run = _Placer([dumps[number] for number in numbers], whole, is_after_whole=start > 0)
+        run = _DumpPlacer([dumps[number] for number in numbers], whole, is_after_whole=start > 0)
         self._paths.update((number, run.place(dumps[number])) for number in numbers)
 
 
@@ -94,7 +94,7 @@ class _Candidate:
         return self.state if isinstance(self.state, Op) else None
 
 
-class _Placer:
+class _DumpPlacer:
     """Places the dumps between two of the whole module, in their order."""
 
     def __init__(self, dumps: Sequence[Dump], whole: Dump | None, is_after_whole: bool) -> None:

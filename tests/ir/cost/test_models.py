@@ -5,7 +5,8 @@ import re
 import pytest
 
 from irstep.ir import parse
-from irstep.ir.cost.ledger import MODELS, UNITS, Ledger, leading_model
+from irstep.ir.cost.ledger import Ledger
+from irstep.ir.cost.models import MODELS, UNITS, leading_model
 from irstep.ir.syntax.loading import read_source
 from irstep.ir.syntax.reader import read_parts
 from tests.oracles.batch import run_batch

@@ -3,29 +3,38 @@
 import random
 
 from irstep.tui.draw.export.pictures import Picture
-from irstep.tui.draw.scene.model import Feed, Group, Input, Mark, Node, NodeKind, Output, Scene
+from irstep.tui.draw.scene.model import (
+    Feed,
+    Group,
+    Mark,
+    Node,
+    NodeInput,
+    NodeKind,
+    NodeOutput,
+    Scene,
+)
 
 BIG = "1x56x56x64"
 
 
 def op(key, title, detail="", *inputs, **fields):
-    """A node with one result. An input is a key (a wire), a label (folded) or an `Input`."""
+    """A node with one result. An input is a key (a wire), a label (folded) or an `NodeInput`."""
     forms = {
-        int: lambda source: Input(f"%{source}", Feed.WIRE, source),
-        str: lambda label: Input(label, Feed.FOLDED),
-        Input: lambda operand: operand,
+        int: lambda source: NodeInput(f"%{source}", Feed.WIRE, source),
+        str: lambda label: NodeInput(label, Feed.FOLDED),
+        NodeInput: lambda operand: operand,
     }
-    fields.setdefault("outputs", (Output(f"%{key}"),))
+    fields.setdefault("outputs", (NodeOutput(f"%{key}"),))
     return Node(key, title, detail, inputs=tuple(forms[type(x)](x) for x in inputs), **fields)
 
 
 def batch_norm_step(base=0):
     conv, norm, add, root, scale, mul, mean, sub, total, relu = range(base + 32, base + 42)
     new = {"mark": Mark.ADDED}
-    old_input = Input("%y", Feed.WIRE, norm, mark=Mark.REMOVED)
-    new_input = Input("%z", Feed.WIRE, total, mark=Mark.ADDED)
+    old_input = NodeInput("%y", Feed.WIRE, norm, mark=Mark.REMOVED)
+    new_input = NodeInput("%z", Feed.WIRE, total, mark=Mark.ADDED)
     nodes = [
-        op(conv, "Conv2D", BIG, Input("%31", Feed.STUB, base + 31), "%w"),
+        op(conv, "Conv2D", BIG, NodeInput("%31", Feed.STUB, base + 31), "%w"),
         op(norm, "FusedBatchNormV3", "", conv, "%scale", "%off", "%mu", "%var", mark=Mark.REMOVED),
         op(add, "Add", "64", "%var", "%eps", **new),
         op(root, "Rsqrt", "64", add, **new),
@@ -34,7 +43,7 @@ def batch_norm_step(base=0):
         op(mean, "Mul", "64", "%mu", scale, **new),
         op(sub, "Sub", "64", "%off", mean, **new),
         op(total, "Add", BIG, mul, sub, **new),
-        op(relu, "Relu", BIG, old_input, new_input, outputs=(Output("%41", (base + 50,)),)),
+        op(relu, "Relu", BIG, old_input, new_input, outputs=(NodeOutput("%41", (base + 50,)),)),
     ]
     return Scene(tuple(nodes))
 
@@ -50,14 +59,14 @@ def residual_chain(blocks, decomposed=0, focus=None):
         if block >= decomposed or block == focus:
             mark = Mark.REMOVED if block == focus else Mark.NONE
             nodes.append(op(key + 1, "FusedBatchNormV3", BIG, key, "%s", "%o", mark=mark))
-            feeds.append(Input("%y", Feed.WIRE, key + 1, mark=mark))
+            feeds.append(NodeInput("%y", Feed.WIRE, key + 1, mark=mark))
         if block < decomposed:
             mark = Mark.ADDED if block == focus else Mark.NONE
             nodes.append(op(key + 2, "Rsqrt", "64", "%var", mark=mark))
             nodes.append(op(key + 3, "Mul", BIG, key, key + 2, mark=mark))
             nodes.append(op(key + 4, "Sub", "64", "%o", key + 2, mark=mark))
             nodes.append(op(key + 5, "Add", BIG, key + 3, key + 4, mark=mark))
-            feeds.append(Input("%z", Feed.WIRE, key + 5, mark=mark))
+            feeds.append(NodeInput("%z", Feed.WIRE, key + 5, mark=mark))
         nodes.append(op(key + 6, "Relu", BIG, *feeds))
         nodes.append(op(key + 7, "AddV2", BIG, last, key + 6))
         last = key + 7
@@ -86,11 +95,13 @@ def random_scene(seed, count=None, base=100):
             source = rng.randrange(count) if rng.random() < 0.03 else source
             if source < 0 or rng.random() < 0.15:
                 feed = rng.choice((Feed.FOLDED, Feed.STUB))
-                inputs.append(Input("%w", feed, base - 1 if feed is Feed.STUB else None))
+                inputs.append(NodeInput("%w", feed, base - 1 if feed is Feed.STUB else None))
             else:
                 mark = rng.choice([Mark.NONE] * 10 + [Mark.ADDED, Mark.REMOVED])
                 output, control = rng.randrange(results[source]), rng.random() < 0.08
-                inputs.append(Input(f"%{source}", Feed.WIRE, base + source, output, mark, control))
+                inputs.append(
+                    NodeInput(f"%{source}", Feed.WIRE, base + source, output, mark, control)
+                )
         elsewhere = (base + count,) if rng.random() < 0.1 else ()
         node = Node(
             base + index,
@@ -98,7 +109,7 @@ def random_scene(seed, count=None, base=100):
             rng.choice(("", "64", BIG)),
             ("axis = 1",) * rng.choice((0, 0, 0, 0, 0, 1, 2)),
             tuple(inputs),
-            tuple(Output(f"%{index}", elsewhere) for _ in range(results[index])),
+            tuple(NodeOutput(f"%{index}", elsewhere) for _ in range(results[index])),
             rng.choice(marks),
             rng.choice([NodeKind.OP] * 20 + list(NodeKind)),
             stack[-1],

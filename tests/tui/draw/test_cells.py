@@ -7,9 +7,9 @@ import pytest
 from rich.cells import get_character_cell_size as char_width
 
 from irstep.tui.draw.layout.arrange import layout
-from irstep.tui.draw.scene.glyphs import cell_width, cut
-from irstep.tui.draw.scene.model import Feed, Input, Mark, NodeKind, Scene, View
-from irstep.tui.draw.terminal.cells import Ink, paint, to_ascii
+from irstep.tui.draw.scene.glyphs import cell_width, cut, to_ascii
+from irstep.tui.draw.scene.model import Feed, Mark, NodeInput, NodeKind, Scene, View
+from irstep.tui.draw.terminal.cells import Ink, paint
 from tests.tui.draw.samples import batch_norm_step, op, random_scene
 
 UPRIGHT, LEVEL = "│┃╎╏┊┋", "─━╌╍┈┉"
@@ -107,11 +107,11 @@ def test_the_selection_and_its_wires_are_heavy():
 
 
 def test_control_heat_opaque_and_swapped_inputs_show_without_colour():
-    swapped = (Input(f"%{m.name[0]}", Feed.FOLDED, mark=m) for m in (Mark.REMOVED, Mark.ADDED))
+    swapped = (NodeInput(f"%{m.name[0]}", Feed.FOLDED, mark=m) for m in (Mark.REMOVED, Mark.ADDED))
     nodes = (
         op(1, "odd", kind=NodeKind.OPAQUE, heat=1.0),
         op(2, "B", "", 1, *swapped, heat=0.0),
-        op(3, "C", "", Input("^", Feed.WIRE, 1, control=True), 2),
+        op(3, "C", "", NodeInput("^", Feed.WIRE, 1, control=True), 2),
     )
     result = layout(Scene(nodes), 56)
     text = "\n".join(lines(result, View.BOTH))

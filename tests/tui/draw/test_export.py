@@ -16,7 +16,7 @@ from irstep.tui.draw.export.files import export, export_steps
 from irstep.tui.draw.export.pictures import Picture
 from irstep.tui.draw.layout.arrange import layout
 from irstep.tui.draw.scene import stitch
-from irstep.tui.draw.scene.model import Feed, Input, Output, Scene, View
+from irstep.tui.draw.scene.model import Feed, NodeInput, NodeOutput, Scene, View
 from tests.tui.draw.samples import ODD_NAMES, batch_norm_step, odd_picture, op, random_scene
 
 STEP = Picture((batch_norm_step(),), "step 3", "decompose: y = x · m", ("tfrt +201,096",))
@@ -66,8 +66,8 @@ def test_heat_has_a_legend(tmp_path):
 
 
 def two_bands():
-    first = op(1, "A", outputs=(Output("%a"), Output("%b", (2, 77))))
-    second = op(2, "B", "", Input("%b", Feed.STUB, 1, 1))
+    first = op(1, "A", outputs=(NodeOutput("%a"), NodeOutput("%b", (2, 77))))
+    second = op(2, "B", "", NodeInput("%b", Feed.STUB, 1, 1))
     return Picture((Scene((first,)), Scene((second,))))
 
 

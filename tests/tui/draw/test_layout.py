@@ -11,7 +11,7 @@ import pytest
 from irstep.ir.errors import IrstepError
 from irstep.tui.draw.layout.arrange import layout
 from irstep.tui.draw.scene.glyphs import cell_width
-from irstep.tui.draw.scene.model import Feed, Group, Input, Output, Scene, View
+from irstep.tui.draw.scene.model import Feed, Group, NodeInput, NodeOutput, Scene, View
 from irstep.tui.draw.terminal.cells import paint
 from tests.tui.draw.samples import batch_norm_step, op, random_scene, residual_chain
 
@@ -172,8 +172,8 @@ def test_a_cycle_is_a_pair_of_stubs():
 
 
 def test_wires_that_swap_places_take_a_detour():
-    pair = op(1, "S", outputs=(Output("%a"), Output("%b")))
-    swapped = op(2, "T", "", Input("%b", Feed.WIRE, 1, 1), Input("%a", Feed.WIRE, 1, 0))
+    pair = op(1, "S", outputs=(NodeOutput("%a"), NodeOutput("%b")))
+    swapped = op(2, "T", "", NodeInput("%b", Feed.WIRE, 1, 1), NodeInput("%a", Feed.WIRE, 1, 0))
     result = check(layout(Scene((pair, swapped)), 7))
     assert sorted(len(wire.points) for wire in result.wires) == [4, 6]
 
@@ -196,8 +196,8 @@ def test_separate_trees_do_not_fill_the_pane_with_lanes():
 
 @pytest.mark.parametrize("width", [1, 80])
 def test_hundreds_of_operands_and_results(width):
-    split = op(0, "Unpack", outputs=tuple(Output(f"%0#{n}") for n in range(200)))
-    parts = [op(n + 1, "Neg", "", Input("%0", Feed.WIRE, 0, n)) for n in range(200)]
+    split = op(0, "Unpack", outputs=tuple(NodeOutput(f"%0#{n}") for n in range(200)))
+    parts = [op(n + 1, "Neg", "", NodeInput("%0", Feed.WIRE, 0, n)) for n in range(200)]
     scene = Scene((split, *parts, op(999, "Pack", "", *range(200, 0, -1))))
     check(layout(scene, width))
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from irstep.ir.analysis.state import reachable_functions
-from irstep.ir.cost.ledger import MODELS, Cost, Ledger
+from irstep.ir.cost.ledger import Ledger
+from irstep.ir.cost.models import MODELS, Cost
 from irstep.rewrites.run.document import open_document
 from irstep.tui.cli.output import say, say_json, say_table
 from irstep.tui.cli.parts import EachPart

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from irstep.ir.core import Op
-from irstep.ir.cost.ledger import MODELS
+from irstep.ir.cost.models import MODELS
 from irstep.ir.errors import IrstepError, counted
 from irstep.ir.files import suffix_of
 from irstep.rewrites.history.step import Reason

@@ -10,7 +10,7 @@ import graphviz
 from irstep.tui.draw.layout.visibility import edge_mark
 from irstep.tui.draw.scene.captions import signed_label, signed_title
 from irstep.tui.draw.scene.glyphs import legible
-from irstep.tui.draw.scene.model import Feed, Group, Input, Node
+from irstep.tui.draw.scene.model import Feed, Group, Node, NodeInput
 from irstep.tui.draw.scene.stitch import stitch
 
 from .palette import DOTTED, FRAME, node_look, wire_paint
@@ -71,7 +71,7 @@ def to_dot(picture: Picture) -> str:
 
 def shown_inputs(
     node: Node, nodes: dict[int, Node], picture: Picture
-) -> Iterator[tuple[Input, Node | None]]:
+) -> Iterator[tuple[NodeInput, Node | None]]:
     """The inputs that the view shows, each with the node that its edge comes from."""
     for operand in node.inputs:
         source = None if operand.source is None else nodes.get(operand.source)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from irstep.tui.draw.scene.model import Group, Input, Node, Scene
+from irstep.tui.draw.scene.model import Group, Node, NodeInput, Scene
 
 Point = tuple[int, int]
 """Column and row, from the top left."""
@@ -51,7 +51,7 @@ class Wire:
     """The corners of one edge, from the source's bottom border to the target's top border.
     Wires of the same value may share segments; no others do."""
 
-    input: Input
+    input: NodeInput
     target: int
     points: tuple[Point, ...]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from irstep.tui.draw.scene.model import Input, Mark, Node, View
+from irstep.tui.draw.scene.model import Mark, Node, NodeInput, View
 
 from .geometry import Box, GroupFrame, Layout, Port, Wire
 
@@ -34,7 +34,7 @@ class Showing:
         corners = [(box.rect.x, box.rect.y) for box in self.boxes()]
         return [f for f in self.layout.frames if any(f.rect.contains(*at) for at in corners)]
 
-    def input_labels(self, box: Box) -> Iterator[tuple[Port, Input]]:
+    def input_labels(self, box: Box) -> Iterator[tuple[Port, NodeInput]]:
         for port in box.inputs:
             operand = box.node.inputs[port.index]
             if port.label and self.shows_input(operand):
@@ -46,7 +46,7 @@ class Showing:
     def shows_wire(self, wire: Wire) -> bool:
         return wire.target not in self.hidden and self.shows_input(wire.input)
 
-    def shows_input(self, operand: Input) -> bool:
+    def shows_input(self, operand: NodeInput) -> bool:
         return operand.mark.shown_in(self.view) and operand.source not in self.hidden
 
     def shows_output(self, port: Port) -> bool:
@@ -54,7 +54,7 @@ class Showing:
         return not self.hidden.issuperset(port.targets)
 
 
-def edge_mark(operand: Input, source: Node, user: Node) -> Mark:
+def edge_mark(operand: NodeInput, source: Node, user: Node) -> Mark:
     """REMOVED or ADDED if the edge or either of its ends is, else NONE."""
     marks = (operand.mark, source.mark, user.mark)
     if Mark.REMOVED in marks:

@@ -16,7 +16,7 @@ from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
 from .folding import Edge, Folding, Item, NameScope, blocks_around, is_control, key_of, wrapped_op
 from .labels import detail_and_lines, figure, fit, op_title, shape_label, short_name, value_label
-from .model import Feed, Group, Input, Mark, Node, NodeKind, Output, Scene
+from .model import Feed, Group, Mark, Node, NodeInput, NodeKind, NodeOutput, Scene
 
 _MOST_INPUTS = 10
 _MOST_STUBS = 4
@@ -114,7 +114,9 @@ class Scenery:
             return "region"
         return value_label(edge.value) if edge.source is None else fit(edge.value.name, 14)
 
-    def _inputs(self, old: Sighting | None, new: Sighting, present: set[Item]) -> tuple[Input, ...]:
+    def _inputs(
+        self, old: Sighting | None, new: Sighting, present: set[Item]
+    ) -> tuple[NodeInput, ...]:
         inputs = []
         for was, now in zip_longest(old.edges if old else new.edges, new.edges):
             if was is not None and now is not None and was[0] == now[0]:
@@ -132,30 +134,30 @@ class Scenery:
         wires = sum(one.feed is Feed.WIRE for one in inputs)
         kept = sorted(ranked[: max(_MOST_STUBS, min(wires, 4 * _MOST_INPUTS))])
         rest = (
-            [Input(f"…{len(inputs) - len(kept)} more", Feed.FOLDED)]
+            [NodeInput(f"…{len(inputs) - len(kept)} more", Feed.FOLDED)]
             if len(kept) < len(inputs)
             else []
         )
         return (*(inputs[index] for index in kept), *rest)
 
-    def _input(self, seen: tuple[Edge, str], present: set[Item], mark: Mark) -> Input:
+    def _input(self, seen: tuple[Edge, str], present: set[Item], mark: Mark) -> NodeInput:
         (value, source), label = seen
         if source is None:
-            return Input(label, Feed.FOLDED, mark=mark)
+            return NodeInput(label, Feed.FOLDED, mark=mark)
         values = self._values(source)
         output = values.index(value) if value is not None and value in values else 0
         feed = Feed.WIRE if source in present else Feed.STUB
-        return Input(label, feed, self._key(source), output, mark, is_control(value))
+        return NodeInput(label, feed, self._key(source), output, mark, is_control(value))
 
-    def _output_stubs(self, seen: Sighting, present: set[Item]) -> tuple[Output, ...]:
+    def _output_stubs(self, seen: Sighting, present: set[Item]) -> tuple[NodeOutput, ...]:
         outputs, stubs = [], 0
         for value, users in seen.outputs:
             elsewhere = [self._key(user) for user in users if user not in present]
             stubs += bool(elsewhere)
             shown = tuple(elsewhere) if stubs <= _MOST_STUBS else ()
-            outputs.append(Output(fit(value.name, 14), shown))
+            outputs.append(NodeOutput(fit(value.name, 14), shown))
         # A region's last op gives no value, but has a wire to the op that holds the region.
-        return tuple(outputs) or (Output(""),)
+        return tuple(outputs) or (NodeOutput(""),)
 
     def _node(self, item: Item) -> Node:
         key, zoom = self._key(item), self.folding.look.zoom
@@ -201,7 +203,7 @@ class Scenery:
         )
 
 
-def _as_stub(edge: Input) -> Input:
+def _as_stub(edge: NodeInput) -> NodeInput:
     return replace(edge, feed=Feed.STUB) if edge.feed is Feed.WIRE else edge
 
 

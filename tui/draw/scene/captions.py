@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .glyphs import cell_width, cut
-from .model import Input, Mark, Node, NodeKind
+from .model import Mark, Node, NodeInput, NodeKind
 
 KIND_SIGNS = {NodeKind.OPAQUE: "?", NodeKind.SCOPE: "▸", NodeKind.PLACEHOLDER: "◌"}
 HEAT_SIGNS = "▁▂▃▄▅▆▇█"
@@ -18,7 +18,7 @@ def signed_title(node: Node) -> str:
     return " ".join(filter(None, (node.mark.value, KIND_SIGNS.get(node.kind), node.title)))
 
 
-def signed_label(node: Node, operand: Input, arrow: str) -> str:
+def signed_label(node: Node, operand: NodeInput, arrow: str) -> str:
     """An input's label, with a sign if a step changed the input but kept the node."""
     swapped = operand.mark in (Mark.ADDED, Mark.REMOVED) and operand.mark is not node.mark
     return (operand.mark.value if swapped else "") + arrow + operand.label or "·"

@@ -6,7 +6,7 @@ import re
 
 from irstep.ir.attributes import Attribute, SymbolAttr
 from irstep.ir.core import Op, Value
-from irstep.ir.cost.ledger import CostChange
+from irstep.ir.cost.models import CostChange
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_attr

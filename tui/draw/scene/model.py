@@ -42,7 +42,7 @@ class Feed(enum.Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Input:
+class NodeInput:
     """One operand. An operand that a step changed is two inputs side by side, one REMOVED and
     one ADDED. `source` is a node's key and `output` the index in that node's `outputs`."""
 
@@ -55,7 +55,7 @@ class Input:
 
 
 @dataclass(frozen=True, slots=True)
-class Output:
+class NodeOutput:
     """One result. `elsewhere` holds the keys of users outside the scene; if there are any, the
     output gets a stub, `↓label`, in the bottom border."""
 
@@ -86,8 +86,8 @@ class Node:
     title: str
     detail: str = ""
     lines: tuple[str, ...] = ()
-    inputs: tuple[Input, ...] = ()
-    outputs: tuple[Output, ...] = ()
+    inputs: tuple[NodeInput, ...] = ()
+    outputs: tuple[NodeOutput, ...] = ()
     mark: Mark = Mark.NONE
     kind: NodeKind = NodeKind.OP
     group: int | None = None

@@ -12,8 +12,7 @@ from irstep.tui.draw.layout.geometry import Box, GroupFrame, Layout, Point, Rect
 from irstep.tui.draw.layout.shapes import INSET
 from irstep.tui.draw.layout.visibility import Showing
 from irstep.tui.draw.scene.captions import first_row
-from irstep.tui.draw.scene.glyphs import cell_width, cut
-from irstep.tui.draw.scene.glyphs import to_ascii as to_ascii
+from irstep.tui.draw.scene.glyphs import cell_width, cut, to_ascii
 from irstep.tui.draw.scene.model import Mark, NodeKind, View
 
 from .strokes import DOWN, HEAVIER, JOINTS, LEFT, LEVEL, RIGHT, UP, UPRIGHT, Stroke, wire_glyph

@@ -1,9 +1,9 @@
 """Gradients of casts, and of the ops between real and complex numbers."""
 
 from irstep.ir import Op, Value
+from irstep.ir.analysis.state import is_resource
 from irstep.rewrites.gradients.building.elements import cast
 from irstep.rewrites.gradients.gradient import Gradients, gradient
-from irstep.rewrites.gradients.placeholder import is_resource
 from irstep.rewrites.rules.ops import tf
 
 
