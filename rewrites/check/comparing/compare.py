@@ -143,7 +143,7 @@ class _Comparison:
 
     def _site(self, changes: Changes, site: Site) -> Outcome:
         settings = replace(self.settings, inputs=None, tolerance=0)
-        cut = changes.cut(site)
+        cut, is_widened = changes.cut(site), site not in (changes.sites or ())
         if cut is None:
             return Outcome(Verdict.UNKNOWN, "the change cannot be cut out")
         if _is_one_call(site) and work_of(cut[0], {}) > HEAVY_FROM:
@@ -154,9 +154,10 @@ class _Comparison:
         if mismatch(*cut):
             return Outcome(Verdict.UNKNOWN, "the types change with it")
         comparison = _Comparison(*cut, settings)
-        return (
-            comparison.whole() if changes.sites and site in changes.sites else comparison.conclude()
-        )
+        outcome = comparison.whole()
+        if outcome.agrees and comparison.trial and comparison.trial.unseen and is_widened:
+            return comparison._unless_unseen(frozenset().union(*Changes(*cut).sites or ()))
+        return outcome
 
     def _agreement(self, sites: list[Outcome]) -> Outcome:
         """The whole has the last word where it has run."""
