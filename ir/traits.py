@@ -1,7 +1,7 @@
 """The roles that ops play, whatever their dialect. Ask with `dialects.has(op, Trait.CALL)`.
 
 They are listed here and not beside the kernels, as reading a file must not load NumPy, and as an
-op can have a role without a kernel.
+op can have a role without a kernel. Code that runs while a file is read looks in `Trait.X.ops`.
 """
 
 from __future__ import annotations

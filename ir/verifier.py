@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .core import Block, Op, Region, Value, defined_values
-from .dialects import has
 from .editor import Change
 from .edits import PlaceBlock, PlaceOp, SetArguments
 from .module import Module
@@ -29,7 +28,9 @@ def verify(module: Module) -> list[Problem]:
 def verify_change(change: Change) -> list[Problem]:
     """All that is wrong with the ops that a change touched. It costs what the change touched."""
     ops = [*change.added, *change.modified]
-    returns = [op.body.last for op in change.modified if has(op, Trait.FUNCTION) and op.has_body]
+    returns = [
+        op.body.last for op in change.modified if op.name in Trait.FUNCTION.ops and op.has_body
+    ]
     # Only where an op stands matters to its users; a new type marks them as modified.
     placed = [edit.op for edit in change.edits if isinstance(edit, PlaceOp)]
     users = (
@@ -43,11 +44,11 @@ def _exposed(change: Change) -> Iterator[Op]:
     """The ops that an edit can put in the wrong without touching them."""
     for edit in change.edits:
         if isinstance(edit, PlaceOp):
-            if edit.new and edit.op.previous and has(edit.op.previous, Trait.RETURN):
+            if edit.new and edit.op.previous and edit.op.previous.name in Trait.RETURN.ops:
                 yield edit.op.previous
             if edit.old and edit.old.block.last is None:
                 owner = edit.old.block.parent
-                if owner and has(owner, Trait.FUNCTION) and owner.block:
+                if owner and owner.name in Trait.FUNCTION.ops and owner.block:
                     yield owner
         elif isinstance(edit, SetArguments | PlaceBlock):
             arguments = edit.old if isinstance(edit, SetArguments) else edit.block.arguments
@@ -59,9 +60,9 @@ def check_structure(ops: Iterable[Op], *, defined_first: bool = False) -> Iterat
     which leaves dominance in doubt only where a region has several blocks."""
     dominance = _Dominance()
     for op in ops:
-        if has(op, Trait.RETURN):
+        if op.name in Trait.RETURN.ops:
             yield from _check_return(op)
-        elif has(op, Trait.FUNCTION):
+        elif op.name in Trait.FUNCTION.ops:
             yield from _check_function(op)
         if defined_first and any(len(region.blocks) > 1 for region in op.regions):
             defined_first = False
@@ -120,7 +121,7 @@ def _check_function(op: Op) -> Iterator[Problem]:
 
 def _check_return(op: Op) -> Iterator[Problem]:
     function = op.parent
-    if function is None or not has(function, Trait.FUNCTION):
+    if function is None or function.name not in Trait.FUNCTION.ops:
         return
     signature = function.attr("function_type")
     types = tuple(operand.type for operand in op.operands)
@@ -156,7 +157,7 @@ class _Dominance:
             return "is used, but is no longer an argument of its block"
         while user.block is not None and user.block.region is not home.region:
             parent = user.parent
-            if parent is None or has(parent, Trait.ISOLATED):
+            if parent is None or parent.name in Trait.ISOLATED.ops:
                 return "is used outside the region that defines it"
             user = parent
         if user.block is None or home.parent is None:

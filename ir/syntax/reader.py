@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from irstep.ir.collector import collector_paused
 from irstep.ir.core import Block, Op
-from irstep.ir.dialects import has
 from irstep.ir.errors import InputError, IrstepError, Source
 from irstep.ir.module import Module, module_op
 from irstep.ir.traits import Trait
@@ -128,7 +127,7 @@ def _read_top_level(parser: Parser) -> Module:
             around.append(parser.text[start : parser.last_end])
     parser.check_labels()
     only = block.first if block.first is block.last else None
-    if only is not None and has(only, Trait.MODULE) and _is_one_block(only):
+    if only is not None and only.name in Trait.MODULE.ops and _is_one_block(only):
         block.remove(only)
         return Module(only, parser.source, header, footer)
     top = module_op(block)
