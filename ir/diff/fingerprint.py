@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from irstep.ir.attributes import Attribute, DictAttr, ListAttr
 from irstep.ir.core import Attributes, Block, Op, Region, Value
 from irstep.ir.dense import DenseAttr, ResourceAttr
-from irstep.ir.dialects import has
 from irstep.ir.syntax.forms.opaque import TEXT
 from irstep.ir.traits import Trait
 from irstep.ir.types import Type
@@ -38,7 +37,7 @@ def unnamed_text(attributes: Attributes) -> str:
 
 def is_scope(op: Op) -> bool:
     """Whether the ops within `op` are matched only among themselves, as a function's are."""
-    return bool(op.regions) and (has(op, Trait.ISOLATED) or "sym_name" in op.attributes)
+    return bool(op.regions) and (op.name in Trait.ISOLATED.ops or "sym_name" in op.attributes)
 
 
 def same_attribute(a: Attribute | None, b: Attribute | None) -> bool:

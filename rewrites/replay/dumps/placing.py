@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import combinations, takewhile
 
 from irstep.ir.core import Op
-from irstep.ir.dialects import has
 from irstep.ir.diff.fingerprint import outline
 from irstep.ir.errors import IrstepError
 from irstep.ir.location import FilePosition
@@ -127,7 +126,9 @@ class _DumpPlacer:
 
     def _candidate(self, path: SymbolPath, state: Op | Dump) -> _Candidate:
         if path not in self._candidates:
-            is_module = state.is_module if isinstance(state, Dump) else has(state, Trait.MODULE)
+            is_module = (
+                state.is_module if isinstance(state, Dump) else state.name in Trait.MODULE.ops
+            )
             made = self._candidates[path] = _Candidate(path, is_module, state)
             self._named[path[-1] if isinstance(path[-1], str) else None].append(made)
         return self._candidates[path]

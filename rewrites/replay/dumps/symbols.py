@@ -7,7 +7,6 @@ from itertools import count
 from typing import TypeAlias
 
 from irstep.ir.core import Block, Op
-from irstep.ir.dialects import has
 from irstep.ir.module import Module, module_op
 from irstep.ir.traits import Trait
 
@@ -30,7 +29,7 @@ def symbols_in(top: Op, path: SymbolPath = ()) -> Iterator[tuple[SymbolPath, Op]
     unnamed = count()
     for op in top.children():
         name = name_of(op)
-        if name is not None or has(op, Trait.MODULE):
+        if name is not None or op.name in Trait.MODULE.ops:
             own = (*path, next(unnamed) if name is None else name)
             yield own, op
             if not op.name.endswith("func"):
