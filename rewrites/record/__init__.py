@@ -1,0 +1,1 @@
+"""Records a real compiler, and gives what it did as steps."""
