@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import os
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -80,6 +81,12 @@ def _script(name: str, _: Sequence[str]) -> Iterator[tuple[Path, str]]:
             yield Path(file), f"{file}, which {name} imports"
 
 
+def _word(word: str, _: Sequence[str]) -> Iterator[tuple[Path, str]]:
+    for name in (word, word.partition("=")[2], shutil.which(word) or ""):
+        if name:
+            yield Path(name), name
+
+
 INPUTS: dict[str, tuple[str, Expand]] = {
     "input": ("the input", _document),
     "after": ("the second input", _document),
@@ -88,6 +95,7 @@ INPUTS: dict[str, tuple[str, Expand]] = {
     "gradients": ("the gradient file", _script),
     "library": ("the library", _file),
     "inputs": ("the --inputs file", _file),
+    "words": ("the recorded command's file", _word),
     "expect": ("the --expect file", _file),
 }
 """Every flag that names something to read, by its argparse `dest`."""

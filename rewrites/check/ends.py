@@ -64,7 +64,9 @@ def end_to_end(steps: Sequence[Step], settings: Settings, entry: str | None) -> 
             suspects = suspects[: middle + 1]
         else:
             suspects = suspects[:middle] + suspects[middle + 1 :]
-    names = [steps[numbers[ends][0] - 1].cause.rule for ends in (earliest, suspects[0])]
+    names = [
+        ends.name or steps[numbers[ends][0] - 1].cause.rule for ends in (earliest, suspects[0])
+    ]
     where = f"in {names[1]}"
     if earliest is not suspects[0]:
         where = f"from {names[0]} to {names[1]}, between which no state can be run"

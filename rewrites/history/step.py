@@ -52,10 +52,12 @@ class Reach(enum.Enum):
 
 @dataclass(frozen=True, eq=False)
 class PassEnds:
-    """The module before and after a compiler's pass. Each call gives one that nothing edits."""
+    """The module before and after a compiler's pass. Each call gives one that nothing edits.
+    `name` is the pass's, where its steps have other names."""
 
     before: Callable[[], Module]
     after: Callable[[], Module]
+    name: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +111,11 @@ Steps = Generator[Step | Stopped, None, Stop]
 class Stage:
     """A named source of steps. `run` changes the module a step at a time, as it is asked to.
     `rules` are those that it runs, for "why not?". `resume` runs it from one of its steps on,
-    or with a user's choices; a stage without it cannot be forked."""
+    or with a user's choices; a stage without it cannot be forked. `source` is what it plays back,
+    for the code that made it."""
 
     name: str
     run: Callable[[Module], Steps]
     rules: Sequence[Rule] = ()
     resume: Callable[[Module, Control], Steps] | None = None
+    source: object = None

@@ -11,6 +11,7 @@ from irstep.ir.module import Module
 
 if TYPE_CHECKING:
     from irstep.rewrites.history.step import Stage
+    from irstep.rewrites.record.recording import Compilation
     from irstep.rewrites.rules.rule import Rule
     from irstep.rewrites.saved.run import SavedRun
 
@@ -33,6 +34,8 @@ class Part:
     text: Callable[[], str] | None = None
     failed: tuple[str, ...] = ()
     cut_off: str | None = None
+    compiled: Compilation | None = None
+    """What a compiler did, pattern by pattern, if the input is a recording."""
 
     def may_define(self, function: str | None) -> bool:
         """False only where that is certain without reading the part, as for a broken one."""

@@ -1,6 +1,6 @@
 """Reads a saved run. Its suffix counts too, so that a damaged one is reported as such."""
 
-from irstep.rewrites.saved.container import OPENING, SUFFIX
+from irstep.rewrites.saved.container import ARCHIVE_OPENING, OPENING, SUFFIX
 
 from .part import Part
 from .registry import Input, Takes, reader
@@ -8,7 +8,8 @@ from .registry import Input, Takes, reader
 
 @reader(Takes.BYTES)
 def saved_run(given: Input) -> list[Part] | None:
-    if not given.path.lower().endswith(SUFFIX) and not OPENING.match(given.head):
+    is_named = given.path.lower().endswith(SUFFIX) and not ARCHIVE_OPENING.match(given.head)
+    if not is_named and not OPENING.match(given.head):
         return None
     from irstep.rewrites.saved.run import SavedRun
 

@@ -40,12 +40,17 @@ def describe(piece: Piece) -> str:
     if piece.kind is PieceKind.LABELS:
         names = (name for change in piece.changed for name in change.attributes)
         return f"changes the attributes {_listed(sorted(set(names)))}"
-    old, new = (_listed(_titles(ops)) for ops in (piece.removed, piece.added))
+    moved, changed = ([c.old for c in piece.changed if c.moved is kind] for kind in (True, False))
+    return in_words(piece.removed, piece.added, moved, changed)
+
+
+def in_words(removed: list[Op], added: list[Op], moved: list[Op], changed: list[Op]) -> str:
+    old, new = (_listed(_titles(ops)) for ops in (removed, added))
     parts = [
         f"{old} → {new}" if old and new else f"removes {old}" if old else new and f"adds {new}"
     ]
-    for verb, moved in (("moves", True), ("changes", False)):
-        if ops := [change.old for change in piece.changed if change.moved is moved]:
+    for verb, ops in (("moves", moved), ("changes", changed)):
+        if ops:
             parts.append(f"{verb} {_listed(_titles(ops))}")
     return "; ".join(filter(None, parts))
 

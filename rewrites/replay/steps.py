@@ -77,7 +77,7 @@ def pass_steps(
         share = Share(ends, draft.reach, names, frozenset(draft.inner))
         function = next(iter(draft.functions), None)
         matched, replaced = tuple(draft.matched), tuple(draft.replaced)
-        change = _without_moves(change)
+        change = without_moves(change)
         redo(change.edits)
         yield Step(cause, change, function, matched, replaced, share=share)
 
@@ -195,7 +195,7 @@ def _writes_seen(ops: Block | Sequence[Op]) -> dict[Op, Op | None]:
     return seen
 
 
-def _without_moves(change: Change) -> Change:
+def without_moves(change: Change) -> Change:
     """An op that only moved within its block is not shown as modified, unless that is all."""
     moved, edited = set[Op](), set[Op | None]()
     for edit in change.edits:

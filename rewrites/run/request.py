@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from irstep.ir.cost.models import leading_model
 from irstep.ir.eval.inputs import Inputs, load_npz
@@ -17,11 +18,15 @@ from irstep.rewrites.debug.breakpoints import Breakpoint
 from irstep.rewrites.history.branch import Branch
 from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.planning.plan import Plan
+from irstep.rewrites.planning.rule_sets import load_rules
 from irstep.rewrites.readers.part import Part
-from irstep.rewrites.saved.run import SavedRun, Setting, save_run
+from irstep.rewrites.saved.run import SavedRun, Setting, save_run, setting_json
 
 from .document import Document, open_document
 from .flags import flag_words
+
+if TYPE_CHECKING:
+    from irstep.rewrites.record.recording import Compilation
 
 _NEUTRAL_DIALECTS = ("builtin", "func", "arith", "grad")
 
@@ -48,6 +53,9 @@ class Request:
         if part.saved is not None and self.after is None:
             return self._reopen(part, part.saved)
         module = module or part.load()
+        if part.compiled is not None and self.after is None:
+            request = replace(self, part=number if len(document.parts) > 1 else None)
+            return request._play(part, part.compiled, module)
         if self.after is not None:
             from irstep.rewrites.replay.dumps.aliases import comparable
 
@@ -65,6 +73,25 @@ class Request:
         for point in self.breakpoints:
             point.check_against(timeline)
         return Run(replace(self, part=number if len(document.parts) > 1 else None), part, timeline)
+
+    def _play(self, part: Part, compiled: Compilation, module: Module) -> Run:
+        """A `.td` file explains the compiler's own patterns, and is not run again after them."""
+        from irstep.rewrites.record.sources import Sources
+
+        plan, saved = self.plan, compiled.recording.setting
+        read = [spec for spec in plan.rules if all(map(_is_td, spec.split(",")))]
+        rules = [rule for spec in read for rule in load_rules(spec, plan.options)]
+        timeline = replace(plan, rules=tuple(s for s in plan.rules if s not in read)).timeline(
+            module
+        )
+        timeline.stages[:0] = compiled.play(Sources(rules, plan.options.include_dirs)).stages()
+        for point in self.breakpoints:
+            point.check_against(timeline)
+        points = tuple(dict.fromkeys((*saved.breakpoints, *self.breakpoints)))
+        request = replace(self, breakpoints=points, seed=self.seed or saved.seed)
+        return Run(
+            request, part, timeline, (timeline.branch, compiled.place) if compiled.place else None
+        )
 
     def _reopen(self, part: Part, saved: SavedRun) -> Run:
         """What the plan asks for runs after the end of the branch that was current."""
@@ -110,10 +137,11 @@ class Run:
     def setting(self) -> Setting:
         """What the run was asked with, now and when it was saved."""
         request, plan, part, saved = self.request, self.request.plan, self.part, self.part.saved
+        asked = part.compiled.recording.setting if part.compiled else Setting()
         earlier = (
             saved.setting
             if saved
-            else Setting(notes=part.notes, failed=part.failed, cut_off=part.cut_off)
+            else replace(asked, notes=part.notes, failed=part.failed, cut_off=part.cut_off)
         )
         gradients = plan.gradients.items() if plan.grad else ()
         marked = (name for name, rule in gradients if rule.straight_through)
@@ -133,7 +161,13 @@ class Run:
     def save(self, path: Path, breakpoints: Iterable[Breakpoint] | None = None) -> None:
         """Save at the timeline's present position; by default with the request's breakpoints."""
         points = self.request.breakpoints if breakpoints is None else tuple(breakpoints)
-        save_run(Path(path), self.timeline, replace(self.setting, breakpoints=points))
+        timeline, compiled = self.timeline, self.part.compiled
+        setting = replace(self.setting, breakpoints=points)
+        if compiled and len(timeline.branches) == 1 and all(s.source for s in timeline.stages):
+            place = [compiled.number, timeline.position]
+            compiled.recording.save(Path(path), {"setting": setting_json(setting), "place": place})
+        else:
+            save_run(Path(path), timeline, setting)
 
     @property
     def present_model(self) -> str:
@@ -156,3 +190,7 @@ class Run:
         )
         function = None if settings.inputs is None else module.function(self.setting.function)
         return Checker(self.timeline, settings, function, None, self.setting.straight_through)
+
+
+def _is_td(name: str) -> bool:
+    return name.strip().lower().endswith(".td")

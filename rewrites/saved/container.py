@@ -14,17 +14,20 @@ from irstep.ir.files import Limit, name_of, read_bytes, unzipped, write_atomical
 
 SUFFIX = ".irstep"
 FORMAT = "irstep-run"
-VERSION = 1
+VERSION = 2
+"""The latest, which a recording needs. Any other run is written in version 1."""
+HEAD_MEMBER = "irstep-run.json"
 MAX_BYTES = 1 << 30
 MAX_ITEMS = 40_000_000
 """Two bytes of JSON can take seventy in memory, so its brackets and commas are counted too."""
 
 OPENING = re.compile(rb'\s*\{\s*"format"\s*:\s*"%s"' % FORMAT.encode())
+ARCHIVE_OPENING = re.compile(rb"PK\x03\x04.{26}%s" % HEAD_MEMBER.encode(), re.DOTALL)
 _SIGNS = b",[{"
 
 
 def write_record(path: Path, record: Mapping[str, object]) -> None:
-    whole = {"format": FORMAT, "version": VERSION, **record}
+    whole = {"format": FORMAT, "version": 1, **record}
     data = json.dumps(whole, separators=(",", ":"), allow_nan=False).encode()
     if _is_too_large(data):
         raise IrstepError(
@@ -51,6 +54,10 @@ def read_record(path: str, data: bytes | None = None) -> dict[str, object]:
         raise IrstepError(f"there is not enough memory to open {name}") from None
     except (ValueError, RecursionError) as error:
         raise damaged(name, error) from None
+    return checked_version(record, name)
+
+
+def checked_version(record: object, name: str) -> dict[str, object]:
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise IrstepError(f"{name} is not a saved run")
     version = record.get("version")

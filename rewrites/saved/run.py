@@ -66,7 +66,7 @@ def save_run(path: Path, timeline: Timeline, setting: Setting | None = None) -> 
             record = _run_json(timeline)
         finally:
             redo(edits)
-        write_record(path, {"setting": _setting_json(setting or Setting()), **record})
+        write_record(path, {"setting": setting_json(setting or Setting()), **record})
 
 
 class SavedRun:
@@ -76,7 +76,7 @@ class SavedRun:
         self._name = "<stdin>" if path == "-" else path
         self._data = read_record(path, data)
         with self._checked():
-            self.setting = _read_setting(f.record(self._data.get("setting")))
+            self.setting = read_setting(f.record(self._data.get("setting")))
             self._branches = f.each(f.record, self._data.get("branches"))
             current, self._position = f.items(self._data.get("place"), 2)
             row = f.lookup(self._branches, "branches")(current)
@@ -278,7 +278,7 @@ def _read_stop(data: object) -> Stop:
     return Stop(Reason(f.text(reason)), f.each(f.words, details))
 
 
-def _setting_json(setting: Setting) -> Record:
+def setting_json(setting: Setting) -> Record:
     fields: Record = {
         "breakpoints": [str(point) for point in setting.breakpoints],
         "function": setting.function,
@@ -294,7 +294,7 @@ def _setting_json(setting: Setting) -> Record:
     return f.without_empty(fields)
 
 
-def _read_setting(row: Record) -> Setting:
+def read_setting(row: Record) -> Setting:
     return Setting(
         tuple(map(Breakpoint.parse, f.each(f.words, row.get("breakpoints")))),
         f.optional(f.text, row.get("function")),

@@ -9,6 +9,7 @@ from functools import partial
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.debug.why import Attempt, explain, taken_away
 from irstep.rewrites.planning.rule_sets import load_rules, pack_names
+from irstep.rewrites.record.why import playback_at
 from irstep.rewrites.rules.rule import Rule
 from irstep.tui.session.dialogs import Dialog
 from irstep.tui.session.graph import Mode, is_live
@@ -16,6 +17,7 @@ from irstep.tui.session.rows import Job, row
 from irstep.tui.session.state import Session
 
 from .opening import restart
+from .recorded import ask_pattern, why_at
 
 _LISTED = 30
 _WITH_HISTORY = 5
@@ -29,8 +31,11 @@ def rules_at_hand(session: Session) -> list[Rule]:
 
 def why_not(session: Session) -> None:
     """With nothing selected, the nearest misses of the whole function."""
-    graph, rules = session.graph, rules_at_hand(session)
+    graph = session.graph
     op = graph.op if graph.selected is not None else None
+    if playback := playback_at(session.timeline):
+        return why_at(session, playback, op)
+    rules = rules_at_hand(session)
     if op is None:
         # A rule for any op, such as constant folding, would be a near miss everywhere.
         found = explain(graph.function.walk(), [r for r in rules if r.pattern.names] or rules)
@@ -55,6 +60,8 @@ def why_not(session: Session) -> None:
 
 
 def ask_rule(session: Session) -> None:
+    if playback := playback_at(session.timeline):
+        return ask_pattern(session, playback)
     rules = {rule.name: rule for rule in rules_at_hand(session)}
     rows = [
         row(name, (f"  {rule.formula}"[:60], "dim"), command=partial(_nearest, name=name))

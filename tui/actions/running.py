@@ -16,6 +16,7 @@ from irstep.rewrites.history.control import WhatIf
 from irstep.rewrites.history.step_diff import diff_between
 from irstep.rewrites.planning.plan import Plan
 from irstep.rewrites.planning.rule_sets import PIPELINES, pack_module, pack_names
+from irstep.rewrites.record.why import playback_at
 from irstep.rewrites.rules.rule import formula_of
 from irstep.tui.draw.scene.labels import shape_label
 from irstep.tui.session.dialogs import Dialog
@@ -23,6 +24,7 @@ from irstep.tui.session.rows import Job, padded, row
 from irstep.tui.session.state import Session
 
 from .opening import watch_files
+from .recorded import ask_disable
 from .stepping import next_step
 
 
@@ -141,6 +143,8 @@ def _differentiate(session: Session, name: str, wrt: str | None) -> Job:
 
 def ask_what_if(session: Session) -> None:
     timeline = session.timeline
+    if playback := playback_at(timeline):
+        return ask_disable(session, playback, _compare_ends)
     step, rows = upcoming(timeline), []
     if step is not None and step.matched and step.cursor is not None:
         name, root = step.cause.rule, step.matched[0]

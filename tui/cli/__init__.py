@@ -28,7 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise IrstepError("stdout is closed")
         check_targets(arguments)
         command = importlib.import_module(f"{__name__}.commands.{arguments.command}")
-        with contextlib.nullcontext() if arguments.command in ("app", "demo") else results_only():
+        is_app = arguments.command in ("app", "demo", "record")
+        with contextlib.nullcontext() if is_app else results_only():
             status: int = command.main(arguments)
         sys.stdout.flush()
     except IrstepError as error:

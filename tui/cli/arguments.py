@@ -152,6 +152,17 @@ def _own(*names: str, **options: str) -> Flags:
     return add
 
 
+def _recording(parser: Parser) -> None:
+    parser.usage = "irstep record [-o RUN.irstep] [--disable TEXT]... [--check] -- COMMAND..."
+    _output("save the recording, in place of opening the app")(parser)
+    add = parser.add_argument
+    add("--check", action="store_true", help="list the steps, and tell if each changed the numbers")
+    add("--disable", metavar="TEXT", action="append", help="skip patterns whose names hold TEXT")
+    add("--rules", metavar="FILE.td", action="append", help="the compiler's patterns, to link to")
+    add("--break", dest="breaks", metavar="SPEC", action="append", help="a breakpoint")
+    _rule_options(parser)
+
+
 def _generic(parser: Parser) -> None:
     parser.add_argument("--generic", action="store_true", help="use the generic op form throughout")
 
@@ -183,6 +194,10 @@ COMMANDS = {
     "demo": Command(
         "open the app on a bundled example",
         (_own("name", metavar="NAME", nargs="?", help="'list' lists them"), _screen),
+    ),
+    "record": Command(
+        "run a command, and step through what its compiler did",
+        (_recording, _part, _numbers, _witness, _json, _screen),
     ),
     "info": Command("count the ops of each part", (_input, _part, _json)),
     "print": Command(
@@ -258,7 +273,10 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     if not argv:
         parser.print_help(sys.stderr)
         parser.exit(2)
-    arguments = parser.parse_intermixed_args(argv[1:] if name else argv)
+    end = argv.index("--") if name == "record" and "--" in argv else len(argv)
+    arguments = parser.parse_intermixed_args(argv[1:end] if name else argv)
+    if name == "record":
+        arguments.words = list(argv[end + 1 :])
     if name is None and arguments.input.isalpha() and not Path(arguments.input).exists():
         parser.error(f"'{arguments.input}' is neither a file nor one of {', '.join(COMMANDS)}")
     if vars(arguments).get("json") and vars(arguments).get("output") == "-":

@@ -23,6 +23,10 @@ def check_targets(arguments: Namespace) -> None:
         del targets["-o"]
     for flag, path in targets.items():
         spare_inputs(path, flags, _held(arguments) if flag == "-o" else Holds.NO_PART)
+        # The command may be about to write it.
+        for word in flags.get("words", ()):
+            if is_same_file(path, Path(word.rpartition("=")[2])) and not path.is_char_device():
+                raise IrstepError(f"will not write {path}: the recorded command names it")
     for (flag, path), (other_flag, other) in combinations(targets.items(), 2):
         if is_same_file(path, other) and not path.is_char_device():
             raise IrstepError(f"{flag} {path} and {other_flag} {other} name the same file")

@@ -15,13 +15,15 @@ from irstep.tui.watchdog import watched
 _HEADLESS = "info, print, run, grad, eval, check, cost, diff, why, rules, reduce and export"
 
 
-def main(arguments: Namespace) -> int:
+def has_terminal(piped: bool = False) -> bool:
+    is_there = sys.stdout.isatty() and (piped or sys.stdin.isatty())
+    return is_there and os.environ.get("TERM") != "dumb"
+
+
+def main(arguments: Namespace, opened: Document | None = None) -> int:
     request = request_of(arguments)
     piped = request.input == "-"
-    if (
-        not (sys.stdout.isatty() and (piped or sys.stdin.isatty()))
-        or os.environ.get("TERM") == "dumb"
-    ):
+    if not has_terminal(piped):
         if not piped:
             # A fault in the input is worth more than the remark about the terminal.
             document = open_document(request.input)
@@ -31,7 +33,7 @@ def main(arguments: Namespace) -> int:
     flags = vars(arguments)
     if piped:
         flags = {**flags, "input": os.path.realpath("/dev/stdin")}
-    document_read = _read_pipe() if piped else None
+    document_read = _read_pipe() if piped else opened
     from irstep.tui.app import IrstepApp
 
     app = IrstepApp(request, flags, document_read, arguments.ascii, arguments.theme)

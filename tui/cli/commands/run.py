@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from irstep.ir.cost.models import MODELS, CostChange, summed
 from irstep.ir.errors import IrstepError, counted
@@ -22,6 +23,9 @@ from irstep.tui.cli.parts import EachPart
 from irstep.tui.cli.verdicts import VerdictSummary
 
 from .print import file_text
+
+if TYPE_CHECKING:
+    from irstep.rewrites.record.why import Tried
 
 _LISTED = 10
 
@@ -71,7 +75,7 @@ def main(arguments: Namespace) -> int:
     return exit_status(findings, summary.is_judged, request.strict)
 
 
-def op_name(attempt: Attempt) -> str:
+def op_name(attempt: Attempt | Tried) -> str:
     return attempt.op.result.name.removesuffix("#0") if attempt.op.results else attempt.op.name
 
 

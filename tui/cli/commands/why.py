@@ -16,18 +16,20 @@ from irstep.tui.cli.output import note, say, say_json
 from irstep.tui.cli.parts import EachPart
 
 from .run import op_name
-
-_LISTED = 12
-_SIGNS = {True: "✓", False: "✗", None: "?"}
+from .why_recorded import LISTED, SIGNS, explain_recorded
 
 
 def main(arguments: Namespace) -> int:
     request = request_of(arguments)
-    if not request.plan.rules:
-        raise IrstepError("say which rules to explain, with --rules")
     document = open_document(request.input)
+    is_recording = any(part.compiled for part in document.parts)
+    if not request.plan.rules and not is_recording:
+        raise IrstepError("say which rules to explain, with --rules")
     parts = EachPart(document, request.part, request.plan.function)
     runs = [request.start(document, number, module) for number, module in parts]
+    if is_recording and all(stage.source for run in runs for stage in run.timeline.stages):
+        explain_recorded(runs, arguments)
+        return 2 if parts.failed else 0
     names = {rule.name for run in runs for stage in run.timeline.stages for rule in stage.rules}
     if runs and arguments.rule is not None and arguments.rule not in names:
         raise IrstepError(f"there is no rule {arguments.rule}{suggestion(arguments.rule, names)}")
@@ -53,13 +55,13 @@ def _interest(attempt: Attempt, at_one_op: bool) -> tuple[object, ...]:
 
 
 def _say_attempts(found: list[tuple[Attempt, dict[str, object]]]) -> None:
-    for attempt, record in found[:_LISTED]:
+    for attempt, record in found[:LISTED]:
         within = f" in @{record['function']}" if record["function"] else ""
         later = f", after step {record['after_step']}" if record["after_step"] else ""
         say(f"{record['rule']} at {record['op']}{within}{later}: {record['reason']}")
         for finding in attempt.findings if not attempt.matched else ():
-            say(f"  {'  ' * finding.depth}{_SIGNS[finding.holds]} {finding.text}")
-    if rest := found[_LISTED:]:
+            say(f"  {'  ' * finding.depth}{SIGNS[finding.holds]} {finding.text}")
+    if rest := found[LISTED:]:
         matching = sum(attempt.matched for attempt, _ in rest)
         say(f"and {len(rest):,} more ({matching:,} matching); see --rule, --op and --json")
 
@@ -70,8 +72,8 @@ def _say_no_root(runs: list[Run], only: str | None, seen: list[Op], value: str |
     roots = sorted({n for rule in rules if only in (None, rule.name) for n in rule.pattern.names})
     say(f"no rule is rooted at {seen[0].name if value else 'any op of the input'}")
     if roots:
-        more = f" and {len(roots) - _LISTED} more" if len(roots) > _LISTED else ""
-        say(f"  the roots are {', '.join(roots[:_LISTED])}{more}")
+        more = f" and {len(roots) - LISTED} more" if len(roots) > LISTED else ""
+        say(f"  the roots are {', '.join(roots[:LISTED])}{more}")
 
 
 def _attempts(
