@@ -14,6 +14,7 @@ from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects import is_removable
 from irstep.ir.editor import Editor
 from irstep.ir.edits import Place
+from irstep.ir.terms.attributes import EnumAttr
 
 HARMLESS = "harmless"
 KINDS = ("op", "constant", "element", "attribute", "operand", "moved read", HARMLESS)
@@ -48,6 +49,7 @@ _OTHER_OPS = {
 _COMMUTATIVE = ("tf.AddV2", "tf.Mul", "tfl.add", "tfl.mul", "stablehlo.add", "stablehlo.multiply")
 _FLAGS = ("transpose_a", "transpose_b", "adj_x", "adj_y", "update_slots", "is_training")
 _NUMBERS = ("axis", "begin_mask", "end_mask", "dilation_h_factor", "dilation_w_factor")
+_RELATIONS = {"GE": "GT", "LE": "LT", "LT": "LE", "GT": "GE"}
 _ACTIVATIONS = {"NONE": "RELU", "RELU": "RELU6", "RELU6": "RELU"}
 _READS = ("tf.ReadVariableOp", "tf.ResourceGather", "tfl.read_variable")
 _MOST_WRITTEN_OUT = 1 << 21
@@ -137,11 +139,8 @@ def _other_attribute(op: Op, name: str, attribute: Attribute) -> Attribute | Non
             return StringAttr(value[:-2] + value[-1] + value[-2])
         case ListAttr(items) if name == "dilations" and len(items) == 4:
             return ListAttr((items[0], IntAttr(2), IntAttr(2), items[3]))
-    if name == "comparison_direction":
-        text = attribute.text
-        for old, new in (("GE", "GT"), ("LE", "LT"), ("LT", "LE"), ("GT", "GE")):
-            if old in text:
-                return replace(attribute, text=text.replace(old, new))
+        case EnumAttr(dialect, kind, case) if case in _RELATIONS:
+            return EnumAttr(dialect, kind, _RELATIONS[case])
     return None
 
 

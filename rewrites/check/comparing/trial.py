@@ -13,7 +13,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects import has
 from irstep.ir.dialects.runtime import DomainError, EvalError, KernelError, LimitError
 from irstep.ir.dialects.shapes import shape_text
-from irstep.ir.elements import dtype_of
+from irstep.ir.elements import dtype_of, is_integer
 from irstep.ir.eval.inputs import Inputs
 from irstep.ir.module import function_type
 from irstep.ir.traits import Trait
@@ -262,11 +262,30 @@ class Trial:
                 yield probe
             if self._unguarded is not None:
                 yield probe
+        if self._sampler.loose and lone_outcomes(*self._coverages):
+            yield from self._emptied()
         for _, table, rows in aimer.rows_unseen():
             if rows:
                 self._holes.append(
                     f"{len(rows):,} rows of the table of {table.op.name} were not read"
                 )
+
+    def _emptied(self) -> Iterator[Probe]:
+        """Lowerings guard against a dynamic size of 0, which an integer input may have to state."""
+        found = self._sampler.stretched([0], lambda inputs: inputs)
+        for stated in (0, -1) if found else ():
+            assert found is not None
+            inputs = {
+                key: np.where(np.arange(v.size).reshape(v.shape), 0, stated).astype(v.dtype)
+                if is_integer(v.dtype)
+                else v
+                for key, v in found[0].items()
+            }
+            self._count_as(Grade.EXTREME)
+            with suppress(EvalError):
+                self.before.run(inputs)
+                self.after.run(inputs)
+                yield Probe(inputs, "empty tensors", Grade.EXTREME)
 
     def _count_as(self, grade: Grade) -> None:
         for coverage in self._coverages:
@@ -298,7 +317,7 @@ class Trial:
         if self._unguarded is not None:
             return self._guard_dropped(probe.what, probe.grade is not Grade.EXTREME)
         old = self.before.run(probe.inputs)
-        if probe.grade is not Grade.EXTREME and _is_evidence(old):
+        if probe.grade is not Grade.EXTREME and (_is_evidence(old) or not probe.inputs):
             self._base = self._base or (probe.inputs, old)
             self.is_responsive = self.is_responsive or _has_moved(self._base[1], old)
         try:

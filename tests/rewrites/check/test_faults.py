@@ -301,3 +301,8 @@ def test_one_change_may_make_up_for_another():
     before = network(layer4=scaled, layer5=plain).replace("256x4096", "16x4096")
     after = network(layer4=plain, layer5=scaled).replace("256x4096", "16x4096")
     assert outcome((before, after)).verdict.value in ("same", "edge")
+
+
+def test_constants_that_are_nan_on_both_sides():
+    nan = "c = tf.Const 0x7FC00000 :: 2"
+    assert outcome(pair("", nan + "; y = tf.Identity(c)", nan)).verdict.value == "same"

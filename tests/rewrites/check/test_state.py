@@ -264,3 +264,9 @@ def test_one_op_deep_in_a_real_model(model, old, new, number):
     pieces = path.read_text().split(old)
     changed = old.join(pieces[:number]) + new + old.join(pieces[number:])
     assert cli("check", path, write("b.mlir", changed), "--json").json["verdict"] == "differs"
+
+
+def test_an_after_side_that_does_not_verify():
+    before = function("%a = AddV2 %x %y; %a", "%x: T, %y: T")
+    after = before.replace("  return", '  %b = "tf.Neg"(%a) : (T) -> tensor<5xf32>\n  return')
+    assert checked(before, after.replace("(T)", "(tensor<4xf32>)")).json["verdict"] == "invalid"

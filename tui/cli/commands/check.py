@@ -59,6 +59,6 @@ def main(arguments: Namespace) -> int:
 
 def _new_fault(before: Op, after: Op) -> str | None:
     """Where the before side does not verify either, irstep's type rules may be what is wrong."""
-    if check_types(before.walk()):
+    if any(check_types(before.walk())):
         return None
     return next((problem.message for problem in check_types(after.walk())), None)
