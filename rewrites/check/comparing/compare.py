@@ -117,6 +117,9 @@ class _Comparison:
             return whole.led_by(changes.words(site))
         if not local.verdict.is_finding():
             return whole if whole.agrees else local
+        if local.error and 0 < local.error.relative <= self.settings.tolerance:
+            # A tolerance is on the function's results, so only those can tell.
+            return whole
         is_benign = (
             whole.agrees and self.trial and self.trial.is_responsive and _is_everywhere(local)
         )

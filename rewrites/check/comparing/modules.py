@@ -30,7 +30,7 @@ def compare_modules(
         named[ours[0].symbol] = theirs[0]
     pairs = [(old, named.get(old.symbol)) for old in ours]
     if len(pairs) > 1:
-        pairs = [(a, b) for a, b in pairs if b is None or Changes(a, b).sites != []] or pairs[:1]
+        pairs = [(a, b) for a, b in pairs if b is None or _may_differ(a, b)] or pairs[:1]
     outcomes = []
     for old, new in pairs:
         gone = Verdict.UNKNOWN if settings.in_pass else Verdict.INVALID
@@ -40,6 +40,10 @@ def compare_modules(
             outcome = compare(old, new, for_function(settings, old, entry))
         outcomes.append(outcome.led_by(f"@{old.symbol}") if len(ours) > 1 else outcome)
     return worst_of(outcomes)
+
+
+def _may_differ(before: Op, after: Op) -> bool:
+    return function_type(before) != function_type(after) or Changes(before, after).sites != []
 
 
 def for_function(settings: Settings, function: Op, entry: str | None) -> Settings:

@@ -270,3 +270,10 @@ def test_an_after_side_that_does_not_verify():
     before = function("%a = AddV2 %x %y; %a", "%x: T, %y: T")
     after = before.replace("  return", '  %b = "tf.Neg"(%a) : (T) -> tensor<5xf32>\n  return')
     assert checked(before, after.replace("(T)", "(tensor<4xf32>)")).json["verdict"] == "invalid"
+
+
+def test_a_rule_that_drops_an_assert():
+    text = main("%r: T, %ok: tensor<i1>", '"tf.Assert"(%ok, %r) : (tensor<i1>, T) -> ()')
+    rule = write("r.py", RULES + "@rule(tf.Assert(c, x))\ndef drop(m): return []")
+    steps = cli("run", write("f.mlir", text), "--rules", rule, "--check", "--json").json["steps"]
+    assert [step["verdict"] for step in steps] == ["differs"]
