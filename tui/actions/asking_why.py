@@ -90,7 +90,6 @@ def _show(session: Session, subject: str, attempts: Sequence[Attempt]) -> None:
         shown.append((one, "it is disabled in this branch" if off else history))
     session.findings.why = subject, shown
     session.screen.show("why")
-    session.screen.scrolls.pop("why", None)
     if attempts:
         mark_attempt(session, attempts[0])
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from irstep.tui.session.dialogs import confirm
-from irstep.tui.session.frame import Effect
+from irstep.tui.session.snapshot import Errand
 from irstep.tui.session.state import Session
 
 
@@ -19,7 +19,7 @@ def at_stake(session: Session) -> str | None:
 
 def quit_app(session: Session) -> None:
     def leave(session: Session) -> None:
-        session.effect(Effect.QUIT, "")
+        session.errand(Errand.QUIT, "")
 
     if loss := at_stake(session):
         session.dialog = confirm(f"{loss}. Quit anyway?", leave)

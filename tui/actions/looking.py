@@ -91,6 +91,11 @@ def next_sort(session: Session) -> None:
     session.screen.sort_by = _MODELS[(_MODELS.index(current) + 1) % len(_MODELS)]
 
 
+def sort_by(session: Session, model: str) -> None:
+    if model in _MODELS:
+        session.screen.sort_by = model
+
+
 def scope_sizes(session: Session) -> dict[str, int]:
     """The number of ops in each name scope, with each scope straight after its parent."""
 

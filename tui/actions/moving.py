@@ -10,7 +10,7 @@ from irstep.ir.errors import IrstepError
 from irstep.ir.module import find_symbol
 from irstep.tui.draw.scene.folding import Item, NameScope, key_of
 from irstep.tui.draw.scene.labels import attribute_text, op_title, shape_label
-from irstep.tui.session.arrangement import WIDE_FROM
+from irstep.tui.session.areas import Area
 from irstep.tui.session.chores import trace_inputs
 from irstep.tui.session.dialogs import Dialog
 from irstep.tui.session.graph import Mode, is_live
@@ -29,7 +29,7 @@ def chosen_op(session: Session) -> Op:
 
 def _selected(session: Session) -> None:
     """Selecting brings the op pane up, where that hides nothing that follows the selection."""
-    if session.screen.size[0] >= WIDE_FROM:
+    if session.screen.is_wide:
         session.screen.show("op")
 
 
@@ -73,6 +73,24 @@ def move(session: Session, dx: int, dy: int) -> None:
 def page(session: Session, pages: int) -> None:
     viewport = session.graph.viewport
     viewport.scroll(pages * max(1, viewport.height - 3))
+
+
+def scroll(session: Session, rows: int, columns: int) -> None:
+    session.graph.viewport.scroll(rows, columns)
+
+
+def scroll_to(session: Session, x: float | None, y: float | None) -> None:
+    viewport = session.graph.viewport
+    if y is not None:
+        viewport.scroll_to(max(0, round(y)))
+    if x is not None:
+        viewport.scroll(0, round(x) - viewport.column)
+
+
+def click(session: Session, x: int, y: int) -> None:
+    session.notice, session.screen.focus = None, Area.GRAPH
+    if (key := session.graph.viewport.hit(x, y, session.graph.shown_view)) is not None:
+        select_key(session, key)
 
 
 def to_edge(session: Session, last: bool) -> None:

@@ -15,9 +15,9 @@ from irstep.rewrites.run.document import Document, open_document
 from irstep.rewrites.run.request import Request, Run
 from irstep.tui.draw.layout.worker import LayoutWorker
 from irstep.tui.session.dialogs import Dialog, confirm
-from irstep.tui.session.frame import Effect
 from irstep.tui.session.graph import Mode
 from irstep.tui.session.rows import Job, Row, row
+from irstep.tui.session.snapshot import Errand
 from irstep.tui.session.state import Session
 from irstep.tui.session.verdicts import Verdicts
 
@@ -29,15 +29,15 @@ def open_session(
     document: Document | None,
     layouts: LayoutWorker,
     verdicts: Verdicts,
-    effect: Callable[[Effect, str], None],
+    errand: Callable[[Errand, str], None],
 ) -> tuple[Session, Job | None]:
     """The session, and the work that brings it to the place at which it opens."""
     document = document or open_document(request.input)
     run, skipped = _first_run(request, document)
-    session = Session(document, run, layouts, verdicts, effect)
+    session = Session(document, run, layouts, verdicts, errand)
     watch_files(session)
     if len(document.parts) > 1 and request.part is None:
-        broken = f", {skipped} of them broken" * bool(skipped)
+        broken = f", {skipped} of them broken" if skipped else ""
         session.say(f"this has {len(document.parts)} parts{broken}: s picks one")
     if run.place is not None:
         run.timeline.switch(run.place[0], 0)
@@ -66,7 +66,7 @@ def ask_function(session: Session) -> Job:
     many = len(document.parts) > 1
     for number, part in enumerate(document.parts, 1):
         yield f"reading part {number} of {len(document.parts)}"
-        lead = (f"part {number}, {part.label}  " * many, "dim")
+        lead = (f"part {number}, {part.label}  " if many else "", "dim")
         is_open = part is session.run.part or number == (session.run.request.part or 1)
         try:
             module = session.timeline.module if is_open else part.load()
@@ -81,7 +81,7 @@ def ask_function(session: Session) -> Job:
             )
             continue
         others = any(op.name != "func.func" for op in module.op.children()) or not module.functions
-        for function in [*module.functions, *[module.op] * others]:
+        for function in [*module.functions, module.op] if others else module.functions:
             name = function.symbol if function is not module.op else None
             command = (
                 partial(_show_function, function=function)

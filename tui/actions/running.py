@@ -59,7 +59,7 @@ def ask_rules(session: Session) -> None:
 
 
 def _ask_file(session: Session) -> None:
-    session.dialog = Dialog("The rule file", accept=run_rules)
+    session.dialog = Dialog("The rule file", accept=run_rules, is_path=True)
 
 
 def _set_plan(session: Session, plan: Plan) -> None:
@@ -99,9 +99,9 @@ def ask_gradient(session: Session) -> None:
 def _ask_wrt(session: Session, function: Op) -> None:
     start = partial(_differentiate, name=str(function.symbol))
     arguments, held = float_arguments(function), weights(function)
-    rows = [row(f"all {len(arguments)} float arguments", command=partial(start, wrt=None))] * (
-        len(arguments) > 1
-    )
+    rows = []
+    if len(arguments) > 1:
+        rows.append(row(f"all {len(arguments)} float arguments", command=partial(start, wrt=None)))
     for value in arguments[:200]:
         shape = (f" {shape_label(value.type)}", "dim")
         rows.append(row((value.name, "value"), shape, command=partial(start, wrt=str(value.index))))
@@ -130,7 +130,7 @@ def _differentiate(session: Session, name: str, wrt: str | None) -> Job:
     check_request(timeline.module.function(name), wrt)
     timeline.add_stage(gradient_stage(name, wrt, plan.gradients))
     if not plan.grad:
-        earlier = ("lower-gradients",) * plan.lower + plan.rules
+        earlier = ("lower-gradients", *plan.rules) if plan.lower else plan.rules
         _set_plan(
             session,
             replace(
@@ -209,10 +209,8 @@ def _choose(
 ) -> None:
     branch = fork(session.timeline, choice_at(session.timeline, kind, name, op, benefit))
     session.moved()
-    ended = session.forward() is None
-    session.say(
-        f"a new branch: {branch.name}{', where no rule fires' * ended}. B lists the branches"
-    )
+    ended = ", where no rule fires" if session.forward() is None else ""
+    session.say(f"a new branch: {branch.name}{ended}. B lists the branches")
 
 
 def ask_branch(session: Session) -> None:
@@ -277,4 +275,3 @@ def _compare(session: Session, other: tuple[Branch, int], title: str) -> None:
     rows = diff_between(timeline, other, (timeline.branch, timeline.position))
     session.findings.comparison = title, costs or ["the same cost"], rows
     session.screen.show("diff")
-    session.screen.scrolls.pop("diff", None)

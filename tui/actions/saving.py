@@ -19,9 +19,9 @@ from irstep.tui.draw.layout.geometry import Layout
 from irstep.tui.draw.scene.model import Scene
 from irstep.tui.overwriting import Holds, inputs_at, spare_inputs
 from irstep.tui.session.dialogs import Dialog, confirm
-from irstep.tui.session.frame import Effect
 from irstep.tui.session.graph import Mode
 from irstep.tui.session.rows import Announcement, Job, Row, row, wrapped
+from irstep.tui.session.snapshot import Errand
 from irstep.tui.session.state import Session
 
 Writer = Callable[[Session, Path], Job | None]
@@ -64,7 +64,9 @@ def ask_path(session: Session, title: str, default: str, write: Writer, hint: st
     name = Path(default)
     while inputs_at(name, _inputs(session)):
         name = name.with_stem(f"{name.stem}-new")
-    session.dialog = Dialog(title, [row((hint, "dim"))] if hint else [], accept, str(name))
+    session.dialog = Dialog(
+        title, [row((hint, "dim"))] if hint else [], accept, str(name), is_path=True
+    )
 
 
 def ask_export(session: Session) -> None:
@@ -171,8 +173,8 @@ def _command_line(session: Session) -> None:
     rows = wrapped(min(100, session.screen.size[0] - 6), line)
     if session.timeline.branch.choices:
         rows += [row(), row(("It leaves out this branch's choices; S saves those too.", "changed"))]
-    session.effect(Effect.COPY, line)
-    session.dialog = Dialog("Copied, where the terminal allows it", rows, filters=False)
+    session.errand(Errand.COPY, line)
+    session.dialog = Dialog("Copied, where the terminal allows it", rows)
 
 
 def ask_save(session: Session) -> None:
@@ -208,4 +210,4 @@ def edit_rule(session: Session) -> None:
     origin = origin or next(own, None)
     if origin is None or not Path(origin.file).is_file():
         raise IrstepError("there is no rule file to edit here")
-    session.effect(Effect.EDIT, f"{origin.line}:{origin.file}")
+    session.errand(Errand.EDIT, f"{origin.line}:{origin.file}")

@@ -10,7 +10,6 @@ from irstep.ir.errors import IrstepError
 from irstep.rewrites.debug.breakpoints import KINDS, Breakpoint
 from irstep.rewrites.history.step import Reason, Step
 from irstep.tui.draw.scene.model import View
-from irstep.tui.session.arrangement import WIDE_FROM
 from irstep.tui.session.dialogs import Dialog
 from irstep.tui.session.graph import Mode
 from irstep.tui.session.rows import Job, row, wrapped
@@ -20,7 +19,7 @@ from .moving import chosen_op, jump_to
 
 
 def next_step(session: Session) -> None:
-    if session.screen.size[0] >= WIDE_FROM:
+    if session.screen.is_wide:
         session.screen.show("rule")
     if session.forward() is None:
         _say_ended(session)
@@ -88,9 +87,8 @@ def first_bad_verdict(session: Session) -> Job:
         yield from session.travel(start)
         outcomes = [session.verdicts.of(step) for step in session.timeline.steps]
         unknown = sum(o is not None and o.verdict.value == "unknown" for o in outcomes)
-        session.say(
-            "no step differs or is invalid" + f", but {unknown} are unknown" * bool(unknown)
-        )
+        doubt = f", but {unknown} are unknown" if unknown else ""
+        session.say(f"no step differs or is invalid{doubt}")
 
 
 def stage_end(session: Session) -> Job:
@@ -216,12 +214,12 @@ def ask_filter(session: Session) -> None:
 
 
 def filter_steps(session: Session, text: str) -> None:
-    session.screen.step_filter = text
-    session.screen.filtered.clear()
+    session.listing.wanted = text
+    session.listing.filtered.clear()
     session.screen.show("steps")
 
 
 def group_by_rule(session: Session) -> None:
-    screen = session.screen
-    screen.by_rule = bool(screen.step_filter) or not screen.by_rule
+    listing = session.listing
+    listing.by_rule = bool(listing.wanted) or not listing.by_rule
     filter_steps(session, "")

@@ -1,18 +1,17 @@
-"""Every action with its keys. The help, the palette and the docs all come from this table."""
+"""Every action with its keys. The help, the palette and the footer come from this table."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
 
-from irstep.tui.panes import PANES
-from irstep.tui.session.arrangement import pane_in
+from irstep.tui.session.areas import PANES, Area
 from irstep.tui.session.dialogs import Dialog
-from irstep.tui.session.frame import Effect, Slot
 from irstep.tui.session.rows import Command, padded, row, wrapped
+from irstep.tui.session.snapshot import Errand
 from irstep.tui.session.state import Session
 
-from . import arranging, asking_why, looking, moving, opening, running, saving, stepping
+from . import arranging, asking_why, copying, looking, moving, opening, running, saving, stepping
 from .leaving import quit_app
 
 
@@ -31,10 +30,10 @@ class Action:
 
 
 def show_help(session: Session) -> None:
-    screen, width = session.screen, min(session.screen.size[0] - 6, 150)
+    screen, width = session.screen, min(session.screen.size[0] - 8, 150)
     about = "+ added   − removed   ● matched   ~ changed   ↑ ↓ an edge that leaves the view"
-    if screen.focus is not Slot.GRAPH:
-        about = PANES[pane_in(screen, screen.focus)].help
+    if screen.focus is not Area.GRAPH:
+        about = PANES[screen.pane_in(screen.focus)].help
     verdicts = "= same   ≈ edge: differs only at extremes   ≠ differs   ✗ invalid   ? unknown"
     rows = [*wrapped(width, about), *wrapped(width, verdicts)]
     count = max(1, width // 48)
@@ -48,7 +47,7 @@ def show_help(session: Session) -> None:
                 for a in listed[index::tall]
             ]
             rows.append(row(*(piece for cell in cells for piece in cell)))
-    session.dialog = Dialog("Keys · ctrl+p finds any action by name", rows, filters=False)
+    session.dialog = Dialog("Keys · ctrl+p finds any action by name", rows)
 
 
 def _action(keys: str, title: str, command: Command) -> Action:
@@ -123,6 +122,9 @@ GROUPS: dict[str, list[Action]] = {
         _action("]", "next tab", partial(arranging.next_tab, by=1)),
         _action("[", "previous tab", partial(arranging.next_tab, by=-1)),
         _action("m", "maximise the focused pane", arranging.maximise),
+        _action("}", "make the focused pane larger", partial(arranging.resize, by=1)),
+        _action("{", "make the focused pane smaller", partial(arranging.resize, by=-1)),
+        _action("\\", "hide the pane, or bring all back", arranging.hide),
         _action("escape", "stop, close or deselect", arranging.escape),
         _pane("i", "inspect the op", "op"),
         _pane("t", "the IR as text", "text"),
@@ -139,9 +141,10 @@ GROUPS: dict[str, list[Action]] = {
     ],
     "Files and the app": [
         _action("e", "export a picture, IR or a test", saving.ask_export),
+        _action("Y", "copy the op, the diff or the witness", copying.copy),
         _action("S", "save the run", saving.ask_save),
         _action("W", "save the step's witness", saving.ask_witness),
-        _action("ctrl+t", "light or dark theme", lambda session: session.effect(Effect.THEME, "")),
+        _action("ctrl+t", "light or dark theme", lambda session: session.errand(Errand.THEME, "")),
         _action("?", "help", show_help),
         _action("q", "quit", quit_app),
     ],

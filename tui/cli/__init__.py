@@ -28,8 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise IrstepError("stdout is closed")
         check_targets(arguments)
         command = importlib.import_module(f"{__name__}.commands.{arguments.command}")
-        is_app = arguments.command in ("app", "demo", "record")
-        with contextlib.nullcontext() if is_app else results_only():
+        has_screen = arguments.command in ("app", "demo", "record", "start")
+        with contextlib.nullcontext() if has_screen else results_only():
             status: int = command.main(arguments)
         sys.stdout.flush()
     except IrstepError as error:

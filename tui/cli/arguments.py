@@ -258,7 +258,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         prog=f"irstep {name}" if name else "irstep",
         usage=None
         if name
-        else "irstep INPUT [AFTER] [--rules R]... [--grad]\n       irstep COMMAND ...",
+        else "irstep [INPUT [AFTER]] [--rules R]... [--grad]\n       irstep COMMAND ...",
         description=command.summary[0].upper() + command.summary[1:]
         if name
         else f"{command.summary}\nTry `irstep demo`.\n\ncommands (each has --help):\n{listed}",
@@ -270,6 +270,13 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         flags(parser)
     if name is None:
         parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    if name is None and sys.stdout and sys.stdout.isatty():
+        start = Parser(prog="irstep", add_help=False, allow_abbrev=False)
+        _screen(start)
+        arguments, others = start.parse_known_args(argv)
+        if not others:
+            arguments.command = "start"
+            return arguments
     if not argv:
         parser.print_help(sys.stderr)
         parser.exit(2)

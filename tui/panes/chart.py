@@ -37,7 +37,7 @@ def sparkline(timeline: Timeline, model: str, width: int) -> str:
 def content(session: Session, width: int, height: int) -> Content:
     timeline, model = session.timeline, session.screen.sort_by or session.run.present_model
     if not timeline.steps:
-        return Content([row(("There is no step to chart yet.", "dim"))])
+        return Content([row(("There is no step to chart yet.", "dim"))], quiet=True)
     samples = _samples(timeline, model, width - _AXIS)
     values, tall = [value for _, value in samples], max(1, height - 1)
     levels, wide = _levels(values, 8 * tall), max(1, min(3, (width - _AXIS) // len(samples)))

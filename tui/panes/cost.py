@@ -16,11 +16,11 @@ from .chart import sparkline
 def content(session: Session, width: int, height: int) -> Content:
     timeline, lead = session.timeline, session.run.present_model
     if not timeline.branch.totals:
-        return Content([row(("counting…", "dim")), *[row()] * len(MODELS)])
+        return Content([row(("counting…", "dim"))], quiet=True)
     here = timeline.position
     step, new = timeline.cost_change(here), timeline.total(here)
     column = min(12, (width - 8) // 2)
-    rows = [row((f"{'':8}{'this step' * bool(here):>{column}}{'total':>{column}}", "dim"))]
+    rows = [row((f"{'':8}{'this step' if here else '':>{column}}{'total':>{column}}", "dim"))]
     for model in sorted(MODELS, key=lambda model: model != lead):
         change, unit = step.of(model), UNITS[model]
         text = step.mark(model) + (f"{change:+,}{unit}".replace("-", "−") if change else "0")
@@ -60,12 +60,10 @@ def _gradient_rows(session: Session, width: int) -> list[Row]:
     flops = f"{there} fwd, {back} bwd{ratio}"
     kept = sorted(passes.kept, key=lambda value: footprint(value.type).amount, reverse=True)
     size, assumed = together(footprint(value.type) for value in kept)
-    names = " ".join(value.name for value in kept[:8]) + " …" * (len(kept) > 8)
-    keeps = (
-        f"{len(kept)} value{'s' * (len(kept) > 1)}, {ASSUMED if assumed else ''}{figure(size)}B: "
-        if kept
-        else "nothing yet"
-    )
+    names = " ".join(value.name for value in kept[:8]) + (" …" if len(kept) > 8 else "")
+    plural = "s" if len(kept) > 1 else ""
+    amount = f"{ASSUMED if assumed else ''}{figure(size)}B"
+    keeps = f"{len(kept)} value{plural}, {amount}: " if kept else "nothing yet"
     return [
         *wrapped(width, ("flops ", "dim"), flops, hang=2),
         *wrapped(width, ("keeps ", "dim"), keeps, (names, "value"), hang=2),

@@ -21,7 +21,9 @@ _Half = tuple[int, list[Text]]
 def content(session: Session, width: int, height: int) -> Content:
     comparison, apart = session.findings.comparison, session.screen.side_by_side
     if comparison is None and session.timeline.current is None:
-        return Content([row(("Step 0 is the input. The diff of each step shows here.", "dim"))])
+        return Content(
+            [row(("Step 0 is the input. The diff of each step shows here.", "dim"))], quiet=True
+        )
     diff = (
         comparison[2]
         if comparison
@@ -36,8 +38,10 @@ def content(session: Session, width: int, height: int) -> Content:
         rows.append(row((f"… and {len(diff) - _MOST_ROWS:,} more; t shows the text", "dim")))
     if comparison is not None:
         head = [row((comparison[0], "strong")), row((" · ".join(comparison[1]), "changed"))]
-        return Content(head + (rows or [row(("The two are the same.", "dim"))]))
-    return Content(rows, note="side by side" * apart)
+        return Content(
+            head + (rows or [row(("The two are the same.", "dim"))]), subject=comparison[0]
+        )
+    return Content(rows, note="side by side" if apart else "")
 
 
 def _rows(diff: Sequence[DiffRow], width: int, apart: bool) -> list[Row]:

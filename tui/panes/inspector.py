@@ -37,7 +37,7 @@ def content(session: Session, width: int, height: int) -> Content:
         return Content(rows + [row(op_title(op)) for op in item.members[:200]])
     if isinstance(item, Value):
         return Content([row((f"argument {item.index}", "strong")), *_result(session, item, width)])
-    return Content(list(_op_rows(session, item, width)))
+    return Content(list(_op_rows(session, item, width)), subject=item.id)
 
 
 def _op_rows(session: Session, op: Op, width: int) -> Iterator[Row]:
@@ -59,7 +59,8 @@ def _op_rows(session: Session, op: Op, width: int) -> Iterator[Row]:
         yield from wrapped(width, (", ".join(figures), "number"))
     if (held := constant_attr(op)) is not None:
         yield from _constant(session, held, width, 0)
-    yield from [row(("Operands", "title"))] * bool(op.operands)
+    if op.operands:
+        yield row(("Operands", "title"))
     for value in op.operands[: 4 * _LISTED]:
         source = op_title(value.op) if value.op else "argument"
         command = partial(jump_to, item=value.op or value)
@@ -69,10 +70,12 @@ def _op_rows(session: Session, op: Op, width: int) -> Iterator[Row]:
             origin = value.op.operands[0].op if value.op.operands else value.op
             if origin is not None and (held := constant_attr(origin)) is not None:
                 yield from _constant(session, held, width, 2)
-    yield from [row(("Results", "title"))] * bool(op.results)
+    if op.results:
+        yield row(("Results", "title"))
     for value in op.results[: 4 * _LISTED]:
         yield from _result(session, value, width)
-    yield from [row(("Attributes", "title"))] * bool(op.attributes)
+    if op.attributes:
+        yield row(("Attributes", "title"))
     for name, attribute in sorted(op.attributes.items()):
         yield from wrapped(width, (f"{name} = ", "dim"), attribute_text(attribute), hang=2)
 

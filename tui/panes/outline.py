@@ -6,14 +6,14 @@ from functools import partial
 
 from irstep.tui.actions.looking import scope_sizes, toggle_scope
 from irstep.tui.draw.scene.folding import NameScope, scope_path
-from irstep.tui.session.rows import Content, Row, padded, row, wrapped
+from irstep.tui.session.rows import Content, Row, row
 from irstep.tui.session.state import Session
 
 
 def content(session: Session, width: int, height: int) -> Content:
     graph, sizes = session.graph, scope_sizes(session)
     if not sizes:
-        return Content(wrapped(width, ("The locations here name no scopes.", "dim")))
+        return Content([row(("The locations name no scopes.", "dim"))])
     selected = graph.selected
     here = (
         selected.name
@@ -22,7 +22,7 @@ def content(session: Session, width: int, height: int) -> Content:
         if graph.op
         else ""
     )
-    rows, follow, hidden = list[Row](), None, None
+    rows, nesting, follow, hidden = list[Row](), [], None, None
     for path, size in sizes.items():
         if hidden is not None and path.startswith(hidden):
             continue
@@ -30,8 +30,7 @@ def content(session: Session, width: int, height: int) -> Content:
         hidden = f"{path}/" if folded else None
         if f"{here}/".startswith(f"{path}/"):
             follow = len(rows)
-        label = f"{' ' * path.count('/')}{'▸' if folded else '▾'} {path.rpartition('/')[2]}"
-        name = padded(label, min(width, 60) - len(str(size)) - 1)
-        ink = "strong" if path == here else "scope" if folded else "text"
-        rows.append(row((name, ink), (f" {size}", "dim"), command=partial(toggle_scope, path=path)))
-    return Content(rows, follow, note="Z folds all")
+        name = (path.rpartition("/")[2], "scope" if folded else "text")
+        rows.append(row(name, (f" {size}", "dim"), command=partial(toggle_scope, path=path)))
+        nesting.append((path.count("/"), folded))
+    return Content(rows, follow, note="Z folds all", nesting=tuple(nesting))

@@ -27,7 +27,7 @@ def content(session: Session, width: int, height: int) -> Content:
     # A formula too long for the pane breaks between its equations.
     clauses = [cause.formula] if len(cause.formula) <= width else _CLAUSE.split(cause.formula)
     for clause in filter(None, clauses):
-        rows += wrapped(width, (clause, "formula"), hang=2 * ("=" in clause))
+        rows += wrapped(width, (clause, "formula"), hang=2 if "=" in clause else 0)
     names = min(12, max((len(binding.name) for binding in cause.bindings), default=0))
     for binding in cause.bindings:
         name = (f"{padded(binding.name, names)} = ", "dim")
@@ -69,13 +69,14 @@ def _welcome(session: Session, width: int) -> list[Row]:
     functions = len(module.functions)
     rows = [
         row(("The input", "strong")),
-        row(f"{count:,} ops, {functions} function{'s' * (functions != 1)}"),
+        row(f"{count:,} ops, {functions} function{'' if functions == 1 else 's'}"),
     ]
     for note in session.run.part.notes:
         rows += wrapped(width, (note, "changed"))
     hints = [("n", "takes the first step")] if session.timeline.stages else [("r", "runs rules")]
     hints += [("↓", "selects an op"), ("w", "tells why no rule fires on it")]
-    hints += [("s", "picks another function")] * (functions > 1 or len(session.document.parts) > 1)
+    if functions > 1 or len(session.document.parts) > 1:
+        hints.append(("s", "picks another function"))
     return [
         *rows,
         row(),

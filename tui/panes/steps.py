@@ -8,41 +8,31 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import overload
 
 from irstep.rewrites.history.step import Reason, Step
 from irstep.tui.actions.running import matching_packs, run_rules
 from irstep.tui.actions.stepping import filter_steps
 from irstep.tui.draw.scene.labels import change_figure
-from irstep.tui.session.rows import Content, Row, padded, row, wrapped
+from irstep.tui.session.rows import Content, LazyRows, Row, padded, row, wrapped
 from irstep.tui.session.state import Session
 
 Section = Sequence[Row] | Sequence[int]
 """Rows, or the numbers of steps whose rows are made when they come into sight."""
 
 
-class _Rows(Sequence[Row]):
-    def __init__(self, session: Session, width: int, sections: Sequence[Section]) -> None:
-        self.session, self.width, self.sections = session, width, sections
-        self.starts = [0, *accumulate(map(len, sections))]
+def _rows(session: Session, width: int, sections: Sequence[Section]) -> LazyRows:
+    starts = [0, *accumulate(map(len, sections))]
 
-    def __len__(self) -> int:
-        return self.starts[-1]
+    def make(index: int) -> Row:
+        section = bisect_right(starts, index) - 1
+        item = sections[section][index - starts[section]]
+        return item if isinstance(item, Row) else _step_row(session, item, width)
 
-    @overload
-    def __getitem__(self, index: int) -> Row: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Row]: ...
-    def __getitem__(self, index: int | slice) -> Row | Sequence[Row]:
-        if isinstance(index, slice):
-            return [self[i] for i in range(*index.indices(len(self)))]
-        section = bisect_right(self.starts, index) - 1
-        item = self.sections[section][index - self.starts[section]]
-        return item if isinstance(item, Row) else _step_row(self.session, item, self.width)
+    return LazyRows(starts[-1], make)
 
 
 def content(session: Session, width: int, height: int) -> Content:
-    timeline, screen = session.timeline, session.screen
+    timeline, listing = session.timeline, session.listing
     here = timeline.position
     go_to_start = partial(Session.travel, number=0)
     start = row(
@@ -59,23 +49,22 @@ def content(session: Session, width: int, height: int) -> Content:
             continue
         ended = index < done
         count = (
-            f"{here - numbers.start + 1}/" * (here in numbers)
-            + f"{len(numbers)}{'' if ended else '+'}"
-        )
+            f"{here - numbers.start + 1}/" if here in numbers else ""
+        ) + f"{len(numbers)}{'' if ended else '+'}"
         count = count if numbers or ended else ""
         name = ",".join(Path(part).name for part in stage.name.split(","))
         title = padded(f"{'▾' if numbers else '▸'} {name}", width - len(count) - 1)
         sections.append([row((title, "strong" if numbers else "dim"), (f" {count}", "dim"))])
         shown = _filtered(session, numbers)
-        if screen.by_rule and not screen.step_filter:
+        if listing.by_rule and not listing.wanted:
             sections.append(_rule_rows(session, numbers, width))
             continue
         if here in numbers:
             follow = sum(map(len, sections)) + min(bisect_left(shown, here), len(shown) - 1)
         sections.append(shown)
     sections.append(_ending(session, width))
-    note = f"filter: {screen.step_filter}" if screen.step_filter else session.run.present_model
-    return Content(_Rows(session, width, sections), follow, note=note * bool(timeline.steps))
+    note = f"filter: {listing.wanted}" if listing.wanted else session.run.present_model
+    return Content(_rows(session, width, sections), follow, note=note if timeline.steps else "")
 
 
 def _step_row(session: Session, number: int, width: int) -> Row:
@@ -115,15 +104,15 @@ def _words(session: Session, step: Step) -> str:
 
 def _filtered(session: Session, numbers: range) -> Sequence[int]:
     """Each step is tested once, unless the filter is for verdicts, which keep coming in."""
-    wanted, timeline = session.screen.step_filter.lower(), session.timeline
+    wanted, timeline = session.listing.wanted.lower(), session.timeline
     if not wanted:
         return numbers
     key = (id(timeline.branch), wanted, numbers.start)
     by_verdict = wanted in ("same", "edge", "differs", "invalid", "unknown")
-    tested, found = session.screen.filtered.get(key, (0, []))
+    tested, found = session.listing.filtered.get(key, (0, []))
     tested, found = (0, []) if by_verdict else (tested, found)
     found += [n for n in numbers[tested:] if wanted in _words(session, timeline.steps[n - 1])]
-    session.screen.filtered[key] = len(numbers), found
+    session.listing.filtered[key] = len(numbers), found
     return found
 
 
@@ -152,7 +141,8 @@ def _ending(session: Session, width: int) -> list[Row]:
         return wrapped(width, ("  … ", "dim"), ("n", "key"), (" for the next", "dim"))
     if timeline.position < len(timeline.steps):
         return rows
-    rows += [row()] * bool(rows)
+    if rows:
+        rows.append(row())
     if session.findings.matches is None:
         return [*rows, row(("looking for matches…", "dim"))]
     packs = matching_packs(session)

@@ -7,7 +7,6 @@ from functools import partial
 
 from irstep.ir.cost.ledger import MODELS, UNITS
 from irstep.ir.cost.models import ASSUMED_CHANGE
-from irstep.tui.actions.looking import next_sort
 from irstep.tui.actions.moving import jump_to
 from irstep.tui.draw.scene.labels import figure, op_title, shape_label
 from irstep.tui.session.rows import Content, padded, row
@@ -29,11 +28,11 @@ def _table(session: Session, width: int) -> Content:
         _LISTED, costs, key=lambda op: (costs[op].of(model), costs[op].is_assumed(model), -op.id)
     )
     models = [each for each in MODELS if each != "ops"]
-    named = max(16, min(44, width - 9 * len(models) - 7))
+    named = max(16, min(44, width - 10 * len(models) - 11))
     heads = [
-        (f"{'▾' + m if m == model else m:>9}", "title" if m == model else "dim") for m in models
+        (f"{'▾' + m if m == model else m:>8}", "title" if m == model else "dim") for m in models
     ]
-    rows = [row((padded("op", named), "dim"), *heads, ("  share", "dim"), command=next_sort)]
+    rows = []
     for op in top:
         cost = costs[op]
         name = (
@@ -43,21 +42,22 @@ def _table(session: Session, width: int) -> Content:
         )
         cells = [
             (
-                f"{cost.mark(m) + figure(cost.of(m)) + UNITS[m]:>9}",
+                f"{cost.mark(m) + figure(cost.of(m)) + UNITS[m]:>8}",
                 "strong" if m == model else "text",
             )
             for m in models
         ]
         mark = ASSUMED_CHANGE if total.is_assumed(model) else ""
-        share = f"{mark}{cost.of(model) / total.of(model):.1%}".rjust(7) if total.of(model) else ""
-        where = f"  {op.location.name or ''}" if op.location else ""
+        share = f"{mark}{cost.of(model) / total.of(model):.1%}".rjust(7) if total.of(model) else " "
+        where = op.location and op.location.name
         rows.append(
             row(
                 padded(name, named),
                 *cells,
                 share,
-                (where, "dim"),
+                (where or " ", "dim"),
                 command=partial(jump_to, item=op),
             )
         )
-    return Content(rows, note="T sorts")
+    titles = row(("op", "dim"), *heads, ("  share", "dim"), ("location", "dim")).texts
+    return Content(rows, note="T sorts", heads=titles)

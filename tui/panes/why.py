@@ -37,5 +37,6 @@ def content(session: Session, width: int, height: int) -> Content:
                 offer = f"› assume {helper} is {str(value).lower()}"
                 command = partial(assume, helper=helper, value=value)
                 rows += wrapped(width, (offer, "key"), hang=2, command=command)
-        rows += [row()] * (height >= 8)
-    return Content(rows)
+        if height >= 8:
+            rows.append(row())
+    return Content(rows, subject=id(attempts))

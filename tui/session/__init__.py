@@ -1,1 +1,1 @@
-"""The state behind the app. One thread owns it, and hands the screen immutable frames."""
+"""The state behind the app. One thread owns it, and the screen sees only snapshots of it."""

@@ -6,9 +6,10 @@ from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import fit_inputs
 from irstep.ir.eval.trace import Trace
 from irstep.rewrites.driver.greedy import RuleIndex
+from irstep.rewrites.gradients.selection import float_arguments, weights
+from irstep.rewrites.gradients.skeleton import check_differentiable
 from irstep.rewrites.planning.rule_sets import load_rules, pack_names
 
-from .arrangement import pane_in, slot_of
 from .rows import Job
 from .state import Session
 
@@ -17,10 +18,12 @@ def next_chore(session: Session) -> Job | None:
     timeline, findings = session.timeline, session.findings
     if not timeline.branch.totals:
         return _count_costs(session)
+    if session.graph.function not in session.differentiable:
+        return _try_gradient(session)
     at_end = timeline.position == len(timeline.steps) and (timeline.stop or not timeline.stages)
     if findings.matches is None and at_end:
         return count_matches(session)
-    inspecting = pane_in(session.screen, slot_of(session.screen, "op")) == "op"
+    inspecting = session.screen.is_up("op")
     if findings.trace is None and inspecting and session.run.request.inputs is not None:
         return trace_inputs(session)
     return None
@@ -30,6 +33,24 @@ def _count_costs(session: Session) -> Job:
     """Left until the first graph is on screen."""
     yield None
     session.timeline.total(0)
+
+
+def _try_gradient(session: Session) -> Job:
+    """Whether the footer offers `g`: the function has floats, and a rule for one of its ops."""
+    function = session.graph.function
+    yield None
+    try:
+        check_differentiable(function)
+        has_floats = bool(float_arguments(function) or weights(function))
+    except IrstepError:
+        has_floats = False
+    known = session.run.request.plan.gradients if has_floats else {}
+    for op in function.walk() if known else ():
+        if op.name in known:
+            session.differentiable[function] = True
+            return
+        yield None
+    session.differentiable[function] = False
 
 
 def count_matches(session: Session) -> Job:

@@ -1,76 +1,55 @@
-"""Questions to the user: a line to type, or a list to filter and pick from.
-
-They live with the session, not the screen, so that keys typed ahead reach them in order.
-"""
+"""Questions to the user, and what is done with each answer. The screen asks them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING
 
 from .rows import Command, Job, Row, row
+from .snapshot import Form, Question
 
 if TYPE_CHECKING:
     from .state import Session
 
 
-@dataclass
+@dataclass(frozen=True)
 class Dialog:
-    """With `accept`, enter hands it the typed text. Without, typing filters `rows` and enter
-    runs the one at the cursor, or gives text that leaves none to `otherwise`.
-    `fresh` text is a default, which typing replaces."""
+    """With `accept`, enter hands it the typed text, of which `text` is the default. Without,
+    typing filters `rows` and enter runs one, or gives text that leaves none to `otherwise`.
+    With no command in `rows` either, they are only read."""
 
     title: str
     rows: Sequence[Row] = ()
     accept: Callable[[Session, str], Job | None] | None = None
     text: str = ""
-    cursor: int = 0
     otherwise: Callable[[Session, str], Job | None] | None = None
-    top: int = 0
-    fresh: bool = True
-    filters: bool = True
+    is_path: bool = False
+    number: int = field(default_factory=count().__next__)
 
-    def shown(self) -> Sequence[Row]:
-        if self.accept is not None or not self.text:
-            return self.rows
-        words = self.text.lower().split()
-        texts = ((one, "".join(t.text for t in one.texts).lower()) for one in self.rows)
-        found = [
-            (one, text) for one, text in texts if one.command and all(w in text for w in words)
-        ]
-        # Whole words first, or typing a name in full could still pick a longer one.
-        return [
-            one for one, text in sorted(found, key=lambda pair: not {*words} <= {*pair[1].split()})
-        ]
+    @cached_property
+    def question(self) -> Question:
+        if self.accept is not None:
+            form = Form.PATH if self.is_path else Form.TYPE
+        else:
+            form = Form.PICK if any(one.command for one in self.rows) else Form.READ
+        lines = tuple(one.texts for one in self.rows)
+        return Question(self.number, form, self.title, lines, self.text)
 
-    def type(self, text: str) -> None:
-        self.text = ("" if self.fresh else self.text) + text
-        self.fresh, self.cursor = False, 0
 
-    def press(self, session: Session, key: str, character: str | None) -> Job | None:
-        rows = self.shown()
-        moves = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10, "tab": 1, "shift+tab": -1}
-        if key in moves:
-            self.cursor = max(0, min(len(rows) - 1, self.cursor + moves[key]))
-        elif key == "enter":
-            session.dialog = None
-            if self.accept is not None:
-                return self.accept(session, self.text.strip())
-            if not rows and self.otherwise is not None:
-                return self.otherwise(session, self.text.strip())
-            command = rows[self.cursor].command if self.cursor < len(rows) else None
-            return command(session) if command else None
-        elif key == "escape" or (not self.filters and character in ("q", "?")):
-            session.dialog = None
-        elif not self.filters:
-            self.cursor = max(0, min(len(rows) - 1, self.cursor + {"j": 1, "k": -1}.get(key, 0)))
-        elif key in ("backspace", "ctrl+u", "right", "end"):
-            self.text = {"backspace": self.text[:-1], "ctrl+u": ""}.get(key, self.text)
-            self.fresh, self.cursor = False, 0
-        elif character is not None and character.isprintable():
-            self.type(character)
+def answer(session: Session, number: int, reply: int | str | None) -> Job | None:
+    """`reply` is a row's index or typed text; None closes the dialog."""
+    dialog = session.dialog
+    if dialog is None or dialog.number != number:
         return None
+    session.dialog = None
+    if isinstance(reply, int):
+        command = dialog.rows[reply].command
+        return command(session) if command else None
+    take = dialog.accept or dialog.otherwise
+    return take(session, reply.strip()) if take and reply is not None else None
 
 
 def confirm(question: str, yes: Command) -> Dialog:

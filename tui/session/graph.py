@@ -66,12 +66,19 @@ class Graph:
     @property
     def viewport(self) -> Viewport:
         old = self._viewport
-        if old is not None and not self._stale and (old.width, old.height) == self.size:
+        if old is not None and not self._stale and old.width == self.size[0]:
+            if old.height != self.size[1] and self.mode is Mode.STEP:
+                old.height = self.size[1]
+                old.frame_change(old.row)
+            old.height = self.size[1]
             return old
         sheet = self._sheet() if old is None or self._stale else old.sheet
         new = Viewport(
             sheet, self._lay_out, self.size, old if self.mode is not Mode.WHOLE else None
         )
+        if old is not None and sheet is old.sheet and self.mode is Mode.WHOLE:
+            new.band = old.band
+            new.scroll(old.row)
         shared = self.mode is Mode.STEP and set(self._window) & set(sheet.bands[0])
         if self.mode is Mode.STEP:
             new.frame_change(old.row if old and shared else None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -23,6 +23,17 @@ class Announcement(str):
     """Progress to show at once, as the next slice of the job may be a long one."""
 
 
+class Progress(str):
+    """Progress of which the share that is `done` is known."""
+
+    done: float
+
+    def __new__(cls, words: str, done: float) -> Progress:
+        progress = super().__new__(cls, words)
+        progress.done = done
+        return progress
+
+
 class Text(NamedTuple):
     text: str
     ink: str = "text"
@@ -38,14 +49,34 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Content:
-    """What a pane holds. `follow` is the row to keep in sight. In a `live` pane, moving the
-    cursor runs the row's command at once."""
+class LazyRows:
+    """Many rows, each of which is made when it comes into sight."""
 
-    rows: Sequence[Row]
+    count: int
+    make: Callable[[int], Row]
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> Row:
+        return self.make(index)
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a pane holds. `follow` is the row to keep in sight, and a new `subject` takes the
+    cursor back there. In a `live` pane, moving the cursor runs the row's command at once. A
+    `quiet` one has nothing to say. A table has `heads`, and a tree has `nesting`: each row's
+    depth, and whether it is folded."""
+
+    rows: Sequence[Row] | LazyRows
     follow: int | None = None
     live: bool = False
     note: str = ""
+    subject: Hashable = None
+    quiet: bool = False
+    heads: tuple[Text, ...] = ()
+    nesting: tuple[tuple[int, bool], ...] = ()
 
 
 Piece = str | Text | tuple[str, str]

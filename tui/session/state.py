@@ -12,6 +12,7 @@ from irstep.ir.core import Op
 from irstep.ir.errors import IrstepError
 from irstep.ir.eval.trace import Trace
 from irstep.rewrites.check.settings import Settings
+from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.debug.breakpoints import Breakpoint
 from irstep.rewrites.debug.why import Attempt
 from irstep.rewrites.history.control import Choice
@@ -23,42 +24,24 @@ from irstep.rewrites.run.request import Run
 from irstep.tui.draw.layout.worker import LayoutWorker
 from irstep.tui.draw.scene.folding import Look
 
+from .areas import Area, Desk, Room
 from .dialogs import Dialog
-from .frame import Effect, Slot
 from .graph import Graph
-from .rows import Job, Text
+from .rows import Job, Progress
+from .snapshot import Errand, Notice
 from .verdicts import Verdicts
 
 T = TypeVar("T")
 
 
 @dataclass
-class Scroll:
-    top: int = 0
-    cursor: int = 0
-    column: int = 0
-    followed: object = None
+class Listing:
+    """How the steps are listed. `filtered` holds, for each stage, how many steps the filter has
+    seen, and those that it let through."""
 
-
-@dataclass
-class Screen:
-    """`tabs` lists panes, the last one asked for last: each slot shows the latest that it has."""
-
-    size: tuple[int, int] = (80, 24)
-    tabs: list[str] = field(default_factory=lambda: ["text", "rule", "steps"])
-    has_stepped: bool = False
-    focus: Slot = Slot.GRAPH
-    maximised: bool = False
-    scrolls: dict[str, Scroll] = field(default_factory=dict)
-    side_by_side: bool = False
     by_rule: bool = False
-    step_filter: str = ""
+    wanted: str = ""
     filtered: dict[Hashable, tuple[int, list[int]]] = field(default_factory=dict)
-    """For each stage, how many steps the filter has seen, and those that it let through."""
-    sort_by: str | None = None
-
-    def show(self, pane: str) -> None:
-        self.tabs = [*(tab for tab in self.tabs if tab != pane), pane]
 
 
 @dataclass
@@ -81,15 +64,15 @@ class Session:
         run: Run,
         layouts: LayoutWorker,
         verdicts: Verdicts,
-        effect: Callable[[Effect, str], None],
+        errand: Callable[[Errand, str], None],
     ) -> None:
         self.document = document
         self.layouts = layouts
         self.verdicts = verdicts
-        self.effect = effect
-        self.screen = Screen()
+        self.errand = errand
+        self.screen, self.listing = Desk(), Listing()
         self.dialog: Dialog | None = None
-        self.notice: Text | None = None
+        self.notice: Notice | None = None
         self.problem: str | None = None
         """An error in a rule file, which stays until the file loads again."""
         self.query = ""
@@ -113,8 +96,11 @@ class Session:
         checker = run.checker(Settings(pause=self.verdicts.may_run.wait))
         self.run, self.checker = run, checker
         self.graph = Graph(run.timeline, function, self.layouts.layout, look)
+        self.differentiable: dict[Op, bool] = {}
+        """Whether each function that was shown has a gradient, as it was when last asked."""
         self.findings = Findings()
-        self.screen.filtered.clear()
+        self.fit(self.screen.room)
+        self.listing.filtered.clear()
         self.verdicts.forget()
         # The module lives long, and the collector's passes over it would stall the keys.
         gc.freeze()
@@ -123,12 +109,38 @@ class Session:
     def timeline(self) -> Timeline:
         return self.run.timeline
 
+    @property
+    def outcome(self) -> Outcome | None:
+        """The verdict on the current step, once it is known."""
+        step = self.timeline.current
+        return self.verdicts.of(step) if step else None
+
+    @property
+    def has_finding(self) -> bool:
+        return bool(self.verdicts.findings)
+
+    def areas(self) -> list[Area]:
+        """Those that show. One that has nothing to say gives its room away."""
+        outcome, silent = self.outcome, set(self.screen.hidden)
+        if self.timeline.current is None:
+            silent.add(Area.CHECK)
+        if outcome is None or outcome.witness is None or not outcome.verdict.is_finding():
+            silent.add(Area.WITNESS)
+        return [area for area in self.screen.tabs if area not in silent]
+
+    def fit(self, room: Room) -> None:
+        """Take the screen's sizes, and move the focus off an area that has gone."""
+        screen = self.screen
+        screen.room, self.graph.size = room, room.areas.get(Area.GRAPH, self.graph.size)
+        if screen.focus is not Area.GRAPH and screen.focus not in self.areas():
+            screen.focus, screen.maximised = Area.GRAPH, False
+
     def forks(self) -> set[tuple[Choice, ...]]:
         """The choices of each what-if branch."""
         return {branch.choices for branch in self.timeline.branches if branch.choices}
 
     def say(self, text: str, ink: str = "notice") -> None:
-        self.notice = Text(text, ink)
+        self.notice = Notice(text, ink)
 
     def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
         """The result of `work`, which is done once for each state."""
@@ -162,10 +174,12 @@ class Session:
 
     def travel(self, number: int) -> Job:
         """Go to step `number`, or as near as the run has."""
+        start = self.timeline.position
         while self.timeline.position != number:
             if not (self.forward() if self.timeline.position < number else self.back()):
                 return
-            yield f"step {self.timeline.position:,}"
+            here = self.timeline.position
+            yield Progress(f"step {here:,}", (here - start) / (number - start))
 
     def _submit(self, step: Step) -> None:
         if not self.verdicts.knows(step):

@@ -20,6 +20,8 @@ class Verdicts:
         self._steps: dict[int, Step] = {}
         self._pending: dict[int, Job] = {}
         self._outcomes: dict[int, Outcome] = {}
+        self.findings: tuple[Step, ...] = ()
+        """The steps that differ or are invalid."""
         self._wanted: int | None = None
         self._changed = threading.Condition()
         self._closed = False
@@ -54,6 +56,7 @@ class Verdicts:
         with self._changed:
             for table in (self._steps, self._pending, self._outcomes):
                 table.clear()
+            self.findings = ()
 
     def close(self) -> None:
         with self._changed:
@@ -75,6 +78,8 @@ class Verdicts:
             with self._changed:
                 if self._pending.get(key) is job:
                     self._outcomes[key] = outcome
+                    if outcome.verdict.is_finding():
+                        self.findings += (self._steps[key],)
                     del self._pending[key]
                 self._changed.notify_all()
             self._on_done()

@@ -10,11 +10,12 @@ from irstep.tui.draw.scene.model import Mark, Scene, View
 from irstep.tui.draw.scene.sheets import Sheet
 from irstep.tui.draw.terminal.cells import paint
 
-from .frame import Line
 from .rows import Text
+from .snapshot import Line
 
 LayOut = Callable[[Scene, int, Layout | None], Layout]
 _KEPT_LAYOUTS = 24
+_BAND_ROWS = 200
 
 
 class Viewport:
@@ -182,19 +183,38 @@ class Viewport:
             keys += [user for output in node.outputs for user in output.elsewhere]
         return [other for other in dict.fromkeys(keys) if other is not None]
 
+    def reach(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """The window's corner and the sheet's size, for scrollbars. Among several bands, whose
+        heights are not all known, each counts as `_BAND_ROWS`."""
+        layout, count = self.layout(self.band), len(self.sheet.bands)
+        width = max(self.layout(band).width for band, _ in [(self.band, 0), *self.in_sight()])
+        if count == 1:
+            return (self.column, self.row), (width, layout.height)
+        passed = self.band + self.row / self._height(self.band)
+        top = count * _BAND_ROWS if self._is_at_end() else round(passed * _BAND_ROWS)
+        return (self.column, top), (width, count * _BAND_ROWS + self.height)
+
+    def scroll_to(self, top: int) -> None:
+        """`top` is as `reach` counts."""
+        count = len(self.sheet.bands)
+        self.band = max(0, min(count - 1, top // _BAND_ROWS))
+        share = top / _BAND_ROWS - self.band
+        self.row = top if count == 1 else round(share * self._height(self.band))
+        self.scroll(0)
+
     def position(self) -> str:
         """Where the window is in the sheet; nothing if all of it shows."""
         sizes = list(map(len, self.sheet.bands))
-        height, last = self.layout(self.band).height, len(sizes) - 1
-        *_, (band, top) = [(0, 0), *self.in_sight()]
-        at_end = band == last and top + self.layout(band).height <= self.height
-        above, wider = self.band or self.row, self.layout(self.band).width - self.width
-        sideways = "◂" * (self.column > 0) + "▸" * (wider > self.column)
+        at_end, above = self._is_at_end(), self.band or self.row
         if at_end and not above:
-            return sideways
-        passed = sum(sizes[: self.band]) + sizes[self.band] * self.row / max(height, 1)
+            return ""
+        passed = sum(sizes[: self.band]) + sizes[self.band] * self.row / self._height(self.band)
         share = "end" if at_end else f"{passed / sum(sizes):.0%}" if above else "top"
-        return f"{sideways}{'▴' * bool(above)}{'▾' * (not at_end)} {share} of {sum(sizes):,} boxes"
+        return f"{share} of {sum(sizes):,} boxes"
+
+    def _is_at_end(self) -> bool:
+        *_, (band, top) = [(0, 0), *self.in_sight()]
+        return band == len(self.sheet.bands) - 1 and top + self.layout(band).height <= self.height
 
     def _height(self, band: int) -> int:
         return self.layout(band).height + 1

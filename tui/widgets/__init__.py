@@ -1,1 +1,1 @@
-"""The panes of the app."""
+"""The widgets that show a snapshot. They hold no IR."""

@@ -5,6 +5,7 @@ import time
 from contextlib import asynccontextmanager
 
 from textual import events
+from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
 
 from irstep.tui.app import IrstepApp
@@ -12,7 +13,7 @@ from irstep.tui.cli.arguments import parse_arguments
 from irstep.tui.cli.commands.demo import demos
 from irstep.tui.cli.flags import request_of
 
-_GIVE_UP_AFTER = 120
+_GIVE_UP_AFTER = 15
 
 
 class Driver:
@@ -31,14 +32,53 @@ class Driver:
             await asyncio.sleep(0.002)
 
     def served(self):
-        return self.app.frame is not None and self.app.frame.served == self.app.engine.posted
+        app = self.app
+        is_shown = app.snapshot is not None and app.snapshot.served == app.engine.posted
+        return is_shown and app.engine.idle.is_set() and app.news.empty()
 
     async def settle(self):
         """Wait until keys, jobs, chores and checks are all done, and painted."""
+        while True:
+            await self.until(self.served)
+            snapshot = self.app.snapshot
+            await self.pilot.pause(0)
+            await self.pilot.pause(0)
+            if self.served() and self.app.snapshot is snapshot:
+                break
+        screen = self.screen
+        assert "has a bug" not in screen and "cannot draw" not in screen, screen
+        return screen
+
+    @property
+    def tabs(self):
+        """The panes whose tabs are up."""
+        docks = (dock for dock in self.app.main.panes.docks.values() if dock.region)
+        return {dock.pane for dock in docks}
+
+    def place(self, text):
+        """The cell at which `text` first shows."""
+        lines = self.screen.split("\n")
+        return next((line.index(text), y) for y, line in enumerate(lines) if text in line)
+
+    def mouse(self, kind, x, y):
+        self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False, x, y))
+
+    async def click_at(self, x, y):
+        self.mouse(events.MouseDown, x, y)
+        self.mouse(events.MouseUp, x, y)
         await self.pilot.pause(0)
-        await self.until(lambda: self.served() and self.app.engine.idle.is_set())
+
+    async def drag(self, start, end):
+        self.mouse(events.MouseDown, *start)
+        for kind in (events.MouseMove, events.MouseUp):
+            await self.pilot.pause(0)
+            self.mouse(kind, *end)
         await self.pilot.pause(0)
-        assert "has a bug" not in self.screen, self.screen
+        return await self.settle()
+
+    async def click(self, text):
+        await self.click_at(*self.place(text))
+        return await self.settle()
 
     def send(self, key):
         character = " " if key == "space" else key if len(key) == 1 else None
@@ -53,12 +93,13 @@ class Driver:
                 self.send(key)
                 count += 1
         await self.until(lambda: self.app.engine.posted >= before + count)
-        await self.settle()
-        return self.screen
+        return await self.settle()
 
     @property
     def screen(self):
-        strips = self.app.screen._compositor.render_strips()
+        visible_screen_stack.set(self.app._background_screens)
+        with self.app._context():
+            strips = self.app.screen._compositor.render_strips()
         return "\n".join(strip.text.rstrip() for strip in strips) + "\n"
 
 
@@ -66,7 +107,7 @@ class Driver:
 async def driving(*words, size=(160, 50), settle=True):
     arguments = parse_arguments([str(word) for word in words])
     app = IrstepApp(request_of(arguments), vars(arguments), None, arguments.ascii, arguments.theme)
-    async with app.run_test(size=size) as pilot:
+    async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(app, pilot)
         if settle:
             await driver.settle()

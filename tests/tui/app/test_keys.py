@@ -7,10 +7,10 @@ import numpy as np
 
 from irstep.ir import parse, to_text
 from irstep.tui.actions.table import BY_KEY
-from irstep.tui.session.frame import Slot
 from irstep.tui.session.graph import Mode
 from tests.tui.app.driving import demo, in_app, play
 
+HERE = Path(__file__).parent
 TOUR = demo("tour")
 CHAIN = "\n".join(
     [
@@ -84,8 +84,8 @@ def header(app):
 
 
 def test_every_key_is_pressed_by_some_test():
-    scripts = re.findall(r'press\(\s*"([^"]*)"', Path(__file__).read_text())
-    pressed = {key for script in scripts for key in script.split()}
+    scripts = re.findall(r'press\(\s*"([^"]*)"', "".join(map(Path.read_text, HERE.glob("*.py"))))
+    pressed = {key for script in scripts for key in script.replace("\\\\", "\\").split()}
     assert set(BY_KEY) - pressed == set()
 
 
@@ -169,12 +169,12 @@ async def test_the_selection_follows_edges_calls_and_regions(app):
     await app.press("K")
     assert selected(app) == "%a"
     await app.press("/ '%f enter enter")
-    assert selected(app) == "%z" and "@twice · whole" in app.screen
+    assert selected(app) == "%z" and "@twice  whole" in app.screen
     await app.press("backspace up")
     assert selected(app) == "%e"
     await app.press("/ '%g enter enter enter")
     assert selected(app) == "%s" and "IfRegion then" in app.screen
-    assert "@twice · whole" in await app.press("s 'twice enter")
+    assert "@twice  whole" in await app.press("s 'twice enter")
 
 
 @on_text(CHAIN)
@@ -218,18 +218,21 @@ async def test_zoom_folding_and_heat(app):
 
 @in_app(*TOUR)
 async def test_panes(app):
-    assert "[Op]" in await app.press("n i") and "made by step 1" in app.screen
+    assert "made by step 1" in await app.press("n i") and "op" in app.tabs
     assert "side by side" in await app.press("d")
-    assert "[Text]" in await app.press("t")
+    await app.press("t")
+    assert "text" in app.tabs
     await app.press("t down")
     assert selected(app) == "%relu"
     assert "▾tfrt" in await app.press("escape T")
     assert "▾flops" in await app.press("T")
     assert "▲ step 1" in await app.press("escape $")
-    assert "[Diff]" in await app.press("]")
-    assert "[Chart]" in await app.press("[")
+    await app.press("]")
+    assert "diff" in app.tabs
+    await app.press("[")
+    assert "chart" in app.tabs
     await app.press("tab tab shift+tab m")
-    assert list(app.app.frame.panels) == [Slot.LEFT]
+    assert app.tabs == {"steps"} and "[both]" not in app.screen
     assert "next step" in await app.press("escape ?")
     await app.press("escape ctrl+t")
     assert app.app.theme == "irstep-light"
@@ -326,13 +329,11 @@ async def test_q_quits(app):
 
 @on_text(CHAIN)
 async def test_the_mouse_and_resizing(app):
-    y, line = next((y, line) for y, line in enumerate(app.screen.split("\n")) if "Tanh" in line)
-    await app.pilot.click(offset=(line.index("Tanh"), y))
-    await app.settle()
+    await app.click("Tanh")
     assert selected(app) == "%v2"
     await app.pilot.resize_terminal(80, 24)
     await app.settle()
-    assert set(app.app.frame.panels) == {Slot.GRAPH, Slot.BOTTOM} and "Tanh" in app.screen
+    assert len(app.tabs) == 1 and "Tanh" in app.screen
 
 
 @in_app(*TOUR)

@@ -16,9 +16,7 @@ async def test_a_missing_helper_can_be_assumed(app):
     await app.press("c")
     steps = len(app.session.timeline.steps)
     assert "assume IsNeverNegative is true" in await app.press("R 'DropAbs enter")
-    row = next(y for y, line in enumerate(app.screen.split("\n")) if "is true" in line)
-    await app.pilot.click(offset=(130, row))
-    await app.settle()
+    await app.click("is true")
     assert len(app.session.timeline.steps) == steps + 1 and "DropAbs" in app.screen
 
 

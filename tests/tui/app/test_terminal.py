@@ -114,9 +114,9 @@ def test_sigterm_ends_a_rule_that_holds_the_gil(scratch):
 
 def test_a_crash_of_the_screen_names_the_file_with_its_traceback(scratch, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(scratch))
-    code = "from irstep.tui import app, cli; app.PanelView.show = None; exit(cli.main(['demo']))"
+    code = "from irstep.tui import app, cli; app.Main.show = None; exit(cli.main(['demo']))"
     terminal = Terminal(program=[sys.executable, "-c", code])
     wait_for(terminal.has_ended)
     (kept,) = scratch.glob("irstep-crash-*")
     assert terminal.process.returncode == 2 and terminal.shows(str(kept))
-    assert "on_news" in kept.read_text() and not terminal.shows("Traceback")
+    assert "_read_news" in kept.read_text() and not terminal.shows("Traceback")

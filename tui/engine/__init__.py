@@ -1,0 +1,1 @@
+"""The thread that owns the session: it serves keys in order, and publishes snapshots."""
