@@ -17,6 +17,7 @@ SHARED = HERE.parents[1] / "shared"
 WIDE = (150, 46)
 SHOTS = {
     "stepping": (demo("tour"), WIDE, "n"),
+    "recording": (demo("recording"), WIDE, "x"),
     "small-terminal": (demo("tour"), (80, 24), "n n"),
     "checker": (demo("l2-bug"), WIDE, "x"),
     "gradient": (demo("gradient"), WIDE, "n n n"),

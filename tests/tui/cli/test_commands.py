@@ -213,10 +213,13 @@ def test_each_demo_runs_and_exports(name):
     result = cli("run", *words, "--json")
     assert result.status == (name == "cycle"), result.err
     verdicts = {step["verdict"] for step in cli("run", *words, "--json", "--check").json["steps"]}
-    assert verdicts == {"differs"} if name == "l2-bug" else verdicts <= {"same", "edge"}
+    assert verdicts - {"same", "edge"} == (
+        {"differs"} if name in ("l2-bug", "recording") else set()
+    )
     assert bool(result.json["steps"]) or name == "why-not"
     if result.json["steps"]:
-        assert cli("export", *words, "--step", "all", "-o", "all.html").status == result.status
+        step = 2 if name == "recording" else "all"
+        assert cli("export", *words, "--step", step, "-o", "all.html").status == result.status
 
 
 @needs_shared

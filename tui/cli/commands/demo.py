@@ -1,6 +1,7 @@
 """`irstep demo`: opens the app on a bundled example.
 
 An example is a `.mlir` file that starts with a `// DEMO:` sentence and its `// ARGS:`.
+One more is a recording, which `examples/convert.py` made.
 """
 
 from __future__ import annotations
@@ -32,7 +33,8 @@ def demos() -> dict[str, Demo]:
         if about.startswith("// DEMO:"):
             words = map(_located, shlex.split(flags.removeprefix("// ARGS:")))
             found[path.stem] = Demo(about.removeprefix("// DEMO:").strip(), (str(path), *words))
-    return found
+    about = "The real TFLite converter, recorded. x goes to the pattern that changed the numbers."
+    return found | {"recording": Demo(about, (str(EXAMPLES / "recording.irstep"),))}
 
 
 def _located(word: str) -> str:
