@@ -47,9 +47,10 @@ test-oracles: install $(ORACLE_PYTHON) $(LITERT_PYTHON) $(JAX_PYTHON) $(IREE_PYT
 		IRSTEP_JAX_PYTHON=$(JAX_PYTHON) IRSTEP_IREE_PYTHON=$(IREE_PYTHON) \
 		IRSTEP_OLD_PYTHONS="$(OLD_PYTHONS)" $(BIN)/pytest -q -m oracle
 
-bench: install $(ORACLE_PYTHON)
+bench: install $(ORACLE_PYTHON) $(LITERT_PYTHON)
 	$(BIN)/pip install --quiet --disable-pip-version-check -e ".[bench]"
-	IRSTEP_ORACLE_PYTHON=$(ORACLE_PYTHON) $(BIN)/python -m benchmarks $(ONLY)
+	IRSTEP_ORACLE_PYTHON=$(ORACLE_PYTHON) IRSTEP_LITERT_PYTHON=$(LITERT_PYTHON) \
+		$(BIN)/python -m benchmarks $(ONLY)
 
 screenshots: install
 	$(BIN)/python screenshots/capture.py

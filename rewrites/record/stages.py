@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from irstep.ir.core import Op
 from irstep.ir.editor import Editor
 from irstep.ir.module import Module
 from irstep.rewrites.history.step import Cause, PassEnds, Reach, Reason, Stage, Step, Steps, Stop
 from irstep.rewrites.replay.dumps.passes import Pass
+from irstep.rewrites.replay.opening import pair_stage
 from irstep.rewrites.replay.steps import Transition, pass_steps
 
 from .events import Change, History, Maker
@@ -28,7 +29,7 @@ _LATER = "its change is shown with a later step, as the compiler has not yet rew
 
 
 class Playback:
-    """Takes one timeline's module through a compilation."""
+    """Takes one timeline's module through a compilation, from after its `first` changes on."""
 
     def __init__(
         self,
@@ -39,16 +40,40 @@ class Playback:
     ) -> None:
         self.history, self.sources, self._terms, self._checked = history, sources, terms, checked
         self._steps_until = [0]
-        self._given = 0
+        self.first, self._given = 1, 0
         self._waiting = 0
         self._live: Live | None = None
 
     def stages(self) -> list[Stage]:
         """A pass that runs on one function after another is one stage."""
-        numbered = list(enumerate(self.history.changes))[1:]
+        numbered = list(enumerate(self.history.changes))[self.first :]
         groups = groupby(numbered, lambda entry: " › ".join(entry[1].within.path))
         named = [(name, list(group)) for name, group in groups] or [("(no change)", [])]
         return [Stage(name, partial(self._run, changes), source=self) for name, changes in named]
+
+    def shared_with(self, other: Playback) -> int:
+        """How many changes this compilation has in common with another run of it."""
+        pairs = zip(self.history.changes, other.history.changes, strict=False)
+        same = takewhile(
+            lambda two: len({(c.maker, c.pattern, c.within.path) for c in two}) == 1, pairs
+        )
+        with self._checked():
+            return self._whole(len(list(same)))[0]
+
+    def stages_after(self, other: Playback, changes: int) -> list[Stage]:
+        """Those that follow the steps that `other` has given for its first `changes` changes."""
+        self.first, self._given = changes, other._steps_until[changes]
+        self._steps_until = other._steps_until[:changes]
+        # A script that does not seed its weights has others each time.
+        bridge = pair_stage(self._at(changes), "(another run of the command)")
+
+        def cross(module: Module) -> Steps:
+            for step in bridge.run(module):
+                self._given += 1
+                yield step
+            return Stop(Reason.END)
+
+        return [Stage(bridge.name, cross, source=self), *self.stages()]
 
     def op(self, number: int, changes: int) -> Op | None:
         """The op that had this number after so many changes, if the steps so far have shown it."""
@@ -61,8 +86,8 @@ class Playback:
     def _run(self, changes: Sequence[tuple[int, Change]], module: Module) -> Steps:
         if self._live is None:
             with self._checked():
-                self._live = Live(module, State(self.history.changes[:1]), self._terms)
-            self._steps_until.append(0)
+                self._live = Live(module, State(self.history.changes[: self.first]), self._terms)
+            self._steps_until.append(self._given)
         live = self._live
         for within, group in groupby(changes, lambda entry: entry[1].within):
             run = list(group)
@@ -84,13 +109,16 @@ class Playback:
     def _at(self, count: int) -> Module:
         """The last whole state among the first `count` changes, as a module of its own."""
         with self._checked():
-            state, whole = State(), 0
-            for index, change in enumerate(self.history.changes[:count], 1):
-                state.apply(change)
-                if state.is_whole():
-                    state.pending.clear()
-                    whole = index
-            return state.module(self._terms) if whole == count else self._at(whole)
+            return self._whole(count)[1].module(self._terms)
+
+    def _whole(self, count: int) -> tuple[int, State]:
+        state, whole = State(), 0
+        for index, change in enumerate(self.history.changes[:count], 1):
+            state.apply(change)
+            if state.is_whole():
+                state.pending.clear()
+                whole = index
+        return (whole, state) if whole == count else self._whole(whole)
 
     def _steps(self, live: Live, change: Change, ends: PassEnds, is_last: bool) -> Iterator[Step]:
         live.state.apply(change)

@@ -12,16 +12,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from irstep.ir.errors import IrstepError
+from irstep.rewrites.debug.what_if import fork
 from irstep.rewrites.history.branch import Branch
 from irstep.rewrites.history.control import Choice, WhatIf
 from irstep.rewrites.history.timeline import Timeline
-from irstep.rewrites.replay.opening import pair_stage
 from irstep.rewrites.saved.archive import Archive
 
 from .command import Command
 from .packing import pack
 from .recording import Compilation, Recording
 from .stages import Playback
+from .why import reach
 
 _POLL = 0.02
 
@@ -30,17 +31,14 @@ def without(
     timeline: Timeline, compiled: Compilation, playback: Playback, text: str
 ) -> Generator[str, None, Branch]:
     """Yields while the command runs; closing the generator ends the command. The branch starts
-    at step 0, where the timeline is left."""
+    where the two runs part, and the timeline is left there."""
     command, old = compiled.recording.command, timeline.branch
     if command is None:
         raise IrstepError(
             f"a saved recording never runs its command; try irstep record --disable {text} -- …"
         )
-    choices = (
-        *(each for each in old.choices if each.kind is WhatIf.DISABLE),
-        Choice(0, WhatIf.DISABLE, text),
-    )
-    disabled = (*command.disabled, *(choice.name for choice in choices))
+    earlier = [choice for choice in old.choices if choice.kind is WhatIf.DISABLE]
+    disabled = (*command.disabled, *(choice.name for choice in earlier), text)
     recording = yield from _recorded(replace(command, disabled=disabled))
     parts = [part for part in recording.parts if isinstance(part, Compilation)]
     same = [part for part in parts if part.label.startswith(compiled.label.partition(",")[0])]
@@ -49,12 +47,15 @@ def without(
     is_parallel = len(recording.parts) == len(compiled.recording.parts)
     twins = [part for part in same if is_parallel and part.number == compiled.number]
     twin = max(twins or same, key=lambda part: part.size)
-    # A script that does not seed its weights starts from others each time.
-    start = pair_stage(twin.load(), "(another first state)")
-    timeline.total(0)
-    branch = Branch([start, *twin.play(playback.sources).stages()], old, choices)
-    branch.totals = old.totals[:1]
-    timeline.switch(branch, 0)
+    again = twin.play(playback.sources)
+    shared = again.shared_with(playback)
+    reach(timeline, playback, shared)
+    at = playback.steps_until(shared)
+    if at is None:
+        raise IrstepError(f"this branch does not come to where {text} is first applied")
+    stages = again.stages_after(playback, shared)
+    branch = fork(timeline, Choice(at, WhatIf.RUN, text), lambda _: stages)
+    branch.choices = (*earlier, Choice(at, WhatIf.DISABLE, text))
     return branch
 
 

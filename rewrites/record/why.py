@@ -60,7 +60,7 @@ class Tried:
 
 def playback_of(timeline: Timeline) -> Playback | None:
     """The recording that the present branch follows, if any."""
-    sources = (stage.source for stage in timeline.stages)
+    sources = (stage.source for stage in reversed(timeline.stages))
     return next((source for source in sources if isinstance(source, Playback)), None)
 
 
@@ -80,7 +80,7 @@ def tried(
     timeline: Timeline, playback: Playback, names: Container[str], ops: Container[Op]
 ) -> list[Tried]:
     """The attempts of these patterns at these ops, in the compiler's order."""
-    _reach(timeline, playback, 1)
+    reach(timeline, playback, playback.first)
     groups: dict[tuple[str, Op, Result, tuple[str, ...]], list[Trial]] = {}
     for trial in playback.history.trials:
         op = playback.op(trial.root, trial.after) if trial.pattern in names else None
@@ -95,7 +95,7 @@ def account(timeline: Timeline, one: Tried) -> Attempt | None:
     rules, here = one.playback.sources.rules(one.pattern), timeline.position
     if not rules or one.result is not Result.FAILED:
         return None
-    _reach(timeline, one.playback, one.last.after)
+    reach(timeline, one.playback, one.last.after)
     try:
         is_there = one.after_step is not None and timeline.seek(one.after_step) and one.op.block
         found = [attempt(rule, one.op) for rule in rules] if is_there else []
@@ -118,7 +118,7 @@ def as_attempt(timeline: Timeline, one: Tried, with_account: bool) -> tuple[Atte
     return found, f"in {one.stage}{times}, {when}"
 
 
-def _reach(timeline: Timeline, playback: Playback, changes: int) -> None:
+def reach(timeline: Timeline, playback: Playback, changes: int) -> None:
     """Compute the steps of the first `changes` changes."""
     here = timeline.position
     try:

@@ -63,6 +63,14 @@ def name_of(op: int) -> bytes:
     return BYTES[word(text + 16) : word(text + 16) + word(text + 24)].tobytes()
 
 
+def users_of(value: int) -> Iterator[int]:
+    """A use holds the next use, a link back, and its op."""
+    use = word(value)
+    while use:
+        yield word(use + 16)
+        use = word(use)
+
+
 def result_count(op: int) -> int:
     return word(op + 32) >> 32
 

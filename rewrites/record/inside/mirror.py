@@ -195,11 +195,19 @@ class Mirror:
                 self._drop(op)
             return
         raw = self._layout.read_op(op)
+        # Uses are often replaced without the rewriter: then a value has no user left, or a new one has.
+        for value in results_of(op, raw.counts[0]):
+            if node is None or node.raw is None:
+                self._look_at(layout.users_of(value))
+            elif not word(value):
+                self._look_at(self._users.get(value, ()))
         if node is not None and node.raw is not None:
             if node.raw == raw and not is_forced:
                 return
             if node.raw[:2] != raw[:2]:
                 self._drop(op)
+                self.touch(op)
+                return
         self._update(op, self._node(op), raw)
 
     def _node(self, op: int) -> Node:

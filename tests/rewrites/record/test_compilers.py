@@ -197,6 +197,7 @@ def test_y_runs_the_command_again_as_a_branch():
     timeline = Request("run.irstep").start(Document("run.irstep", parts), 1).timeline
     timeline.run()
     list(without(timeline, parts[0].compiled, playback_of(timeline), "NotCond"))
+    assert timeline.position and timeline.steps == timeline.branches[0].steps[: timeline.position]
     timeline.run()
     assert "arith.xori" in [op.name for op in timeline.module.walk()]
     timeline.switch(timeline.branches[0], sys.maxsize)
