@@ -35,6 +35,8 @@ def pack(
     busy = {file: history for file, history in begun.items() if len(history.changes) > 1}
     kept = busy if busy or dumps else begun
     notes = said(spool, NOTES)
+    if len(begun) < len(histories):
+        notes.append("a compilation ended before its first state was recorded")
     if not kept and not dumps:
         raise IrstepError("; ".join(["the command ran no MLIR pass", *notes, *said(spool, HINTS)]))
     if skipped := [text for text in disabled if text in said(spool, SKIPPED)]:

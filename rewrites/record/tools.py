@@ -6,6 +6,7 @@ gives what the tool itself gives; otherwise the tool's own flags have to tell.
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import subprocess
@@ -23,6 +24,8 @@ from .packing import said
 
 _NAME = re.compile(r".*-opt(-[\d.]+)?(\.exe)?|iree-compile")
 _LIBRARY = re.compile(r"=> (/.*/lib(?:MLIR|IREECompiler)\.so[\w.]*) \(")
+_OUTPUTS = ("-o", "--o", "--profile-actions-to", "--log-actions-to")
+"""The last two would take the place of the recorder's action handler."""
 _QUIET = ("--help", "-help", "--version", "-version", "-h")
 
 
@@ -42,11 +45,11 @@ def record_tool(
     if any(flag in _QUIET for flag in flags):
         return list(words)
     given = b""
-    if "-" in flags or not any(Path(word).is_file() for word in flags if word[:1] != "-"):
-        if any(Path(word).exists() for word in flags if word[:1] != "-"):
-            raise IrstepError(
-                "a tool is run more than once, so give it a file or stdin, not a pipe"
-            )
+    named = [Path(word) for word in flags if not word.startswith("-")]
+    files = [path for path in named if os.path.lexists(path) or path.suffix.startswith(".mlir")]
+    if any(path.is_fifo() or path.is_char_device() for path in files):
+        raise IrstepError("a tool is run more than once, so give it a file or stdin, not a pipe")
+    if "-" in flags or not files:
         given = sys.stdin.buffer.read() if sys.stdin else b""
         (spool / "stdin").write_bytes(given)
     library = _library_of(program)
@@ -68,9 +71,8 @@ def record_tool(
 
 def _without_output(words: Sequence[str]) -> list[str]:
     pairs = zip(["", *words], words, strict=False)
-    outputs = ("-o", "--o")
     return [
-        w for before, w in pairs if before not in outputs and w.partition("=")[0] not in outputs
+        w for before, w in pairs if before not in _OUTPUTS and w.partition("=")[0] not in _OUTPUTS
     ]
 
 

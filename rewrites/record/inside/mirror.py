@@ -195,7 +195,7 @@ class Mirror:
                 self._drop(op)
             return
         raw = self._layout.read_op(op)
-        # Uses are often replaced without the rewriter: then a value has no user left, or a new one has.
+        # Uses are often replaced unannounced: a new value has users, or an old one has none.
         for value in results_of(op, raw.counts[0]):
             if node is None or node.raw is None:
                 self._look_at(layout.users_of(value))

@@ -57,6 +57,7 @@ class Pipeline:
 
     def begin(self) -> None:
         kind = OUTSIDE if self.mirror.nodes else START
+        self.events.flush()
         self.mirror.sweep(self.mirror.top, everything=True)
         self._tell(kind)
         self.events.flush()
