@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,6 +14,8 @@ from .types import Type
 
 if TYPE_CHECKING:
     from .elements import Array
+
+_SAMPLE = 1024
 
 
 class ElementsAttr(Attribute):
@@ -35,9 +37,9 @@ class ElementsAttr(Attribute):
 
 
 class DenseAttr(ElementsAttr):
-    """`dense<…> : type`, made from its literal or from an array."""
+    """`dense<…> : type`, made from its literal, from an array, or from what gives the array."""
 
-    def __init__(self, type_: Type, content: str | Array) -> None:
+    def __init__(self, type_: Type, content: str | Array | Callable[[], Array]) -> None:
         self.type = type_
         self._content = content
 
@@ -47,12 +49,12 @@ class DenseAttr(ElementsAttr):
             return self._content
         from .dense_text import encode
 
-        return encode(self._content, self.type.element)
+        return encode(self._array, self.type.element)
 
     @cached_property
     def _array(self) -> Array:
         if not isinstance(self._content, str):
-            return self._content
+            return self._content() if callable(self._content) else self._content
         from .dense_text import decode
 
         return decode(self._content, self.type)
@@ -84,8 +86,17 @@ class DenseAttr(ElementsAttr):
         return hash(self.type)
 
     def brief(self, limit: int = 60) -> str:
-        literal = self.literal
+        literal = self._opening(limit) or self.literal
         return f"dense<{literal if len(literal) <= limit else literal[:limit] + '…'}> : {self.type}"
+
+    def _opening(self, limit: int) -> str | None:
+        """The start of a large array's hex literal, made without reading the rest."""
+        if isinstance(self._content, str) or (self.type.size or 0) <= _SAMPLE:
+            return None
+        from .dense_text import encode
+
+        start = encode(self._array.flat[:_SAMPLE], self.type.element)
+        return start if start.startswith('"0x') and len(start) > limit else None
 
     def __str__(self) -> str:
         return f"dense<{self.literal}> : {self.type}"

@@ -13,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 
 from irstep.ir.errors import Source
-from irstep.ir.files import read_bytes, reading, unzipped_head
+from irstep.ir.files import read_bytes, name_of, reading, unzipped, unzipped_head
 from irstep.ir.syntax.loading import TEXT_LIMIT, read_source
 
 from .part import Part
@@ -47,6 +47,13 @@ class Input:
             return memoryview(self.piped)
         with reading(self.path), Path(self.path).open("rb") as file:
             return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+    @cached_property
+    def unzipped(self) -> memoryview:
+        """The bytes after gzip, which are the mapped ones if they are not compressed."""
+        if self.data[:2] != b"\x1f\x8b":
+            return self.data
+        return memoryview(unzipped(bytes(self.data), name_of(self.path), TEXT_LIMIT))
 
     @cached_property
     def head(self) -> bytes:

@@ -1,0 +1,1 @@
+"""Gets MLIR text from the user's own TensorFlow, jaxlib or mlir-opt, in a child process."""

@@ -1,0 +1,1 @@
+"""Turns a `.tflite` flatbuffer into the `tfl` dialect, as LiteRT's importer does."""
