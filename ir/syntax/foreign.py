@@ -30,11 +30,6 @@ _BINARY = [
         "convert it with `mlir-opt --allow-unregistered-dialect {path} -o model.mlir` "
         "(tf-opt or stablehlo-opt for their dialects)",
     ),
-    (
-        rb"....TFL3",
-        "a .tflite flatbuffer",
-        "convert it with `flatbuffer_translate --tflite-flatbuffer-to-mlir {path} -o model.mlir`",
-    ),
     (rb"PK\x03\x04", "a zip archive", _UNPACK),
     (rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd", "a compressed file", _UNPACK),
     (rb".{257}ustar[\x00 ]", "a tar archive", _UNPACK),

@@ -13,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 
 from irstep.ir.errors import Source
-from irstep.ir.files import read_bytes, name_of, reading, unzipped, unzipped_head
+from irstep.ir.files import name_of, read_bytes, reading, unzipped, unzipped_head
 from irstep.ir.syntax.loading import TEXT_LIMIT, read_source
 
 from .part import Part
@@ -51,7 +51,7 @@ class Input:
     @cached_property
     def unzipped(self) -> memoryview:
         """The bytes after gzip, which are the mapped ones if they are not compressed."""
-        if self.data[:2] != b"\x1f\x8b":
+        if bytes(self.data[:2]) != b"\x1f\x8b":
             return self.data
         return memoryview(unzipped(bytes(self.data), name_of(self.path), TEXT_LIMIT))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count
 from typing import Protocol
 
@@ -103,7 +103,8 @@ class Body:
             for position, index in enumerate(table.numbers("Inputs"))
             if position != 1 or name not in _WEIGHTED
         }
-        """The importer gives a constant the full range at only its last use other than as weights."""
+        """A constant has the full range of its integers at only its last use as other than
+        weights. That is how LiteRT's importer prints it, and it changes no value."""
         for table, name in operators:
             self._operator(table, name)
         results = [self._value(graph, index, narrow=True) for index in graph.numbers("Outputs")]
@@ -141,11 +142,12 @@ class Body:
             self.values[index] = self._no_value()
             return self.values[index]
         table = user.pick(self.tensors, index, "tensor")
-        stored = tensor_type(table, is_constant=True).of
-        key = index, narrow and stored.is_quantized and str(stored.stored_as) in ("i8", "ui8")
+        key = index, narrow
         if key not in self.constants:
             buffer = table.pick(self.model.buffers, table.number("Buffer"), "buffer")
             name, type_, attributes = constant(table, buffer, narrow=narrow)
+            if (twin := self.constants.get((index, not narrow))) and twin.type == type_:
+                return self.constants.setdefault(key, twin)
             if self.model.has_hlo_constants and name == "tfl.pseudo_const":
                 name = "stablehlo.constant"
             op = Op(name, (), [type_], attributes, location=self._location([index]))
@@ -195,7 +197,7 @@ class Body:
         for index, result in zip(outputs, op.results, strict=True):
             self._define(index, result)
 
-    def _intermediates(self, name: str, table: Table) -> Mapping[str, Attribute]:
+    def _intermediates(self, name: str, table: Table) -> dict[str, Attribute]:
         listing = listing_of(name)
         keys = [p.name for p in listing.parameters if "intermediate" in p.name] if listing else []
         tensors = (table.pick(self.tensors, i, "tensor") for i in table.numbers("Intermediates"))

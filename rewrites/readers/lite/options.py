@@ -1,4 +1,4 @@
-"""An operator's options as attributes. The op's signature says which, and the schema their types."""
+"""An operator's options as attributes. The op's signature says which, the schema of what type."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ class File:
     reads: int = 0
 
     def root(self) -> Table:
-        if self.data[4:8] != b"TFL3":
+        if bytes(self.data[4:8]) != b"TFL3":
             place = min(4, len(self.data))
             raise BinaryError("the mark TFL3 of a .tflite file is missing", self.name, place)
         return Table(self, "Model", int.from_bytes(self.data[:4], "little"), 0)

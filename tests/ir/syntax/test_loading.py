@@ -64,7 +64,6 @@ def test_each_fence_is_a_part(load):
     [
         (b"ML\xefR\x0dMLIR22\x00", "bytecode.*`mlir-opt --allow-unregistered-dialect .* -o"),
         (b"ML\xefR\x0dStableHLO_v1.9.0\x00", "stablehlo-translate --deserialize"),
-        (b"\x1c\x00\x00\x00TFL3\x14\x00", "flatbuffer_translate"),
         (b"\n\x10\n\x01x\x12\x0bPlaceholder", "protobuf.*convert_graph_def"),
         (b'node {\n  name: "x"\n}', "pbtxt.*convert_graph_def"),
         (b"// dumped\nHloModule jit_f\n\nENTRY main {}", "HLO text.*hlo-translate"),

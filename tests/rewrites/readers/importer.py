@@ -29,8 +29,9 @@ def _described(module):
         numbers |= {value: len(numbers) + index for index, value in enumerate(values)}
         found = {"op": op.name, "types": [v.type for v in values], "regions": len(op.regions)}
         for index, value in enumerate(op.operands):
-            found[index] = numbers[value] if value in numbers else (value.op.name, value.type)
+            found[index] = numbers.get(value)
             if value not in numbers:
+                found[index] = value.op.name, value.type
                 found |= {(index, key): item for key, item in _stored(value.op, op, index).items()}
         yield found | dict(op.attributes)
 
