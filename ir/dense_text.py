@@ -64,6 +64,9 @@ def _decode_flat(literal: str, element: Type, size: int) -> Array:
         if dtype.kind == "b" and len(data) != size:
             bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
             return bits[: size if bits.size >= size else 1].astype(bool)
+        if isinstance(element, ScalarType) and 1 < (element.bits or 8) < 8:
+            # MLIR may leave the sign in the unused bits, and equal values need equal bytes.
+            data = (np.frombuffer(data, np.uint8) & (2 ** (element.bits or 8) - 1)).tobytes()
         return np.frombuffer(data, dtype)
     if "//" in literal:
         literal = _COMMENT.sub(lambda found: found.group(1) or "", literal)

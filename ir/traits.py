@@ -66,7 +66,7 @@ class Trait(enum.Enum):
     CALL = (*CALLEE_ATTRIBUTE,)
     """Runs one function, once."""
     WRAPPER = (
-        *("tf_executor.graph", "tf_executor.island", "scf.execute_region"),
+        *("tf_executor.graph", "tf_executor.island", "scf.execute_region", "mhlo.fusion"),
         *("tf_device.launch", "tf_device.cluster", "tf_device.parallel_execute"),
     )
     """Runs each of its regions once."""

@@ -89,6 +89,7 @@ def _word(word: str, _: Sequence[str]) -> Iterator[tuple[Path, str]]:
 
 INPUTS: dict[str, tuple[str, Expand]] = {
     "input": ("the input", _document),
+    "model": ("the model", _document),
     "after": ("the second input", _document),
     "rules": ("the rule file", _rules),
     "before_grad": ("the rule file", _rules),

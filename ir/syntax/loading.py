@@ -8,7 +8,7 @@ from pathlib import Path
 from irstep.ir.errors import IrstepError, Source
 from irstep.ir.files import Limit, decoded, name_of, read_bytes, reading, unzipped
 
-from .foreign import advice_for_bytes, advice_for_text
+from .foreign import advice_for_bytes
 
 TEXT_LIMIT = Limit(
     2 << 30,
@@ -37,8 +37,6 @@ def read_source(path: str | Path, data: bytes | None = None) -> Source:
         raise IrstepError(
             f"{name} is empty; irstep needs MLIR text (to save a compiler's dump, use 2>)"
         )
-    if advice := advice_for_text(source.text, name):
-        raise IrstepError(advice)
     return source
 
 

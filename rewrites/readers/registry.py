@@ -25,11 +25,11 @@ _HEAD = 4096
 class Input:
     """A file, a folder or `-`. Each view of it is made once, when a reader asks for it.
 
-    `python` is the interpreter for a reader that works through a child process.
+    `python` is the interpreter that the user names for readers that start a child process.
     """
 
     path: str
-    python: str = "python3"
+    python: str | None = None
 
     @cached_property
     def piped(self) -> bytes | None:

@@ -73,7 +73,7 @@ def pair_stage(after: Module, name: str, rules: Sequence[Rule] = ()) -> Stage:
 def _in_folder(folder: Path, top: Path, depth: int) -> Iterator[Replay]:
     label = folder.relative_to(top).as_posix() if folder != top else top.resolve().name
     if is_tree(folder) and (dumps := tree_dumps(folder)):
-        yield _replay(label, dumps)
+        yield replay_of(label, dumps)
         return
     try:
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
@@ -85,7 +85,7 @@ def _in_folder(folder: Path, top: Path, depth: int) -> Iterator[Replay]:
     compilations = compilations_in(files)
     for compilation in compilations:
         cut_off = compilation.cut and f"the dumps are cut off within {compilation.cut}"
-        yield _replay(f"{label} {compilation.label}".strip(), compilation.dumps, cut_off)
+        yield replay_of(f"{label} {compilation.label}".strip(), compilation.dumps, cut_off)
     for file in files:
         name = file.relative_to(top).as_posix()
         is_mlir = stem_of(file) is not None
@@ -94,7 +94,7 @@ def _in_folder(folder: Path, top: Path, depth: int) -> Iterator[Replay]:
         if (is_mlir or file.suffix in _LOG_ENDINGS) and (log := _log_in(file)):
             yield _of_log(name, log)
         elif is_mlir:
-            yield _replay(name, [Dump(Banner(Moment.BETWEEN, name), partial(_expanded, file))])
+            yield replay_of(name, [Dump(Banner(Moment.BETWEEN, name), partial(_expanded, file))])
     for entry in entries if depth else ():
         if entry.is_dir():
             yield from _in_folder(entry, top, depth - 1)
@@ -119,7 +119,7 @@ def _of_log(label: str, log: Log) -> Replay:
     cut_off = where and f"the log is cut off in {where}"
     if not cut_off and _lacks_its_end(log.dumps):
         cut_off = f"the log is cut off within {log.dumps[-1].banner.title}"
-    replay = _replay(label, log.dumps, cut_off)
+    replay = replay_of(label, log.dumps, cut_off)
     notes = [
         f"the dumps of @{name} do not follow from each other, so they are taken for functions of "
         "several modules; --mlir-print-ir-module-scope prints the modules"
@@ -144,7 +144,7 @@ def _lacks_its_end(dumps: Sequence[Dump]) -> bool:
     return is_open and any(a.digest == b.digest for a, b in pairs)
 
 
-def _replay(label: str, dumps: Sequence[Dump], cut_off: str | None = None) -> Replay:
+def replay_of(label: str, dumps: Sequence[Dump], cut_off: str | None = None) -> Replay:
     states = States(dumps)
 
     def stages(rules: Sequence[Rule]) -> list[Stage]:

@@ -62,5 +62,5 @@ def has_function(module: Module, name: str | None) -> bool:
     return name is None or any(op.symbol == name.removeprefix("@") for op in module.functions)
 
 
-def open_document(path: str, python: str = "python3") -> Document:
+def open_document(path: str, python: str | None = None) -> Document:
     return Document(path, read(Input(path, python)))

@@ -39,6 +39,7 @@ _FLAGS = (
     Flag("--lower", "lower", "plan.lower"),
     Flag("--strict", "strict", "strict"),
     Flag("--part", "part", "part"),
+    Flag("--python", "python", "python"),
     Flag("--func", "func", "plan.function"),
     Flag("--before-grad", "before_grad", "plan.before_grad"),
     Flag("--wrt", "wrt", "plan.wrt"),

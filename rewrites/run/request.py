@@ -42,6 +42,7 @@ class Request:
     seed: int = 0
     strict: bool = False
     tolerance: float | None = None
+    python: str | None = None
 
     @cached_property
     def inputs(self) -> Inputs | None:
@@ -59,7 +60,7 @@ class Request:
         if self.after is not None:
             from irstep.rewrites.replay.dumps.aliases import comparable
 
-            other = open_document(self.after)
+            other = open_document(self.after, self.python)
             after = other.choose(number if len(other.parts) > 1 else None, None)[1]
             module, after = comparable(module, after)
         timeline = self.plan.timeline(module)

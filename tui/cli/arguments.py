@@ -33,7 +33,9 @@ def _step(text: str) -> int | str:
 
 def _input(parser: Parser) -> None:
     parser.add_argument(
-        "input", metavar="INPUT", help=".mlir or .mlir.gz, - for stdin, a pass dump, or a .irstep"
+        "input",
+        metavar="INPUT",
+        help="MLIR, - for stdin, a dump, a .irstep, .tflite, Keras, SavedModel, GraphDef or HLO",
     )
 
 
@@ -44,7 +46,12 @@ def _pair(parser: Parser) -> None:
 
 def _part(parser: Parser) -> None:
     parser.add_argument("--func", metavar="F", help="the function to work on")
-    parser.add_argument("--part", metavar="N", type=_count, help="a '// -----' part, from 1")
+    parser.add_argument(
+        "--part", metavar="N", type=_count, help="a '// -----' part or a signature, from 1"
+    )
+    parser.add_argument(
+        "--python", metavar="EXE", help="the Python with TensorFlow or JAX (default: python3)"
+    )
 
 
 def _json(parser: Parser) -> None:
@@ -154,6 +161,13 @@ def _own(*names: str, **options: str) -> Flags:
 
 def _recording(parser: Parser) -> None:
     parser.usage = "irstep record [-o RUN.irstep] [--disable TEXT]... [--check] -- COMMAND..."
+    parser.usage += "\n       irstep record MODEL [--python EXE] [-o RUN.irstep] ..."
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        nargs="?",
+        help="a Keras model or SavedModel to convert to .tflite",
+    )
     _output("save the recording, in place of opening the app")(parser)
     add = parser.add_argument
     add("--check", action="store_true", help="list the steps, and tell if each changed the numbers")

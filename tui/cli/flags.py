@@ -27,7 +27,7 @@ def request_of(arguments: Namespace) -> Request:
 def single_run(arguments: Namespace) -> Run:
     """The run of the one part that the flags leave."""
     request = request_of(arguments)
-    document = open_document(request.input)
+    document = open_document(request.input, request.python)
     run = request.start(document, *document.choose(request.part, request.plan.function))
     for line in run.part.notes:
         note(line)

@@ -92,6 +92,11 @@ def while_loop(call: Call, *operands: Datum) -> list[Datum]:
     return values
 
 
+@define("mhlo.fusion", infer=yielded_types)
+def fusion(call: Call, *operands: Datum) -> list[Datum]:
+    return call.run(call.op.regions[0], operands)
+
+
 @define(*hlo("composite"), infer=partial(callee_types, "decomposition"), effect=Effect.WRITES)
 def composite(call: Call, *operands: Datum) -> list[Datum]:
     if call.op.regions:

@@ -15,7 +15,7 @@ from irstep.ir.dialects.array.known import known_shape
 from irstep.ir.dialects.definition import InvalidOpError, hlo
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import same_type, shape_text, stated_types
-from irstep.ir.elements import Array
+from irstep.ir.elements import Array, dtype_of
 from irstep.ir.terms.attributes import Axes
 from irstep.ir.types import I32, Shape, Type, tensor
 
@@ -221,3 +221,22 @@ def set_dimension_size(call: Call, x: Array, size: Array) -> Array:
             range(x.shape[axis] + 1),
         )
     return x.take(np.arange(length), axis)
+
+
+@array_op("mhlo.bitcast", infer=stated_types)
+def bitcast(call: Call, x: Array) -> Array:
+    """The same memory under another shape. A layout lists the axes from the fastest on."""
+    op, shape = call.op, _stated_shape(call.op)
+    dtype = dtype_of(op.result.type)
+    if dtype.itemsize != x.itemsize:
+        raise UnsupportedError("a bitcast to elements of another width is unsupported")
+    if not {"source_layout", "result_layout"} <= op.attributes.keys():
+        raise UnsupportedError("a bitcast without its layouts is unsupported")
+    source, result = (ints_attr(op, f"{side}_layout")[::-1] for side in ("source", "result"))
+    for axes, rank in ((source, x.ndim), (result, len(shape))):
+        check_lengths(rank, layout=axes)
+        check_axes("layout", axes, rank)
+    if x.size != math.prod(shape):
+        raise InvalidOpError(f"{shape_text(x.shape)} and {shape_text(shape)} differ in size")
+    in_memory = x.view(dtype).transpose(source).reshape([shape[axis] for axis in result])
+    return in_memory.transpose(sorted(range(len(shape)), key=result.__getitem__))

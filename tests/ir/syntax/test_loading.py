@@ -62,11 +62,6 @@ def test_each_fence_is_a_part(load):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"ML\xefR\x0dMLIR22\x00", "bytecode.*`mlir-opt --allow-unregistered-dialect .* -o"),
-        (b"ML\xefR\x0dStableHLO_v1.9.0\x00", "stablehlo-translate --deserialize"),
-        (b"\n\x10\n\x01x\x12\x0bPlaceholder", "protobuf.*convert_graph_def"),
-        (b'node {\n  name: "x"\n}', "pbtxt.*convert_graph_def"),
-        (b"// dumped\nHloModule jit_f\n\nENTRY main {}", "HLO text.*hlo-translate"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "a binary file"),
         (b"", "is empty"),
         (b"\xef\xbb\xbf \r\n", "is empty"),

@@ -37,14 +37,14 @@ def run_app(arguments: Namespace, opened: Document | None = None) -> IrstepApp:
     piped = request.input == "-"
     if not piped and not has_terminal(piped):
         # A fault in the input is worth more than the remark about the terminal.
-        document = open_document(request.input)
+        document = open_document(request.input, request.python)
         if len(document.parts) == 1:
             request.start(document, *document.choose(request.part, request.plan.function))
     need_terminal(piped)
     flags = vars(arguments)
     if piped:
         flags = {**flags, "input": os.path.realpath("/dev/stdin")}
-    document_read = _read_pipe() if piped else opened
+    document_read = _read_pipe(request.python) if piped else opened
     from irstep.tui.app import IrstepApp
 
     app = IrstepApp(request, flags, document_read, arguments.ascii, arguments.theme)
@@ -82,9 +82,9 @@ def ending(app: Themed[T]) -> Callable[[int], None]:
     return end
 
 
-def _read_pipe() -> Document:
+def _read_pipe(python: str | None) -> Document:
     """Read standard input to its end, then make it the terminal, so that keys still arrive."""
-    document = open_document("-")
+    document = open_document("-", python)
     try:
         terminal = os.open("/dev/tty", os.O_RDWR)
     except OSError:

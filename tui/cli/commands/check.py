@@ -28,7 +28,9 @@ from irstep.tui.cli.output import say_json
 def main(arguments: Namespace) -> int:
     name = arguments.func
     paths = arguments.input, arguments.after
-    before, after = comparable(*(open_document(p).choose(arguments.part, name)[1] for p in paths))
+    before, after = comparable(
+        *(open_document(p, arguments.python).choose(arguments.part, name)[1] for p in paths)
+    )
     is_one = name or arguments.inputs or arguments.expect or not before.functions
     entry = before.function(name) if is_one else None
     inputs = fit_inputs(entry, load_npz(arguments.inputs)) if entry and arguments.inputs else None

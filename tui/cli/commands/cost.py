@@ -15,7 +15,9 @@ from .print import module_of
 
 
 def main(arguments: Namespace) -> int:
-    parts = EachPart(open_document(arguments.input), arguments.part, arguments.func)
+    parts = EachPart(
+        open_document(arguments.input, arguments.python), arguments.part, arguments.func
+    )
     records: list[dict[str, object]] = []
     rows, total = [], Cost()
     for number, module in parts:

@@ -17,7 +17,10 @@ _PRINTER = Printer(brief=True)
 
 
 def main(arguments: Namespace) -> int:
-    old, new = open_document(arguments.input), open_document(arguments.after)
+    old, new = (
+        open_document(arguments.input, arguments.python),
+        open_document(arguments.after, arguments.python),
+    )
     counts = len(old.parts), len(new.parts)
     if arguments.part is None and counts[0] != counts[1]:
         has = f"{old.name} has {counts[0]} parts and {new.name} has {counts[1]}"

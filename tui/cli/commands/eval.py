@@ -22,7 +22,9 @@ from irstep.tui.cli.output import note, say, say_json
 
 
 def main(arguments: Namespace) -> int:
-    _, module = open_document(arguments.input).choose(arguments.part, arguments.func)
+    _, module = open_document(arguments.input, arguments.python).choose(
+        arguments.part, arguments.func
+    )
     function = module.function(arguments.func)
     try:
         if arguments.inputs is None:

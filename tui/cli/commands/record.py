@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 
 from irstep.ir.errors import IrstepError, counted
 from irstep.ir.files import is_compressed
+from irstep.rewrites.readers.registry import Input
+from irstep.rewrites.readers.tensorflow_model import conversion_command
 from irstep.rewrites.record.command import Command, passing_signals
 from irstep.rewrites.record.packing import pack
 from irstep.tui.cli.output import note, results_only
@@ -20,8 +22,10 @@ _REPORTS = ("check", "json", "strict", "witness", "expect")
 
 def main(arguments: Namespace) -> int:
     flags = vars(arguments)
-    if not arguments.words:
-        raise IrstepError("say what to record after --, as in: irstep record -- python convert.py")
+    if bool(arguments.words) == bool(arguments.model):
+        raise IrstepError(
+            "give a model or say what to record after --, as in: irstep record -- python convert.py"
+        )
     reports = any(map(flags.get, _REPORTS)) or arguments.tolerance is not None
     if not (reports or arguments.output or app.has_terminal()):
         raise IrstepError("the app needs a terminal; give -o FILE.irstep, --check or --json")
@@ -29,7 +33,8 @@ def main(arguments: Namespace) -> int:
     if "" in disabled:
         raise IrstepError("--disable needs a part of a pattern's name")
     _check_before_work(arguments)
-    command = Command(tuple(arguments.words), disabled)
+    words = arguments.words or conversion_command(Input(arguments.model, arguments.python))
+    command = Command(tuple(words), disabled)
     with TemporaryDirectory(prefix="irstep-") as folder:
         spool = Path(folder, "spool")
         spool.mkdir()

@@ -1,0 +1,1 @@
+"""What runs under the user's Python. They import each other, and nothing of irstep."""
