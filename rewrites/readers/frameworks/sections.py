@@ -5,7 +5,8 @@ from __future__ import annotations
 from irstep.ir.errors import BinaryError
 
 _NEWEST_VERSION = 6
-_LAST_SECTION = 8
+_FIRST_WITH_PROPERTIES = 5
+_PROPERTIES = _LAST_SECTION = 8
 _ALIGNED = 0x80
 _NEEDED = {0, 1, 2, 3, 4}
 
@@ -42,5 +43,5 @@ def check_sections(data: memoryview, name: str) -> None:
                 f"the bytecode is cut off: this section needs {place:,} bytes, of {len(data):,}"
             )
             raise BinaryError(message, name, start)
-    if not seen >= _NEEDED:
+    if not seen >= _NEEDED or (version >= _FIRST_WITH_PROPERTIES and _PROPERTIES not in seen):
         raise BinaryError("the bytecode is cut off: sections are missing", name, len(data))

@@ -58,12 +58,12 @@ def xla_replays(modules: dict[str, list[DumpFile]], python: str) -> Iterator[Rep
         groups = [firsts, *[[file.path for file in files]] * (len(files) - 1)]
         dumps = [
             Dump(banner, partial(texts.source, file.path, group), is_top=True)
-            for file, banner, group in zip(files, _banners(files), groups, strict=True)
+            for file, banner, group in zip(files, banners_of(files), groups, strict=True)
         ]
         yield replay_of(label, dumps)
 
 
-def _banners(files: Sequence[DumpFile]) -> Iterator[Banner]:
+def banners_of(files: Sequence[DumpFile]) -> Iterator[Banner]:
     """For all passes, XLA writes a file only after a change. For some, it writes one on each side
     of those passes, and the first of the two holds the work of all that were left out."""
     passes = [file for file in files if file.before is not None]
