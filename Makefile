@@ -34,7 +34,7 @@ OLD_PYTHONS ?= $(foreach v,2.17 2.19 2.20,.oracles-tf$(v)/bin/python)
 
 .oracles/bin/python: PACKAGE := tensorflow-cpu==2.21.0
 .oracles-litert/bin/python: PACKAGE := litert-converter==0.5.0
-.oracles-jax/bin/python: PACKAGE := jax==0.10.2
+.oracles-jax/bin/python: PACKAGE := jax==0.10.2 flax
 .oracles-iree/bin/python: PACKAGE := iree-base-compiler==3.14.*
 .oracles-tf%/bin/python: PACKAGE = tensorflow-cpu==$(*:.oracles-tf%=%).*
 

@@ -1,12 +1,15 @@
 """Building a gradient takes time in proportion to the number of ops."""
 
+import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 
-from benchmarks.measure import MODELS, report
-from irstep.ir import parse
+from benchmarks.measure import MODELS, best_of, report
+from irstep.ir import parse, to_text
 from irstep.rewrites import Timeline, gradient_stage
 from irstep.rewrites.history.step import Reason
+from tests.oracles.batch import run_batch
 
 T = "tensor<8x8xf32>"
 SMALL, GROWTH = 600, 8
@@ -54,6 +57,26 @@ def cost(text: str, wrt: str | None = None, runs: int = 2) -> float:
     return min(times)
 
 
+def beside_jax() -> None:
+    """JAX starts from the Python function, and irstep from the text of its forward pass."""
+    python = os.environ.get("IRSTEP_JAX_PYTHON")
+    if python is None or not Path(python).exists():
+        print("skipped the Flax transformer: IRSTEP_JAX_PYTHON names no Python with JAX and Flax")
+        return
+    ((text, theirs),) = run_batch(python, "vjp_jax", ["timing"])
+
+    def ours() -> None:
+        module = parse(text)
+        Timeline(module, [gradient_stage()]).run()
+        to_text(module)
+
+    seconds = best_of(2, ours)
+    print(
+        f"       a Flax transformer's gradient: {seconds:.2f} s to read, build and print; "
+        f"JAX traces and lowers it in {theirs:.2f} s"
+    )
+
+
 def main() -> None:
     programs: list[Callable[[int], str]] = [layers, weights, calls]
     for program in programs:
@@ -66,3 +89,4 @@ def main() -> None:
         found = cost((MODELS / f"{name}.tf.mlir").read_text(), "weights")
         what = f"{name}: time per op over that of plain layers"
         report(what, found / plain, "≤ 4", found / plain <= 4, f"{found:.0f} µs")
+    beside_jax()

@@ -22,6 +22,7 @@ SHOTS = {
     "checker": (demo("l2-bug"), WIDE, "x"),
     "gradient": (demo("gradient"), WIDE, "n n n"),
     "gather-gradient": (demo("gather-gradient"), WIDE, "n n"),
+    "loop-gradient": (demo("loop-gradient"), WIDE, "n n n"),
     "why-not": (demo("why-not"), WIDE, "w"),
     "cycle": (demo("cycle"), WIDE, "c $"),
     "what-if": (demo("tour"), WIDE, "y"),

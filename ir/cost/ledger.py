@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
 
+from irstep.ir.analysis.loops import WHILES, trip_count
+from irstep.ir.analysis.shapes import infer_shapes, retyped
 from irstep.ir.collector import collector_paused
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import has
@@ -14,6 +16,7 @@ from irstep.ir.editor import Change
 from irstep.ir.edits import PlaceBlock, PlaceOp, SetAttributes, SetOperands
 from irstep.ir.module import Module
 from irstep.ir.traits import Trait
+from irstep.ir.types import Type
 
 from .call_graph import CallGraph, Name, name_of
 from .footprint import Size
@@ -62,6 +65,17 @@ def _without_work(cost: Cost) -> Cost:
     return cost._replace(flops=0, bytes=0)
 
 
+def _doubted(cost: Cost) -> Cost:
+    return cost._replace(assumed=any(cost[len(MODELS) + 1 :]))
+
+
+def _loop_around(op: Op | None) -> Op | None:
+    """The innermost while loop that `op` is or is in."""
+    while op is not None and op.name not in WHILES:
+        op = op.parent
+    return op
+
+
 def _reach(change: Change) -> tuple[dict[Op, None], list[Value]]:
     """The ops whose cost or place a change may alter, and the operands that it took or gave."""
     ops = [*change.added, *change.removed, *change.modified]
@@ -96,6 +110,8 @@ def _reach(change: Change) -> tuple[dict[Op, None], list[Value]]:
         for place in (edit.old, edit.new) if isinstance(edit, PlaceOp) else ():
             if place and place.block.parent and has_scalar_body(place.block.parent):
                 ops.append(place.block.parent)
+            if place and (loop := _loop_around(place.block.parent)):
+                ops.append(loop)
     return dict.fromkeys(ops), values
 
 
@@ -116,6 +132,7 @@ class Ledger:
     def update(self, change: Change) -> None:
         """Follow a change that was just made, or just undone."""
         touched, released = _reach(change)
+        touched.update(dict.fromkeys(infer_shapes(touched, self._shapes)))
         stale = _Stale()
         for op in [op for op in touched if has(op, Trait.FUNCTION)]:
             if self._refile(op, stale):
@@ -141,6 +158,7 @@ class Ledger:
 
     def _start(self) -> None:
         self.costs.clear()
+        self._shapes: dict[Value, Type] = {}
         self._graph = CallGraph()
         self._live = Liveness(self.costs, self._held)
         self._functions: dict[Op, _Function] = {}
@@ -173,8 +191,11 @@ class Ledger:
         ops = list(function.op.walk())[1:]
         costs, measure, largest = self.costs, self._meter.measure, function.largest
         holders: dict[Op, None] = {}
+        sharper = set(infer_shapes(ops, self._shapes))
         for op in ops:
             costs[op], refers = measure(op, largest)
+            if op in sharper:
+                costs[op] = self._with_shapes(op, costs[op], largest)
             if refers:
                 self._graph.add(op, function.name)
                 holders[op] = None
@@ -279,6 +300,8 @@ class Ledger:
             function = self._homes[op]
             function.own = function.own.plus(difference)
             stale.names[function.name] = None
+            if loop := _loop_around(op.parent):
+                stale.ops[loop] = None
 
     def _note_peak(self, op: Op, stale: _Stale) -> None:
         if (around := self._unsure_peaks.pop(op, None)) is not None:
@@ -293,14 +316,35 @@ class Ledger:
 
     def _measure(self, op: Op, function: _Function) -> tuple[Cost, bool]:
         cost, refers = self._meter.measure(op, function.largest)
+        if self._shapes and any(value in self._shapes for value in op.operands + op.results):
+            cost = self._with_shapes(op, cost, function.largest)
         if op.parent is not None and has_scalar_body(op.parent):
             cost = _without_work(cost)
         return cost, refers
+
+    def _with_shapes(self, op: Op, cost: Cost, largest: Size) -> Cost:
+        """`cost`, with the FLOPs and bytes that the inferred shapes give."""
+        if op.opaque or CLUSTER in op.attributes:
+            return cost
+        found = self._meter.measure_anew(retyped(op, op.operands, self._shapes), largest)
+        cost = cost._replace(flops=found.flops, assumed_flops=found.assumed_flops)
+        return _doubted(cost._replace(bytes=found.bytes, assumed_bytes=found.assumed_bytes))
+
+    def _with_further_turns(self, loop: Op, cost: Cost) -> Cost:
+        """The ops in a loop stand for its first turn, and the loop itself for the others."""
+        turns = trip_count(loop)
+        if not turns:
+            return cost
+        once = summed(self.costs.get(op, _NOTHING) for op in loop.walk() if op is not loop)
+        flops, moved = (turns - 1) * once.flops, (turns - 1) * once.bytes
+        return _doubted(cost._replace(flops=flops, bytes=moved, assumed_flops=0, assumed_bytes=0))
 
     def _with_inner_code(self, op: Op) -> Cost:
         """The cost of an op with the functions that it calls and the peak of its regions."""
         function = self._homes[op]
         cost = self._measure(op, function)[0]
+        if op.regions and op.name in WHILES:
+            cost = self._with_further_turns(op, cost)
         peaks = [cost.peak, 0 if has_scalar_body(op) else self._peak_inside(op)]
         if op in self._unsure_within and not has_scalar_body(op):
             cost = cost._replace(assumed=1, assumed_peak=1)

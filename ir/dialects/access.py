@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TypeVar
 
+import numpy as np
+
 from irstep.ir.attributes import FloatAttr, IntAttr, Plain
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr
 from irstep.ir.elements import Array
 from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.terms.attributes import EnumAttr
-from irstep.ir.traits import Trait
+from irstep.ir.traits import Trait, hlo
 from irstep.ir.types import Type
 
 from . import has
 from .definition import InvalidOpError
 
 T = TypeVar("T", int, float, str, bool)
+_BROADCASTS = hlo("broadcast_in_dim")
 
 
 def _required(op: Op, name: str, default: Plain | None) -> Plain:
@@ -96,9 +99,31 @@ def maker_of(value: Value) -> Op | None:
     return op
 
 
+def broadcast_constant(op: Op) -> Op | None:
+    """If `op` is a well-formed `broadcast_in_dim` of a constant op, that op."""
+    if op.name not in _BROADCASTS or len(op.operands) != 1 or len(op.results) != 1:
+        return None
+    source, have, want = op.operands[0].op, op.operands[0].type.shape, op.result.type.static_shape
+    if source is None or not has(source, Trait.CONSTANT) or have is None or want is None:
+        return None
+    axes = ints_attr(op, "broadcast_dimensions", ())
+    if len(have) != len(axes) or len(set(axes) & set(range(len(want)))) != len(axes):
+        return None
+    fits = all(size in (1, want[axis]) for size, axis in zip(have, axes, strict=True))
+    return source if fits else None
+
+
 def constant_of(value: Value) -> Array | None:
-    """The values behind `value` if a constant op gives it, directly or through `tf.Identity`."""
+    """The values behind `value` if a constant op gives it, directly, through `tf.Identity` or
+    through `broadcast_in_dim`."""
     op = maker_of(value)
+    if op is not None and (source := broadcast_constant(op)):
+        values, shape = constant_of(source.result), op.result.type.static_shape or ()
+        axes = ints_attr(op, "broadcast_dimensions", ())
+        new = [axis for axis in range(len(shape)) if axis not in axes]
+        if values is None:
+            return None
+        return np.broadcast_to(np.expand_dims(values.transpose(np.argsort(axes)), new), shape)
     attribute = None if op is None else constant_attr(op)
     try:
         return None if attribute is None else attribute.array()

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from irstep.ir.analysis.loops import Loop
 from irstep.ir.attributes import symbols_in
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import has
 from irstep.ir.module import find_symbol
-from irstep.ir.traits import CALLEE_ATTRIBUTE, Trait
+from irstep.ir.traits import CALLEE_ATTRIBUTE, Trait, hlo
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Caller:
     backward: str
     attributes: tuple[str, ...]
     selectors: int = 0
+    renamed: tuple[str, ...] = ()
+    """What `backward` calls `attributes`, where that differs."""
 
 
 _BRANCHES = ("then_branch", "else_branch")
@@ -28,6 +31,8 @@ CALLERS = {
         for name, attribute in CALLEE_ATTRIBUTE.items()
         if name.startswith(("func.", "tf."))
     },
+    **dict.fromkeys(hlo("composite"), Caller("func.call", ("decomposition",), 0, ("callee",))),
+    **{name: Caller(name, (), 1) for name in hlo("if", "case")},
     "tf.If": Caller("tf.If", _BRANCHES, 1),
     "tf.StatelessIf": Caller("tf.If", _BRANCHES, 1),
     "tf.IfRegion": Caller("tf.If", _BRANCHES, 1),
@@ -46,7 +51,9 @@ def has_body(function: Op) -> bool:
 
 
 def received(op: Op, index: int) -> list[Value]:
-    """The arguments as which the functions that `op` calls get its operand `index`."""
+    """The arguments as which the code that `op` runs gets its operand `index`."""
+    if loop := Loop.of(op):
+        return [loop.body.arguments[index]]
     if op.name not in CALLERS or (place := index - CALLERS[op.name].selectors) < 0:
         return []
     functions = [find_symbol(op, name) for name in callee_names(op)]

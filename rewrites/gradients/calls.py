@@ -11,7 +11,7 @@ from itertools import count
 
 from irstep.ir.attributes import SymbolAttr
 from irstep.ir.build import AttributeLike, build
-from irstep.ir.core import Block, Op, Value, captured_values, clone
+from irstep.ir.core import Block, Op, Region, Value, captured_values, clone
 from irstep.ir.dialects import has
 from irstep.ir.editor import Editor
 from irstep.ir.edits import Place
@@ -43,15 +43,19 @@ class CallGradients:
         else:
             passed = list(op.operands[caller.selectors :])
             functions = [self._of_callee(editor, parts, name) for name in callee_names(op)]
+        if not caller.attributes:
+            arguments = [*passed, *parts.dys.values()]
+            regions = [_calling(function, arguments, op.dialect) for function in functions]
+            return build(op.name, op.operands, {}, dx_types, regions).results
         signature = function_type(functions[0])
         operands = [*op.operands[: caller.selectors], *passed, *parts.dys.values()]
-        if op.name == "func.call":
+        if caller.backward == "func.call":
             operands = list(map(as_type, operands, signature.inputs))
         symbols = [SymbolAttr((str(function.symbol),)) for function in functions]
         named = [symbols] if caller.attributes == ("branches",) else symbols
         attributes: dict[str, AttributeLike] = {"is_stateless": True} if caller.selectors else {}
         attributes |= {key: op.attributes[key] for key in _KEPT if key in op.attributes}
-        attributes |= zip(caller.attributes, named, strict=True)
+        attributes |= zip(caller.renamed or caller.attributes, named, strict=True)
         # The branches of a conditional may each know more of a shape than it does.
         types = dx_types if caller.selectors else signature.results
         call = build(caller.backward, operands, attributes, types)
@@ -96,6 +100,14 @@ class CallGradients:
             stem = f"{str(outer.symbol).removesuffix('_grad')}_{branch}"
             functions.append(_add(editor, body, stem, op, functions[-1] if functions else outer))
         return passed, functions
+
+
+def _calling(function: Op, arguments: list[Value], dialect: str) -> Region:
+    """A branch that gives what `function` does."""
+    block, callee = Block(), {"callee": SymbolAttr((str(function.symbol),))}
+    call = block.append(build("func.call", arguments, callee, function_type(function).results))
+    block.append(build(f"{dialect}.return", call.results, types=[]))
+    return Region([block])
 
 
 def _copy_constants(values: list[Value], body: Block, copies: dict[Value, Value]) -> list[Op]:

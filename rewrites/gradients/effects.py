@@ -106,7 +106,8 @@ def _own_effects(ops: Iterable[Op]) -> Effects:
         # An op that only runs other ops has just their effects.
         runs_others = definition is not None and (op.regions or any(_symbols([op])))
         effect = definition.effect if definition else Effect.WRITES
-        if runs_others or name or effect in (Effect.PURE, Effect.TERMINATES):
+        is_note = op.name == "sdy.sharding_group" or op.attr("call_target_name") == "Sharding"
+        if runs_others or name or is_note or effect in (Effect.PURE, Effect.TERMINATES):
             continue
         if any(is_mutable(operand.type) for operand in op.operands):
             if effect is Effect.WRITES and op.name != PLACEHOLDER:

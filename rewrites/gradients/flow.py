@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from irstep.ir.analysis.loops import WHILES
 from irstep.ir.core import Op, Value
 from irstep.ir.module import function_type
 from irstep.ir.types import I1, HandleType
@@ -53,6 +54,18 @@ class Flow:
         name = value.op and variable_name(value.op)
         return self._handles.get(name, value) if name else value
 
+    def is_varied(self, value: Value) -> bool:
+        return self.canonical(value) in self._varied
+
+    def sources(self, values: Sequence[Value]) -> set[Value]:
+        """`values`, and all that a gradient of theirs reaches."""
+        reached = set(values)
+        for op, varied in reversed(self.varied_inputs.items()):
+            if not reached.isdisjoint(op.results):
+                inputs = [*inputs_of(op), *self.hidden[op]]
+                reached.update(inputs[index] for index in varied)
+        return reached
+
     def _visit(self, op: Op) -> None:
         inputs, effects = inputs_of(op), self._finder.of(op)
         variables: list[_Variable] = [*sorted(effects.named)]
@@ -63,12 +76,14 @@ class Flow:
             if variables and is_mutable(result.type):
                 self._targets[result] = list(dict.fromkeys(variables))
 
-        varied = [i for i, value in enumerate(inputs) if self.canonical(value) in self._varied]
+        varied = [i for i, value in enumerate(inputs) if self.is_varied(value)]
         hidden = self._reached_through(op, variables, effects)
         if varied or hidden:
             self._note(op, inputs, varied, hidden)
-        if op in self.varied_inputs and op.name in CALLERS and op.name not in self._rules:
-            if reason := self._cannot_rerun(op, effects):
+        runs_again = op.name in CALLERS or op.name in WHILES
+        if op in self.varied_inputs and runs_again and op.name not in self._rules:
+            misfit = self._misfit(op) if op.name in CALLERS else None
+            if reason := misfit or _cannot_rerun(op, effects):
                 self.obstacles.setdefault(op, reason)
             for variable in variables:
                 self._rerun[variable].append(op)
@@ -118,8 +133,8 @@ class Flow:
                     call, f"its gradient runs it again, after {writer} may have changed a variable"
                 )
 
-    def _cannot_rerun(self, op: Op, effects: Effects) -> str | None:
-        """Why backward functions, which compute the forward values again, do not fit `op`."""
+    def _misfit(self, op: Op) -> str | None:
+        """Why no backward function can be made of what a call or a conditional runs."""
         caller, names = CALLERS[op.name], callee_names(op)
         if not names and not op.regions:
             return "it names no function"
@@ -139,12 +154,19 @@ class Flow:
             last = region.blocks[0].last if len(region.blocks) == 1 else None
             if last is None or len(last.operands) != len(op.results) or region.blocks[0].arguments:
                 return "a branch is not one block that yields its results"
-        if effects.writer:
-            return f"its gradient would run {effects.writer} again, which may write a variable"
-        stateless = op.name in ("tf.PartitionedCall", "tf.StatelessIf") or op.attr("is_stateless")
-        if effects.unsteady and not stateless:
-            return f"its gradient would run {effects.unsteady} again, which may not do the same"
         return None
+
+
+def _cannot_rerun(op: Op, effects: Effects) -> str | None:
+    """Why the backward pass cannot compute the values within `op` again."""
+    if effects.writer:
+        return f"its gradient would run {effects.writer} again, which may write a variable"
+    stateless = op.name.startswith(("tf.PartitionedCall", "tf.Stateless")) or op.attr(
+        "is_stateless"
+    )
+    if effects.unsteady and not stateless:
+        return f"its gradient would run {effects.unsteady} again, which may not do the same"
+    return None
 
 
 def _may_carry(value: Value, bits: bool) -> bool:

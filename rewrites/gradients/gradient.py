@@ -70,3 +70,20 @@ def gradient(
         return made
 
     return declare
+
+
+def wrapped(
+    written: Callable[..., object],
+    derivative: Derivative,
+    ops: Iterable[str],
+    takes: int | None,
+    wrt: Sequence[int] | None,
+    unless: Obstacle,
+) -> Gradient:
+    """A built-in rule whose `derivative` runs the function `written`, which people are shown."""
+
+    def operands(op: Op) -> Iterable[int]:
+        return range(len(op.operands)) if wrt is None else wrt
+
+    formula, origin = formula_of(written), origin_of(written)
+    return Gradient(tuple(ops), derivative, takes, operands, unless, False, formula, origin)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from irstep.ir.analysis.loops import WHILES
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import definitions
 from irstep.ir.traits import Trait
@@ -20,24 +22,32 @@ from irstep.rewrites.rules.rule import (
     origin_of,
 )
 
-from .building.shaping import may_be_broadcast, unbroadcast, zeros_like
+from .building.dialects import dialect_of, zeros_for
+from .building.shaping import may_be_broadcast
 from .callees import CALLERS
 from .calls import CallGradients
 from .gradient import Gradient
-from .placeholder import PLACEHOLDER, Placeholder, gradient_type, inputs_of
+from .loops import loop_obstacle, reverse_turns, save_turns
+from .placeholder import PLACEHOLDER, SAVED, Placeholder, gradient_type, inputs_of
 
 _NO_RULE = {
-    **dict.fromkeys(Trait.LOOP.ops, "irstep does not differentiate loops"),
+    **dict.fromkeys(Trait.LOOP.ops, "irstep differentiates only the while loops of tf and HLO"),
     "tf_executor.graph": "irstep differentiates only a graph of islands, with no Switch or Merge",
 }
 
 
 def lowering_rules(gradients: Mapping[str, Gradient]) -> list[Rule]:
-    """A rule for each of `gradients`, and for each call or conditional that they leave out."""
+    """A rule for each of `gradients`, and for each call, conditional or loop besides."""
     calls = CallGradients(gradients)
     return [
         *(_lowering(name, gradient) for name, gradient in gradients.items()),
         *(_call_lowering(name, calls) for name in CALLERS if name not in gradients),
+        *(
+            rule
+            for name in WHILES
+            if name not in gradients
+            for rule in _loop_rules(name, gradients)
+        ),
     ]
 
 
@@ -48,7 +58,7 @@ def rule_name(op_name: str) -> str:
 def obstacle(op: Op, gradient: Gradient | None) -> str | None:
     """Why `gradient` cannot lower the placeholder `op`, if it cannot."""
     parts, name = Placeholder.of(op), str(op.attr("op"))
-    if gradient is None and name not in CALLERS:
+    if gradient is None and name not in CALLERS and name not in WHILES:
         return _NO_RULE.get(name, "there is no gradient rule for it")
     if "obstacle" in op.attributes:
         return str(op.attr("obstacle"))
@@ -58,7 +68,9 @@ def obstacle(op: Op, gradient: Gradient | None) -> str | None:
         if gradient_type(value.type) is None:
             return f"the gradient would pass through a {value.type}"
     if gradient is None:
-        return None
+        return (
+            loop_obstacle(parts.forward) if name in WHILES and SAVED not in op.attributes else None
+        )
     if gradient.origin.is_built_in and (reason := unreadable(parts.forward)):
         return reason
     if gradient.takes is not None and max(parts.dys) >= gradient.takes:
@@ -82,7 +94,8 @@ def take_apart(m: Match) -> Placeholder:
 
 def all_dys(parts: Placeholder, count: int | None = None) -> list[Value]:
     """A dy for each of the first `count` results: zeros where the result is unused."""
-    return [parts.dys.get(r.index) or zeros_like(r) for r in parts.forward.results[:count]]
+    dialect = dialect_of(parts.forward)
+    return [parts.dys.get(r.index) or zeros_for(r, dialect) for r in parts.forward.results[:count]]
 
 
 def _rule(
@@ -106,9 +119,32 @@ def _rule(
 
 def _call_lowering(name: str, calls: CallGradients) -> Rule:
     def lower(m: Match) -> Sequence[Value]:
-        return calls.lower(m.editor, take_apart(m), [dx.type for dx in m.root.results])
+        parts = take_apart(m)
+        dxs, call = calls.lower(m.editor, parts, [dx.type for dx in m.root.results]), parts.forward
+        # The backward function runs the callee again, so a call that nothing else reads can go.
+        if CALLERS[name].backward == "func.call" and all(y.user_count == 1 for y in call.results):
+            m.editor.erase(call)
+        return dxs
 
     return _rule(name, None, lower, formula_of(CallGradients.lower), origin_of(CallGradients.lower))
+
+
+def _loop_rules(name: str, gradients: Mapping[str, Gradient]) -> list[Rule]:
+    def save(m: Match) -> Sequence[Value]:
+        return save_turns(m.editor, m.root, take_apart(m))
+
+    def reverse(m: Match) -> Sequence[Value]:
+        return reverse_turns(m.root, take_apart(m), gradients)
+
+    first = _rule(name, None, save, formula_of(save_turns), origin_of(save_turns))
+    second = _rule(name, None, reverse, formula_of(reverse_turns), origin_of(reverse_turns))
+    unsaved = Condition("the loop saves nothing yet", lambda m: SAVED not in m.root.attributes)
+    saved = Condition("the loop saves its turns", lambda m: SAVED in m.root.attributes)
+    saving = f"save_{name.removeprefix('tf.')}"
+    return [
+        replace(first, name=saving, conditions=(*first.conditions, unsaved)),
+        replace(second, conditions=(*second.conditions, saved)),
+    ]
 
 
 def _lowering(name: str, gradient: Gradient) -> Rule:
@@ -118,16 +154,16 @@ def _lowering(name: str, gradient: Gradient) -> Rule:
         given = gradient.derivative(forward, *all_dys(parts, gradient.takes))
         if not isinstance(given, list | tuple) or len(given) > len(inputs):
             raise TypeError("a gradient returns a list with at most one dx for each operand")
-        definition = definitions().get(name)
+        definition, dialect = definitions().get(name), dialect_of(forward)
         results = []
         for index in parts.dx_for:
             if index >= len(given):
                 raise TypeError(f"no dx is given for operand {index}; None says that it is zero")
             dx, operand = given[index], inputs[index]
             if dx is None:
-                dx = zeros_like(operand)
+                dx = zeros_for(operand, dialect)
             elif definition and definition.elementwise and may_be_broadcast(operand, inputs):
-                dx = unbroadcast(dx, operand, forward.result)
+                dx = dialect.unbroadcast(dx, operand, forward.result)
             results.append(dx)
         return results
 

@@ -18,6 +18,8 @@ from irstep.ir.types import F32, ComplexType, HandleType, Type, tensor
 from .callees import received
 
 PLACEHOLDER = "grad.vjp"
+SAVED = "saved"
+"""On the placeholder of a loop that saves its turns: the carried values that it saves."""
 _BARE_RESOURCE = HandleType("tf_type.resource")
 _READS = frozenset({"tf.ReadVariableOp", "tf.ResourceGather", "tf.ResourceGatherNd"})
 _PASSES = frozenset({"tf.Identity", "tf.IdentityN"})

@@ -10,14 +10,20 @@ from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import Block, Op, Region, Value, defined_values
 from irstep.ir.dialects import is_removable
 from irstep.ir.errors import IrstepError
-from irstep.ir.types import FunctionType
+from irstep.ir.types import FunctionType, TensorType
 from irstep.rewrites.driver.rewriter import detached_ops
+from irstep.rewrites.rules.ops import tf
 
 from .body import copy_ops, has_one_block
-from .building.shaping import added, handed_over, value_type, zeros_like
+from .building.dialects import TF, Dialect, dialect_of, own_dialect, sum_for
+from .building.shaping import as_type, value_type
 from .flow import Flow
 from .gradient import Gradient
 from .placeholder import gradient_type, make_placeholder
+
+_WIDEST_RETURN = 256
+"""A step costs as much as the ops that it touches have operands, so more results than this each
+pass an Identity."""
 
 
 def check_differentiable(function: Op) -> None:
@@ -56,23 +62,38 @@ def backward_block(
     forward = [*prelude(body, copies), *copy_ops(source, body, copies)]
     _name_arguments(body, inputs)
 
-    flow = Flow(forward, [copies[value] for value in wrt], rules, source.parent)
-    sums = _Sums(body, flow)
-    for value, dy in zip(outputs, body.arguments[len(inputs) :], strict=True):
-        sums.add(copies[value], dy)
-    for op in reversed(forward):
-        dx_for = flow.varied_inputs.get(op)
-        dys = {r.index: sums.total(r) for r in op.results if dx_for and sums.has(r)}
-        if dx_for and dys:
-            placeholder = make_placeholder(op, dys, dx_for, flow.obstacles.get(op), flow.hidden[op])
-            for index, dx in zip(dx_for, body.append(placeholder).results, strict=True):
-                sums.add(placeholder.operands[index], dx)
-    results = handed_over([sums.total(copies[value]) for value in wrt], wrt)
+    dys = body.arguments[len(inputs) :]
+    seeds = [(copies[value], dy) for value, dy in zip(outputs, dys, strict=True)]
+    dialect, chosen = dialect_of(source.parent), [copies[value] for value in wrt]
+    totals = sweep(body, Flow(forward, chosen, rules, source.parent), seeds, chosen, dialect)
+    results = [as_type(dx, value_type(value)) for dx, value in zip(totals, wrt, strict=True)]
+    if len(results) > _WIDEST_RETURN and dialect is TF:
+        results = [tf.Identity(dx) if isinstance(dx.type, TensorType) else dx for dx in results]
     for op in detached_ops(result.op for result in results):
         body.append(op)
     body.append(build("func.return", results, types=[]))
-    _drop_unneeded(forward)
+    drop_unneeded(forward)
     return body
+
+
+def sweep(
+    body: Block,
+    flow: Flow,
+    seeds: Sequence[tuple[Value, Value]],
+    wrt: Sequence[Value],
+    dialect: Dialect,
+) -> list[Value]:
+    """Append the placeholders that carry each value's dy in `seeds` back to `wrt`, and give the
+    dx of those. `dialect` is for the values that no placeholder reaches."""
+    sums = _Sums(body, flow, dialect)
+    for value, dy in seeds:
+        sums.add(value, dy)
+    for op, dx_for in reversed(flow.varied_inputs.items()):
+        if dys := {r.index: sums.total(r) for r in op.results if sums.has(r)}:
+            placeholder = make_placeholder(op, dys, dx_for, flow.obstacles.get(op), flow.hidden[op])
+            for index, dx in zip(dx_for, body.append(placeholder).results, strict=True):
+                sums.add(placeholder.operands[index], dx, op)
+    return [sums.total(value) for value in wrt]
 
 
 def function_of(body: Block, name: str, private: bool, origin: Op) -> Op:
@@ -104,7 +125,7 @@ def _name_arguments(body: Block, inputs: Sequence[Value]) -> None:
             dy.name += "_"
 
 
-def _drop_unneeded(forward: Sequence[Op]) -> None:
+def drop_unneeded(forward: Sequence[Op]) -> None:
     for op in reversed(forward):
         if op.block and not any(r.user_count for r in op.results) and is_removable(op):
             op.block.remove(op)
@@ -115,11 +136,15 @@ def _drop_unneeded(forward: Sequence[Op]) -> None:
 class _Sums:
     """The gradients that have reached each value so far. Handles to one variable share theirs."""
 
-    def __init__(self, body: Block, flow: Flow) -> None:
-        self._body, self._key = body, flow.canonical
+    def __init__(self, body: Block, flow: Flow, dialect: Dialect) -> None:
+        self._body, self._key, self._dialect = body, flow.canonical, dialect
+        self._dialects: dict[Value, Dialect] = {}
         self._terms: defaultdict[Value, list[Value]] = defaultdict(list)
 
-    def add(self, value: Value, term: Value) -> None:
+    def add(self, value: Value, term: Value, user: Op | None = None) -> None:
+        """`user` is the op whose gradient gave the term, and its dialect adds it."""
+        if user is not None and (dialect := own_dialect(user)):
+            self._dialects[self._key(value)] = dialect
         self._terms[self._key(value)].append(term)
 
     def has(self, value: Value) -> bool:
@@ -127,7 +152,7 @@ class _Sums:
 
     def total(self, value: Value) -> Value:
         terms = self._terms[self._key(value)]
-        total = added(terms, value) if len(terms) > 1 else terms[0] if terms else zeros_like(value)
+        total = sum_for(value, terms, self._dialects.get(self._key(value), self._dialect))
         for op in detached_ops([total.op]):
             op.location = value.op.location if value.op else value.location
             self._body.append(op)

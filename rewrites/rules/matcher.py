@@ -10,6 +10,7 @@ from irstep.ir.build import to_attribute
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects import definitions, has
+from irstep.ir.dialects.access import broadcast_constant
 from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.traits import Trait
 from irstep.ir.types import short_type
@@ -219,7 +220,9 @@ class _Walk:
                 if self.trace is not None:
                     self.trace.append(Observation(depth, doubt, None))
                 return False
-            if producer is None or not has(producer, Trait.CONSTANT):
+            if producer is None or not (
+                has(producer, Trait.CONSTANT) or broadcast_constant(producer)
+            ):
                 seen = producer.name if producer else "an argument"
                 return self.note(depth, f"{role} is {seen}, needs a constant", False)
             if producer not in self.found.ops:

@@ -112,6 +112,12 @@ def _gradients(switch: bool) -> Flags:
     return flags
 
 
+def _foreign_gradient(parser: Parser) -> None:
+    add = parser.add_argument_group("gradients").add_argument
+    add("--gradient", action="store_true", help="judge AFTER as the gradient of BEFORE")
+    add("--wrt", help="the arguments that its results belong to (default: all float ones)")
+
+
 def _numbers(parser: Parser) -> None:
     add = parser.add_argument_group("numbers").add_argument
     add("--inputs", metavar="IN.npz", help="your own inputs, as arg0, arg1, …")
@@ -226,7 +232,10 @@ COMMANDS = {
         "run a function on NumPy",
         (_input, _part, _numbers, _output("an .npz of the results"), _json),
     ),
-    "check": Command("compare two modules numerically", (_pair, _part, _numbers, _witness, _json)),
+    "check": Command(
+        "compare two modules numerically",
+        (_pair, _part, _foreign_gradient, _numbers, _witness, _json),
+    ),
     "cost": Command("list the cost of each op", (_input, _part, _json)),
     "diff": Command("compare two files by structure", (_pair, _part, _json)),
     "why": Command(

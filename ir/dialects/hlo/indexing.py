@@ -23,7 +23,7 @@ from .reductions import computed_types
 from .sizes import agreed, agreed_shape, as_indices, held_shape, static
 from .slicing import check_fits
 
-_GATHER = (
+GATHER = (
     "dimension_numbers",
     "offset_dims",
     "collapsed_slice_dims",
@@ -31,7 +31,7 @@ _GATHER = (
     "start_indices_batching_dims",
     "start_index_map",
 )
-_SCATTER = (
+SCATTER = (
     "scatter_dimension_numbers",
     "update_window_dims",
     "inserted_window_dims",
@@ -42,7 +42,7 @@ _SCATTER = (
 
 
 @dataclass(frozen=True)
-class _Slices:
+class Slices:
     """How indices pick slices of an operand. The slices, stacked, are the result of a gather and
     the updates of a scatter."""
 
@@ -98,12 +98,12 @@ class _Slices:
         return np.moveaxis(indices, self.vector_axis, -1)
 
 
-def _slices(op: Op, names: tuple[str, ...]) -> _Slices:
+def slices_of(op: Op, names: tuple[str, ...]) -> Slices:
     window, collapsed, batch, partners, indexed, axis = fields_attr(op, *names, "index_vector_dim")
-    return _Slices(window, collapsed, batch, partners, indexed, axis[0] if axis else 0)
+    return Slices(window, collapsed, batch, partners, indexed, axis[0] if axis else 0)
 
 
-def _gathered_shape(slices: _Slices, operand: Shape, indices: Shape, sizes: Shape) -> Shape:
+def _gathered_shape(slices: Slices, operand: Shape, indices: Shape, sizes: Shape) -> Shape:
     check_fits(sizes, operand)
     spanned = slices.spanned(len(operand))
     if any((size or 0) > 1 for axis, size in enumerate(sizes) if axis not in spanned):
@@ -117,12 +117,12 @@ def gather_type(op: Op) -> Type:
     if sizes is None or indices.shape is None:
         return tensor(None, x.element)
     operand = (None,) * len(sizes) if x.shape is None else x.shape
-    return tensor(_gathered_shape(_slices(op, _GATHER), operand, indices.shape, sizes), x.element)
+    return tensor(_gathered_shape(slices_of(op, GATHER), operand, indices.shape, sizes), x.element)
 
 
 def _gather(call: Call, x: Array, indices: Array, sizes: Axes) -> Array:
     """A slice that would stick out is moved inside."""
-    slices = _slices(call.op, _GATHER)
+    slices = slices_of(call.op, GATHER)
     shape = static(_gathered_shape(slices, x.shape, indices.shape, sizes))
     call.reserve(shape, x.dtype)
     if 0 in shape:
@@ -149,7 +149,7 @@ def _scattered_shape(op: Op, shapes: list[Shape | None]) -> Shape | None:
     if len(shapes) != 2 * count + 1 or not count:
         raise InvalidOpError("scatter takes inputs, indices, and one update for each input")
     operand, indices = agreed_shape("the inputs", shapes[:count]), shapes[count]
-    stack, slices = agreed_shape("the updates", shapes[count + 1 :]), _slices(op, _SCATTER)
+    stack, slices = agreed_shape("the updates", shapes[count + 1 :]), slices_of(op, SCATTER)
     if operand is not None and indices is not None and stack is not None:
         check_axes("update_window_dims", slices.window, len(stack))
         sizes = tuple(stack[axis] for axis in slices.window)
@@ -170,7 +170,7 @@ def scatter_types(op: Op) -> list[Type]:
 def scatter(call: Call, *operands: Array) -> list[Array]:
     """An update that falls outside the input is dropped, element by element."""
     shape = static(_scattered_shape(call.op, [x.shape for x in operands]))
-    count, slices = len(operands) // 2, _slices(call.op, _SCATTER)
+    count, slices = len(operands) // 2, slices_of(call.op, SCATTER)
     inputs, indices, updates = operands[:count], operands[count], operands[count + 1 :]
     stack = updates[0].shape
     call.reserve(stack, np.dtype(np.int64))

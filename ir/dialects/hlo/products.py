@@ -20,7 +20,9 @@ from irstep.ir.types import Dim, Shape, Type, tensor
 from .fields import check_axes, check_lengths, fields_attr, other_axes
 from .sizes import agreed, static
 
-_FIELDS = [f"{s}_{kind}_dimensions" for kind in ("batching", "contracting") for s in ("lhs", "rhs")]
+DOT_FIELDS = [
+    f"{s}_{kind}_dimensions" for kind in ("batching", "contracting") for s in ("lhs", "rhs")
+]
 _EINSUM = re.compile(r"([a-zA-Z,]*)->([a-zA-Z]*)")
 
 
@@ -32,14 +34,14 @@ def factors(call: Call, *operands: Array) -> list[Array]:
     return [x.astype(dtype, copy=False) for x in arrays]
 
 
-def _dot_axes(op: Op, lhs: Shape, rhs: Shape) -> list[Axes]:
+def dot_axes(op: Op, lhs: Shape, rhs: Shape) -> list[Axes]:
     """The batch axes of each side, then its contracted axes, then its free ones."""
     if op.name.endswith(".dot"):
         if not {len(lhs), len(rhs)} <= {1, 2}:
             raise InvalidOpError("dot takes vectors and matrices")
         axes: list[Axes] = [(), (), (len(lhs) - 1,), (0,)]
     else:
-        axes = fields_attr(op, "dot_dimension_numbers", *_FIELDS)
+        axes = fields_attr(op, "dot_dimension_numbers", *DOT_FIELDS)
     check_lengths(len(axes[0]), rhs_batching_dimensions=axes[1])
     check_lengths(len(axes[2]), rhs_contracting_dimensions=axes[3])
     for side, shape in enumerate((lhs, rhs)):
@@ -51,7 +53,7 @@ def _dot_axes(op: Op, lhs: Shape, rhs: Shape) -> list[Axes]:
 
 def _dot_shapes(op: Op, lhs: Shape, rhs: Shape) -> list[Shape]:
     """The sizes of the batch axes, the contracted ones, and each side's free ones."""
-    axes = _dot_axes(op, lhs, rhs)
+    axes = dot_axes(op, lhs, rhs)
     shared = [
         tuple(agreed(what, [lhs[a], rhs[b]]) for a, b in zip(left, right, strict=True))
         for what, (left, right) in (("batch axes", axes[:2]), ("contracted axes", axes[2:4]))
@@ -89,7 +91,7 @@ def _refuse_lossy_algorithm(op: Op) -> None:
 @array_op(*hlo("dot", "dot_general"), infer=dot_type, flops=dot_flops)
 def dot(call: Call, lhs: Array, rhs: Array) -> Array:
     _refuse_lossy_algorithm(call.op)
-    axes = _dot_axes(call.op, lhs.shape, rhs.shape)
+    axes = dot_axes(call.op, lhs.shape, rhs.shape)
     batch, inner, rows, columns = map(static, _dot_shapes(call.op, lhs.shape, rhs.shape))
     b, k, m, n = map(math.prod, (batch, inner, rows, columns))
     lhs, rhs = factors(call, lhs, rhs)

@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
+import enum
 from dataclasses import dataclass
 
 from irstep.ir.analysis.extract import extract, free_values, in_text_order
+from irstep.ir.analysis.loops import WHILES
+from irstep.ir.analysis.state import is_resource
 from irstep.ir.core import Op, Value, captured_values
 from irstep.ir.dialects import has
-from irstep.ir.traits import Trait
+from irstep.ir.traits import Trait, hlo
 from irstep.rewrites.check.cut import with_constants
-from irstep.rewrites.gradients.placeholder import PLACEHOLDER, Placeholder, inputs_of
+from irstep.rewrites.gradients.callees import CALLERS
+from irstep.rewrites.gradients.placeholder import PLACEHOLDER, SAVED, Placeholder, inputs_of
 from irstep.rewrites.history.timeline import Timeline
 
+from .ends import make_probeable
+
 _WHOLE_PATH_UP_TO = 400
+_SELECTS = frozenset({"tf.Select", "tf.SelectV2", *hlo("select")})
+
+
+class Kind(enum.Enum):
+    RULE = enum.auto()
+    NESTED = enum.auto()
+    """The gradient of a call, a conditional or a loop, which holds further placeholders."""
+    SAVING = enum.auto()
+    """A loop gained its tapes. `backward` is the new loop, which has to give the same results."""
+    FOREIGN = enum.auto()
+    """A whole function from elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +44,7 @@ class GradientCut:
     path: tuple[Op, Op] | None
     """Where a Select lies on the way: the whole forward function, and all that leads to this
     step's dys and dxs."""
+    kind: Kind = Kind.RULE
 
 
 def cut_gradient(timeline: Timeline) -> GradientCut | None:
@@ -36,29 +54,39 @@ def cut_gradient(timeline: Timeline) -> GradientCut | None:
     parts = Placeholder.of(step.matched[0]) if step.matched else None
     if parts is None or step.function is None:
         return None
-    op, operands = parts.forward, inputs_of(parts.forward)
-    replaced = dict(step.replaced)
+    op, replaced, dys = parts.forward, dict(step.replaced), list(dict.fromkeys(parts.dys.values()))
     dxs = [replaced[result] for result in step.matched[0].results]
-    varied = [operands[index] for index in parts.dx_for]
-    added = [new for new in step.change.added if new.function is step.function]
-    dys = list(dict.fromkeys(parts.dys.values()))
-    helpers = with_constants(added, dxs, spare=[*varied, *dys, *op.results, *operands])
-    constants = (value for value in operands if value not in varied)
-    # The step may have erased the forward op, and its constants with it.
+    # The step may have erased the forward op, with its constants and the ops within it.
     with timeline.before():
-        shared = with_constants([], list(constants))
-    inputs = free_values([*shared, op])
-    inputs += [value for value in varied if value not in inputs]
-    backward_ops = [*shared, op, *(other for other in helpers if other not in (*shared, op))]
-    extra = [value for value in free_values(backward_ops, dxs) if value not in (*inputs, *dys)]
-    inputs += extra
-    return GradientCut(
-        extract([*shared, op], inputs, [op.results[index] for index in parts.dys]),
-        extract(backward_ops, [*inputs, *parts.dys.values()], dxs),
-        tuple(inputs.index(value) for value in varied),
-        tuple(parts.dys),
-        _path_through_select(step.function, dys, dxs),
-    )
+        operands = inputs_of(op)
+        varied = [operands[index] for index in parts.dx_for]
+        shared = with_constants([], [value for value in operands if value not in varied])
+        inputs = free_values([*shared, op])
+    inputs += [value for value in dict.fromkeys(varied) if value not in inputs]
+    added = [new for new in step.change.added if new.function is step.function]
+    helpers = with_constants(added, dxs, spare=[*varied, *dys, *op.results, *operands])
+    heir = dxs[0].op
+    saving = Placeholder.of(heir) if heir and SAVED in heir.attributes else None
+    if saving is None:
+        kept = [*shared, op] if op.block else shared
+        backward_ops = [*kept, *(other for other in helpers if other not in (*shared, op))]
+        given, outputs, ys = list(parts.dys.values()), dxs, [op.results[i] for i in parts.dys]
+        kind = Kind.NESTED if op.name in CALLERS or op.name in WHILES else Kind.RULE
+    else:
+        backward_ops = [*shared, *(other for other in helpers if other not in (*shared, heir))]
+        ys = [result for result in op.results if not is_resource(result.type)]
+        given, outputs, kind = [], [saving.forward.results[y.index] for y in ys], Kind.SAVING
+    inputs += [
+        value for value in free_values(backward_ops, outputs) if value not in (*inputs, *dys)
+    ]
+    with timeline.before():
+        forward = extract([*shared, op], inputs, ys)
+        is_outermost = kind is Kind.RULE and op.block is step.function.body
+    backward = extract(backward_ops, [*inputs, *given], outputs)
+    make_probeable(forward, backward, inputs)
+    path = _path_through_select(step.function, dys, dxs) if is_outermost else None
+    numbers = tuple(inputs.index(value) for value in varied)
+    return GradientCut(forward, backward, numbers, tuple(y.index for y in ys), path, kind)
 
 
 def _path_through_select(function: Op, dys: list[Value], dxs: list[Value]) -> tuple[Op, Op] | None:
@@ -70,7 +98,7 @@ def _path_through_select(function: Op, dys: list[Value], dxs: list[Value]) -> tu
             found.add(op)
             stack += captured_values(op)
     names = {op.name for op in found}
-    if stack or PLACEHOLDER in names or names.isdisjoint({"tf.Select", "tf.SelectV2"}):
+    if stack or PLACEHOLDER in names or names.isdisjoint(_SELECTS):
         return None
     forward = next((op for op in _before(function) if function.symbol == f"{op.symbol}_grad"), None)
     if forward is None or forward.body.last is None:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from irstep.ir.analysis.state import is_resource, reachable_ops
+from irstep.ir.analysis.loops import WHILES, trip_count
+from irstep.ir.analysis.state import reachable_ops
 from irstep.ir.dialects.runtime import EvalError, LimitError, UnsupportedError
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import Array
 from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.eval.inputs import Inputs, slots_of
-from irstep.ir.module import function_type
-from irstep.ir.types import HandleType
 from irstep.rewrites.check.judging.doubts import error_of
 from irstep.rewrites.check.judging.side import Outputs, Side, as_wide, epsilon, rounded
 from irstep.rewrites.check.probing.budget import COSTLY_FROM, work_of
@@ -22,9 +21,9 @@ from irstep.rewrites.check.probing.sampler import Sampler, constants_in
 from irstep.rewrites.check.probing.sizes import smaller_sizes
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Error, Outcome, Verdict, Witness
-from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
-from .cut import GradientCut
+from .completion import complete, departs, open_placeholders
+from .cut import GradientCut, Kind
 from .premises import kinds_left_out, with_premises
 
 _DELICATE = (ProbeKind.SMALL, ProbeKind.LARGE, *[ProbeKind.TIES, ProbeKind.SOME_ZEROS] * 2)
@@ -37,6 +36,13 @@ _KINDS = (
     ProbeKind.ABOVE_ONE,
     *_DELICATE,
 )
+_LEFT_OUT = {
+    Kind.NESTED: {ProbeKind.TIES, ProbeKind.SOME_ZEROS},
+    Kind.SAVING: set(_DELICATE),
+    Kind.FOREIGN: {ProbeKind.TIES},
+}
+"""Among many ops, the kinks of some can hide those of others."""
+_ZEROED_INPUTS, _FEW_TURNS = 4, 200
 _SINGULAR_KINDS = (ProbeKind.SOME_ZEROS, ProbeKind.TIES, ProbeKind.ALL_ZEROS)
 _STEP, _TOLERANCE = 1e-6, 1e-5
 _SHRINK_FROM, _COSTLY_FROM = 2048, 1 << 17
@@ -55,13 +61,20 @@ def check_gradient(cut: GradientCut, settings: Settings, straight_through: bool)
 
 
 def _check(cut: GradientCut, settings: Settings, straight_through: bool) -> Outcome:
-    if any(op.name == PLACEHOLDER for op in reachable_ops(cut.backward)):
-        reason = "the callee's gradient is built by the next steps, which are checked"
+    if cut.kind is not Kind.NESTED:
+        return _probe(cut, settings, straight_through)
+    complete(cut.backward)
+    if left := open_placeholders(cut.backward):
+        reason = f"it holds {left[0]}, which has no built-in gradient; the next steps are checked"
         return Outcome(Verdict.UNKNOWN, reason, deferred=True)
-    ends = (function_type(function) for function in (cut.forward, cut.backward))
-    types = [type_ for end in ends for type_ in (*end.inputs, *end.results)]
-    if any(isinstance(t.element, HandleType) and not is_resource(t) for t in types):
-        raise UnsupportedError("finite differences of a tensor list cannot be taken")
+    outcome = _probe(cut, settings, straight_through)
+    if not outcome.agrees and (name := departs(cut.forward)):
+        reason = f"it holds {name}, whose gradient need not be its derivative"
+        return Outcome(Verdict.UNKNOWN, f"{reason}; the next steps are checked", deferred=True)
+    return outcome
+
+
+def _probe(cut: GradientCut, settings: Settings, straight_through: bool) -> Outcome:
     slots, constants = (
         slots_of(cut.forward),
         constants_in([*cut.forward.walk(), *cut.backward.walk()]),
@@ -89,28 +102,81 @@ class _Test:
         self.backward = Side(cut.backward, pause=settings.pause)
         # A rule holds constants such as 2/√π in the op's own dtype.
         steps = (epsilon(values.dtype) for values in constants_in(cut.backward.walk()))
-        self.tolerance = max(_TOLERANCE, 2 * max(steps, default=0))
+        self.tolerance = max(
+            _TOLERANCE,
+            settings.tolerance if cut.kind is Kind.FOREIGN else 0,
+            2 * max(steps, default=0),
+        )
         self._middle: tuple[Inputs, list[Array]] | None = None
         self.error = Error()
         self.rng = sampler.prober.rng
         self.labels = {slot.key: slot.label for slot in slots_of(cut.backward)}
+        self.labels |= {slot.key: slot.label for slot in sampler.slots}
+        self._unjudged: set[str] = set()
+        self._is_open_ended = any(
+            op.name in WHILES and trip_count(op) is None for op in self.forward.ops
+        )
+        self._takes_dys = len(cut.backward.body.arguments) > len(cut.forward.body.arguments)
 
-    def run(self) -> Outcome:
-        probes, work = 0, work_of(self.cut.backward, self.sampler.sizes)
-        costly = self.sampler.elements > _COSTLY_FROM or work > COSTLY_FROM
+    def _draws(self) -> Iterator[tuple[ProbeKind, Inputs]]:
         # Integers and dynamic sizes steer which elements meet, which takes more draws to show.
         steered = any(slot.type and slot.type.is_integer for slot in self.sampler.slots)
-        kinds = [kind for kind in _KINDS if kind not in kinds_left_out(self.cut.forward)]
-        for kind in kinds * (3 if steered or self.sampler.loose else 1):
-            found = self.sampler.accepted(kind, self._outputs)
-            if found is None:
+        left_out = kinds_left_out(self.cut.forward) | _LEFT_OUT.get(self.cut.kind, set())
+        kinds = [kind for kind in _KINDS if kind not in left_out]
+        repeats = 3 if self.cut.kind is Kind.RULE and (steered or self.sampler.loose) else 1
+        if self.settings.inputs is not None:
+            yield ProbeKind.UNIT, {key: as_wide(v) for key, v in self.settings.inputs.items()}
+        for kind in kinds * repeats:
+            if (found := self._accepted(kind)) is None:
                 continue
-            results = self._try(kind, {key: _point(kind, v) for key, v in found[0].items()})
+            inputs = {key: _point(kind, values) for key, values in found[0].items()}
+            yield kind, inputs
+            if kind is ProbeKind.POSITIVE and ProbeKind.SOME_ZEROS in kinds:
+                # Zeros in every input at once mostly meet a pole, as in xlogy(0, 0).
+                for key in dict.fromkeys(f"arg{n}" for n in self.cut.varied[:_ZEROED_INPUTS]):
+                    values = inputs[key].copy()
+                    values.flat[::2] = 0
+                    yield ProbeKind.SOME_ZEROS, {**inputs, key: values}
+
+    def _accepted(self, kind: ProbeKind) -> tuple[Inputs, list[Array]] | None:
+        try:
+            return self.sampler.accepted(kind, self._outputs)
+        except LimitError as error:
+            # A loop that runs until it converges may not do so on every kind of input.
+            if not self._is_open_ended:
+                raise
+            self.sampler.rejection = error
+            return None
+
+    def run(self) -> Outcome:
+        if self._is_open_ended:
+            self.forward.turns, usual = _FEW_TURNS, self.forward.turns
+            if (outcome := self._run()).verdict is not Verdict.UNKNOWN:
+                return outcome
+            self.forward.turns = usual
+        return self._run()
+
+    def _run(self) -> Outcome:
+        probes, work = 0, work_of(self.cut.backward, self.sampler.sizes)
+        costly = self.sampler.elements > _COSTLY_FROM or work > COSTLY_FROM
+        is_saving = self.cut.kind is Kind.SAVING
+        self._unjudged = (
+            set()
+            if self.cut.kind in (Kind.RULE, Kind.SAVING)
+            else {f"arg{n}" for n in self.cut.varied}
+        )
+        for kind, inputs in self._draws():
+            results = self._unchanged(inputs) if is_saving else self._try(kind, inputs)
             if isinstance(results, Outcome):
                 return results
             probes += results
-            if costly and probes:
+            if costly and probes and not self._unjudged:
                 break
+        if is_saving and probes:
+            return Outcome(Verdict.SAME, "the loop gives the same results", probes, error=Error())
+        if probes and self._unjudged and not self.straight_through:
+            names = ", ".join(self.labels[key] for key in sorted(self._unjudged))
+            return Outcome(Verdict.UNKNOWN, f"no probe of {names} was away from a kink", probes)
         if self.straight_through:
             return Outcome(Verdict.UNKNOWN, _STRAIGHT_THROUGH, probes)
         if not probes:
@@ -125,6 +191,19 @@ class _Test:
             return Outcome(Verdict.EDGE, warning.reason, probes, warning.witness, self.error)
         return Outcome(Verdict.SAME, "agrees with finite differences", probes, error=self.error)
 
+    def _unchanged(self, inputs: Inputs) -> int | Outcome:
+        """1 if a loop gives with its tapes what it gave without, or a finding."""
+        try:
+            before = self.forward.run(inputs, True)
+        except EvalError:
+            return 0
+        after = self.backward.run(inputs, True)
+        for key, values in before.items():
+            if not np.array_equal(values, after[key], equal_nan=bool(epsilon(values.dtype))):
+                witness = Witness(inputs, before, after, key, 0, self.labels)
+                return Outcome(Verdict.DIFFERS, "the loop gives other results", 1, witness)
+        return 1
+
     def _outputs(self, inputs: Inputs) -> list[Array]:
         outputs = self.forward.run(inputs, True)
         return [outputs[f"result{index}"] for index in range(len(self.cut.dy_for))]
@@ -137,7 +216,7 @@ class _Test:
         return np.asarray(np.round(noise, decimals))
 
     def _with_dys(self, inputs: Inputs, dys: list[Array]) -> dict[str, Array]:
-        count = len(self.cut.forward.body.arguments)
+        count, dys = len(self.cut.forward.body.arguments), dys if self._takes_dys else []
         return {**inputs, **{f"arg{count + index}": dy for index, dy in enumerate(dys)}}
 
     def _gradients(self, inputs: Inputs) -> dict[str, Array]:
@@ -160,6 +239,7 @@ class _Test:
             return 0
         # A filler such as the lowest float, in an empty segment, would drown every difference.
         dys = [np.asarray(self._noise(y, 2) * (np.abs(y) < _HUGE)) for y in ys]
+        dys = dys if self._takes_dys else [np.ones_like(y) for y in ys]
         everything = self._with_dys(inputs, dys)
         try:
             dxs = self._gradients(everything)
@@ -177,7 +257,8 @@ class _Test:
                 return Outcome(Verdict.DIFFERS, f"the gradient has the shape {shapes}")
         if self.straight_through:
             return self._not_linear(inputs, dys, dxs) or 1
-        if kind in _DELICATE and not all(np.isfinite(dx).all() for dx in dxs.values()):
+        is_delicate = kind in _DELICATE or self.cut.kind is Kind.NESTED
+        if is_delicate and not all(np.isfinite(dx).all() for dx in dxs.values()):
             return 0
         if kind is ProbeKind.TIES:
             # Equal values move alike, so ties last and the result is smooth. However a rule
@@ -195,7 +276,9 @@ class _Test:
                 witness = self._witness(everything, dys, dxs, direction, kind is not ProbeKind.TIES)
                 where = " at ties" if kind is ProbeKind.TIES else ""
                 return Outcome(Verdict.DIFFERS, reason + where, 1, witness, error_of(witness))
-            agreed += bool(agrees)
+            if agrees:
+                agreed += 1
+                self._unjudged -= direction.keys()
         return agreed
 
     def _not_linear(self, inputs: Inputs, dys: list[Array], dxs: Inputs) -> Outcome | None:
@@ -276,7 +359,7 @@ class _Test:
 
     def _nan_at_singularity(self) -> Outcome | None:
         for kind in _SINGULAR_KINDS:
-            found = self.sampler.accepted(kind, self._outputs)
+            found = self._accepted(kind)
             if found is not None and all(np.isfinite(y).all() for y in found[1]):
                 inputs = self._with_dys(found[0], [np.ones_like(y) for y in found[1]])
                 forward = {"result0": found[1][0]}

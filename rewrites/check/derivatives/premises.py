@@ -10,12 +10,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from irstep.ir.analysis.state import reachable_ops
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects.access import constant_of
 from irstep.ir.dialects.runtime import Datum, DomainError
 from irstep.ir.elements import Array
 from irstep.ir.eval.inputs import Inputs
 from irstep.ir.eval.interpreter import Interpreter
+from irstep.ir.traits import hlo
 from irstep.ir.types import ComplexType
 from irstep.rewrites.check.probing.probes import ProbeKind
 
@@ -28,16 +30,13 @@ _LEFT_OUT = {
         ("tf.MaxPool3D", "tf.MaxPool3DGrad", "tf.MaxPool3DGradGrad"),
         (ProbeKind.TIES, ProbeKind.SOME_ZEROS, ProbeKind.SMALL, ProbeKind.FRACTIONS),
     ),
-    # Where operands are 0, the gradient is a convention.
-    **dict.fromkeys(
-        ("tf.Xlogy", "tf.Xlog1py", "tf.Xdivy", "tf.MulNoNan", "tf.Pow", "tf.ClipByValue"),
-        (ProbeKind.SOME_ZEROS,),
-    ),
+    # Where both bounds are 0, which of them gets dy is a convention.
+    **dict.fromkeys(("tf.ClipByValue", "math.clampf"), (ProbeKind.SOME_ZEROS,)),
 }
 
 
 def kinds_left_out(function: Op) -> set[ProbeKind]:
-    kinds = {kind for op in function.body for kind in _LEFT_OUT.get(op.name, ())}
+    kinds = {kind for op in reachable_ops(function) for kind in _LEFT_OUT.get(op.name, ())}
     # These put complex numbers on an axis, where functions have their branch cuts.
     if any(isinstance(value.type.element, ComplexType) for value in function.body.arguments):
         kinds |= {ProbeKind.TIES, ProbeKind.SOME_ZEROS}
@@ -96,7 +95,7 @@ def _one_shape(op: Op, operands: Sequence[Array], _: np.random.Generator) -> dic
 
 
 _PREMISES: dict[str, Premise] = {
-    "tf.ClipByValue": _ordered_bounds,
+    **dict.fromkeys(("tf.ClipByValue", "math.clampf"), _ordered_bounds),
     "tf.SoftmaxCrossEntropyWithLogits": _distributions,
     "tf.LRNGrad": _one_shape,
     "tf.TensorScatterUpdate": _distinct_indices,
@@ -108,9 +107,21 @@ _PREMISES: dict[str, Premise] = {
 }
 
 
+def _positive_definite(a: Array) -> Array:
+    if a.dtype.kind != "f" or a.ndim < 2 or a.shape[-1] != a.shape[-2]:
+        return a
+    return np.asarray(a @ a.mT + np.eye(a.shape[-1]))
+
+
+def has_premise(op: Op) -> bool:
+    return op.name in _PREMISES
+
+
 def with_premises(function: Op, inputs: Inputs, rng: np.random.Generator) -> Inputs:
     """`inputs`, changed so that the ops of `function` that take them get what they expect."""
     changed = dict(inputs)
+    if any(op.name in hlo("cholesky") for op in reachable_ops(function)):
+        changed = {key: _positive_definite(values) for key, values in inputs.items()}
     for op in function.body:
         if op.name in _PREMISES:
             held = [constant_of(v) if v.op else changed[f"arg{v.index}"] for v in op.operands]

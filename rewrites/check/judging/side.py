@@ -55,6 +55,7 @@ class Side:
     pause: Callable[[], object] = lambda: None
     wiring: Wiring = field(default_factory=Wiring)
     watcher: Callable[[Inputs], Watcher] | None = None
+    turns: int = _LOOP_BUDGET
     _memories: tuple[Memory, Memory] = field(default_factory=lambda: (Memory(), Memory()))
     _last: dict[bool, tuple[Inputs, Outputs, bool]] = field(default_factory=dict)
     """The latest plain run at each width, and whether a float left its range in it."""
@@ -83,7 +84,7 @@ class Side:
             observer=observer,
             watcher=watcher,
             memory=self._memories[wide],
-            loop_budget=_LOOP_BUDGET,
+            loop_budget=self.turns,
         )
 
     def run_with(self, interpreter: Interpreter, inputs: Inputs) -> Outputs:

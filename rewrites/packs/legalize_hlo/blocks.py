@@ -7,9 +7,9 @@ import math
 from irstep.ir import Op, Value
 from irstep.ir.dialects.access import int_attr
 from irstep.ir.dialects.nn.operands import channel_axis
+from irstep.rewrites.hlo.emit import box, pad, reshape, static, transpose
 
 from .declare import all_static, ints, is_constant, lowers, result_type
-from .emit import box, pad, reshape, static, transpose
 from .layers import has_plain_format
 
 

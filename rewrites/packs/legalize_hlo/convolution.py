@@ -11,11 +11,11 @@ from irstep.ir.dialects.nn.window import Slide, per_axis, tf_slides
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.terms.attributes import ConvolutionLabels, Labels
 from irstep.ir.types import Dim, Shape
+from irstep.rewrites.hlo.emit import i64s, reshape, reverse, static, transpose
 from irstep.rewrites.rules.ops import mhlo
 from irstep.rewrites.rules.rule import Failure, Match, condition
 
 from .declare import all_static, is_static, lowers, result_type
-from .emit import i64s, reshape, reverse, static, transpose
 from .layers import has_plain_format
 
 Pair = tuple[int, int]

@@ -8,11 +8,7 @@ from functools import reduce
 from irstep.ir import Op, Value
 from irstep.ir.dialects.access import bool_attr, float_attr
 from irstep.ir.types import ComplexType
-from irstep.rewrites.rules.ops import OpMaker, chlo, mhlo
-from irstep.rewrites.rules.rule import Failure, Match, condition
-
-from .declare import all_static, holds_floats, holds_reals, holds_signed, is_unsigned, lowers
-from .emit import (
+from irstep.rewrites.hlo.emit import (
     add,
     binary,
     broadcast,
@@ -27,6 +23,10 @@ from .emit import (
     static,
     subtract,
 )
+from irstep.rewrites.rules.ops import OpMaker, chlo, mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
+
+from .declare import all_static, holds_floats, holds_reals, holds_signed, is_unsigned, lowers
 
 _SAME_NAME = {
     mhlo: "Ceil Erf Floor Imag Log Real Rsqrt Sqrt Tan Tanh",

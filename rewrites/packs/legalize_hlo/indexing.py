@@ -7,11 +7,7 @@ from irstep.ir.dialects.indexing.gather import batch_count
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import dtype_of, float_limits
 from irstep.ir.terms.attributes import DimensionNumbers
-from irstep.rewrites.rules.ops import mhlo
-from irstep.rewrites.rules.rule import Failure, Match, condition
-
-from .declare import all_static, holds_reals, ints, is_constant, lowers, result_type
-from .emit import (
+from irstep.rewrites.hlo.emit import (
     broadcast_to,
     combiner,
     dims,
@@ -23,6 +19,10 @@ from .emit import (
     static,
     with_regions,
 )
+from irstep.rewrites.rules.ops import mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
+
+from .declare import all_static, holds_reals, ints, is_constant, lowers, result_type
 
 SCATTERS = {"Update": None, "Add": "add", "Sub": "subtract", "Min": "minimum", "Max": "maximum"}
 SEGMENTS = {"Sum": "add", "Prod": "multiply", "Min": "minimum", "Max": "maximum"}

@@ -12,11 +12,7 @@ from irstep.ir.dialects.math.activation import SELU_SCALE, SELU_SCALE_ALPHA
 from irstep.ir.dialects.nn.operands import all_but, channel_axis
 from irstep.ir.elements import dtype_of, float_limits
 from irstep.ir.types import Shape
-from irstep.rewrites.rules.ops import mhlo
-from irstep.rewrites.rules.rule import Failure, Match, condition
-
-from .declare import all_static, has_axes, holds_floats, holds_reals, lowers, result_type
-from .emit import (
+from irstep.rewrites.hlo.emit import (
     add,
     binary,
     broadcast,
@@ -37,6 +33,10 @@ from .emit import (
     static,
     total,
 )
+from irstep.rewrites.rules.ops import mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
+
+from .declare import all_static, has_axes, holds_floats, holds_reals, lowers, result_type
 
 
 @condition("data_format has the channels first or last")

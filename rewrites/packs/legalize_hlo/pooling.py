@@ -11,10 +11,7 @@ from irstep.ir.dialects.access import constant_ints
 from irstep.ir.dialects.nn.window import Slide, per_axis, tf_slides
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.types import Shape
-from irstep.rewrites.rules.rule import Failure, Match, condition
-
-from .declare import all_static, holds_floats, ints, lowers, result_type
-from .emit import (
+from irstep.rewrites.hlo.emit import (
     combiner,
     compare,
     convert,
@@ -30,6 +27,9 @@ from .emit import (
     static,
     with_regions,
 )
+from irstep.rewrites.rules.rule import Failure, Match, condition
+
+from .declare import all_static, holds_floats, ints, lowers, result_type
 from .layers import has_plain_format
 
 

@@ -10,12 +10,7 @@ from irstep.ir.dialects.math.products import Contraction, contraction
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.terms.attributes import DimensionNumbers, EnumAttr
 from irstep.ir.types import Dim
-from irstep.rewrites.rules.ops import mhlo
-from irstep.rewrites.rules.rule import Failure, Match, condition
-
-from .declare import ints, is_constant, is_static, lowers
-from .elementwise import conjugate
-from .emit import (
+from irstep.rewrites.hlo.emit import (
     Size,
     broadcast_to,
     compare,
@@ -30,6 +25,11 @@ from .emit import (
     static,
     transpose,
 )
+from irstep.rewrites.rules.ops import mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
+
+from .declare import ints, is_constant, is_static, lowers
+from .elementwise import conjugate
 
 
 @lowers("MatMul")

@@ -8,11 +8,7 @@ from irstep.ir import Op, Value
 from irstep.ir.dialects.access import bool_attr
 from irstep.ir.dialects.hlo.fields import other_axes
 from irstep.ir.dialects.shapes import normalize_axis
-from irstep.rewrites.rules.ops import mhlo
-from irstep.rewrites.rules.rule import Failure, Match, condition
-
-from .declare import holds_reals, ints, is_constant, is_static, lowers
-from .emit import (
+from irstep.rewrites.hlo.emit import (
     compare,
     convert,
     dims,
@@ -34,6 +30,10 @@ from .emit import (
     static,
     with_regions,
 )
+from irstep.rewrites.rules.ops import mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
+
+from .declare import holds_reals, ints, is_constant, is_static, lowers
 
 FOLDS = {
     "Sum": "add",

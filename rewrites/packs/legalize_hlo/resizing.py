@@ -7,10 +7,10 @@ import numpy as np
 from irstep.ir import F32, I32, Op, Value, constant
 from irstep.ir.dialects.nn.resize import nearest_pixels, neighbours
 from irstep.ir.elements import Array
+from irstep.rewrites.hlo.emit import add, convert, multiply, static, subtract
 from irstep.rewrites.rules.ops import mhlo
 
 from .declare import all_static, holds_reals, lowers, result_type
-from .emit import add, convert, multiply, static, subtract
 
 
 def _pixels(image: Value, indices: Array, axis: int) -> Value:

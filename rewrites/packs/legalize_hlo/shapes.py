@@ -9,21 +9,7 @@ from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects.access import int_attr, ints_attr
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.types import Shape
-from irstep.rewrites.rules.ops import arith, mhlo
-from irstep.rewrites.rules.rule import Failure, Match, condition
-
-from .declare import (
-    all_static,
-    has_axes,
-    holds_reals,
-    ints,
-    is_constant,
-    is_static,
-    lowers,
-    result_type,
-)
-from .elementwise import conjugate
-from .emit import (
+from irstep.rewrites.hlo.emit import (
     add,
     binary,
     broadcast,
@@ -47,6 +33,20 @@ from .emit import (
     static,
     transpose,
 )
+from irstep.rewrites.rules.ops import arith, mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
+
+from .declare import (
+    all_static,
+    has_axes,
+    holds_reals,
+    ints,
+    is_constant,
+    is_static,
+    lowers,
+    result_type,
+)
+from .elementwise import conjugate
 
 
 @condition("the value is written out")

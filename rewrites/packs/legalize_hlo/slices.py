@@ -9,11 +9,7 @@ from irstep.ir.dialects.access import constant_ints, int_attr, str_attr
 from irstep.ir.dialects.indexing.strided import AxisCut, axis_cuts
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.types import Shape
-from irstep.rewrites.rules.ops import mhlo
-from irstep.rewrites.rules.rule import Failure, Match, condition
-
-from .declare import all_static, ints, is_constant, is_static, lowers, result_type
-from .emit import (
+from irstep.rewrites.hlo.emit import (
     Size,
     Term,
     box,
@@ -30,6 +26,10 @@ from .emit import (
     splat,
     static,
 )
+from irstep.rewrites.rules.ops import mhlo
+from irstep.rewrites.rules.rule import Failure, Match, condition
+
+from .declare import all_static, ints, is_constant, is_static, lowers, result_type
 
 _KNOWN_BOUNDS = [is_constant(name) for name in ("begin", "end", "strides")]
 

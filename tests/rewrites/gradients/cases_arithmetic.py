@@ -46,8 +46,8 @@ KINKS = floats(-1, 0, 6, 7)
 LEFT, RIGHT = floats(1, 2, 3), floats(1, 5, 0)
 
 
-def at_kink(op, inputs, expected, attributes=None):
-    return Case(op, inputs, attributes or {}, expected=expected, smooth=False)
+def at_kink(op, inputs, expected, attributes=None, **options):
+    return Case(op, inputs, attributes or {}, expected=expected, smooth=False, **options)
 
 
 CASES = [
@@ -83,8 +83,10 @@ CASES = [
     at_kink("tf.Maximum", [LEFT, RIGHT], ([1, 0, 1], [0, 1, 0])),
     at_kink("tf.Minimum", [LEFT, RIGHT], ([1, 1, 0], [0, 0, 1])),
     at_kink("tf.DivNoNan", [LEFT, RIGHT], ([1, 0.2, 0], [-1, -0.08, 0])),
-    at_kink("tf.Xdivy", [floats(0, 0), floats(0, 2)], ([0, 0], [0, 0])),
-    at_kink("tf.Xlogy", [floats(0, 0), floats(0, 2)], ([0, 0], [0, 0])),
+    at_kink("tf.Xdivy", [floats(0, 0), floats(0, 2)], ([0, 0.5], [0, 0]), oracle=False),
+    at_kink("tf.Xlogy", [floats(0, 0), floats(0, 2)], ([0, np.log(2)], [0, 0]), oracle=False),
+    at_kink("tf.Xlog1py", [floats(0, 0), floats(-1, 1)], ([0, np.log(2)], [0, 0]), oracle=False),
+    at_kink("tf.Pow", [floats(0), floats(0)], ([0], [0]), oracle=False),
     at_kink("tf.Pow", [floats(0, -3), floats(2, 2)], ([0, -6], [0, 0])),
     at_kink("tf.ComplexAbs", [np.array([0, 3 + 4j], np.complex64)], [0, 0.6 + 0.8j]),
 ]

@@ -18,6 +18,7 @@ from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.types import compatible, join_types, tensor
 from irstep.ir.verifier import verify
 from irstep.rewrites import Timeline, gradient_stage, load_rules, rule_stage
+from irstep.rewrites.check.checker import Checker
 from irstep.rewrites.gradients.loading import load_gradients
 from irstep.rewrites.history.step import Reason
 from tests.ir.dialects import harness as one_op
@@ -141,6 +142,18 @@ def differentiate(module, wrt=None, function="main"):
     """Add the gradient to `module`, whole and valid, and give its function."""
     _assert_sound(attempt(module, wrt, function))
     return module.function(f"{function}_grad")
+
+
+def checked(module, wrt=None, function="main", rules=None):
+    """Add the gradient to `module`, and give what keeps it from being whole and judged right."""
+    present = {op.name for op in module.walk()}
+    needed = {name: rule for name, rule in gradients().items() if name in present} | (rules or {})
+    timeline = Timeline(module, [gradient_stage(function, wrt, needed)])
+    checker, faults = Checker(timeline, gradients=needed), []
+    while step := timeline.forward():
+        if not (outcome := checker.check()).agrees:
+            faults.append(f"{step.cause.rule}: {outcome.verdict.value}: {outcome.reason}")
+    return [*faults, *timeline.stop.details, *(problem.message for problem in verify(module))]
 
 
 def lower(module):

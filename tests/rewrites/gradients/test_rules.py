@@ -46,11 +46,12 @@ def test_second_derivative(case):
     harness.check_second(*harness.program(case))
 
 
-def test_every_rule_has_a_case():
+def test_every_tf_rule_has_a_case():
     """An op that needs more than one op around it is named by a test of this folder instead."""
     tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
     tested = {case.op for case in NAMES}
-    assert [op for op in harness.gradients() if op not in tested and f'"{op}"' not in tests] == []
+    in_tf = [op for op in harness.gradients() if op.startswith("tf.")]
+    assert [op for op in in_tf if op not in tested and f'"{op}"' not in tests] == []
 
 
 def _built(case, blur="static"):

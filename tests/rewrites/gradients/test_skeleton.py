@@ -143,7 +143,7 @@ def test_the_rest_is_built_around_an_unknown_op():
         (
             '"tfl.mul"(%x, %x) {fused_activation_function = "NONE"} : ($T, $T) -> $T',
             "$T",
-            "tfl.add arith.constant",
+            "tfl.add tfl.zeros_like",
         ),
         ('"arith.mulf"(%x, %x) : (f32, f32) -> f32', "f32", "arith.addf arith.constant"),
     ],
@@ -152,7 +152,7 @@ def test_other_dialects_get_their_own_sums_and_zeros(op, type_, expected):
     text = (
         f" func @main(%x: {type_}, %u: {type_}) -> {type_} {{\n %0 = {op}\n return %0 : {type_} }}"
     )
-    assert makers(missing(text)[0]) == expected.split()
+    assert makers(differentiate(parse(expand(text)))) == expected.split()
 
 
 def test_variables_have_dense_gradients_of_their_values_type():

@@ -1,14 +1,16 @@
-"""`irstep check`: whether two modules give the same numbers."""
+"""`irstep check`: whether two modules give the same numbers, or one is the other's gradient."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 
 from irstep.ir.core import Op
+from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import fit_inputs, load_npz
 from irstep.ir.verifier import check_types
 from irstep.rewrites.check.comparing.compare import compare
 from irstep.rewrites.check.comparing.modules import compare_modules
+from irstep.rewrites.check.derivatives.foreign import check_foreign
 from irstep.rewrites.check.ends import against_expected, counterpart
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Outcome, Verdict, worst_of
@@ -26,6 +28,10 @@ from irstep.tui.cli.output import say_json
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.gradient:
+        return _report(arguments, _check_gradient(arguments), [])
+    if arguments.wrt is not None:
+        raise IrstepError("--wrt is for --gradient")
     name = arguments.func
     paths = arguments.input, arguments.after
     before, after = comparable(
@@ -46,6 +52,25 @@ def main(arguments: Namespace) -> int:
     if entry and arguments.expect:
         last = counterpart(entry, after)
         expected = against_expected(entry, last, load_npz(arguments.expect), settings)
+    return _report(arguments, outcome, expected)
+
+
+def _check_gradient(arguments: Namespace) -> Outcome:
+    if arguments.expect:
+        raise IrstepError("--expect does not go with --gradient")
+    paths = arguments.input, arguments.after
+    first, second = (open_document(p).choose(arguments.part, None)[1] for p in paths)
+    forward, known = first.function(arguments.func), {f.symbol for f in second.functions}
+    names = (f"{forward.symbol}_grad", arguments.func)
+    gradient = second.function(next((name for name in names if name in known), None))
+    if fault := _new_fault(forward, gradient):
+        return Outcome(Verdict.INVALID, f"in {arguments.after}, {fault}")
+    inputs = fit_inputs(forward, load_npz(arguments.inputs)) if arguments.inputs else None
+    settings = Settings(arguments.seed, inputs, tolerance=arguments.tolerance or 0)
+    return check_foreign(forward, gradient, arguments.wrt, settings)
+
+
+def _report(arguments: Namespace, outcome: Outcome, expected: list[Outcome]) -> int:
     if arguments.json:
         found = {"probes": outcome.probes, "witness": witness_json(outcome)}
         say_json(outcome_json(outcome) | found | expected_json(expected))

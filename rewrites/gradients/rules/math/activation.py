@@ -6,20 +6,21 @@ In the rule of a `*Grad` op, z is its result and g the gradient that it was give
 from irstep.ir import Op, Value
 from irstep.rewrites.gradients.building.elements import conj
 from irstep.rewrites.gradients.building.forward import set_like
+from irstep.rewrites.gradients.building.terms import Applied, Term, Terms, elementwise, fn
 from irstep.rewrites.gradients.gradient import Gradients, gradient
 from irstep.rewrites.rules.ops import tf
 
 
-@gradient("tf.Relu")
-def relu(op: Op, dy: Value) -> Gradients:
+@elementwise("Relu")
+def relu(op: Applied, dy: Term) -> Terms:
     """dx = ReluGrad(dy, x) = dy where x > 0"""
-    return [tf.ReluGrad(dy, op.operands[0])]
+    return [fn.ReluGrad(dy, op.operands[0])]
 
 
-@gradient("tf.Relu6")
-def relu6(op: Op, dy: Value) -> Gradients:
+@elementwise("Relu6")
+def relu6(op: Applied, dy: Term) -> Terms:
     """dx = Relu6Grad(dy, x) = dy where 0 < x < 6"""
-    return [tf.Relu6Grad(dy, op.operands[0])]
+    return [fn.Relu6Grad(dy, op.operands[0])]
 
 
 @gradient("tf.LeakyRelu")
@@ -34,10 +35,10 @@ def piecewise_grad(op: Op, dz: Value) -> Gradients:
     return [set_like(op, ["alpha"], op.name, dz, op.operands[1]).result]
 
 
-@gradient("tf.Elu")
-def elu(op: Op, dy: Value) -> Gradients:
+@elementwise("Elu")
+def elu(op: Applied, dy: Term) -> Terms:
     """dx = EluGrad(dy, y) = dy · (y + 1) where y < 0, else dy"""
-    return [tf.EluGrad(dy, op.result)]
+    return [fn.EluGrad(dy, op.result)]
 
 
 @gradient("tf.Selu")
@@ -53,10 +54,10 @@ def elu_grad(op: Op, dz: Value) -> Gradients:
     return [set_like(op, [], op.name, dz, y).result, tf.SelectV2(tf.Less(y, 0), dz * g, 0)]
 
 
-@gradient("tf.Sigmoid")
-def sigmoid(op: Op, dy: Value) -> Gradients:
+@elementwise("Sigmoid")
+def sigmoid(op: Applied, dy: Term) -> Terms:
     """dx = SigmoidGrad(y, dy) = dy · y · (1 − y)"""
-    return [tf.SigmoidGrad(conj(op.result), dy)]
+    return [fn.SigmoidGrad(op.result.conj(), dy)]
 
 
 @gradient("tf.SigmoidGrad")

@@ -1,40 +1,42 @@
 """Gradients of elementwise arithmetic."""
 
 from irstep.ir import Op, Value
+from irstep.ir.dialects.access import constant_of
 from irstep.rewrites.gradients.building.elements import conj, is_complex
+from irstep.rewrites.gradients.building.terms import Applied, Term, Terms, apply, elementwise, fn
 from irstep.rewrites.gradients.gradient import Gradients, gradient
 from irstep.rewrites.rules.ops import tf
 
 
-@gradient("tf.AddV2", "tf.Add")
-def add(op: Op, dy: Value) -> Gradients:
+@elementwise("AddV2", "Add")
+def add(op: Applied, dy: Term) -> Terms:
     """da = dy, db = dy"""
     return [dy, dy]
 
 
-@gradient("tf.AddN")
-def add_n(op: Op, dy: Value) -> Gradients:
+@elementwise("AddN")
+def add_n(op: Applied, dy: Term) -> Terms:
     """dxᵢ = dy"""
     return [dy] * len(op.operands)
 
 
-@gradient("tf.Sub")
-def sub(op: Op, dy: Value) -> Gradients:
+@elementwise("Sub")
+def sub(op: Applied, dy: Term) -> Terms:
     """da = dy, db = −dy"""
-    return [dy, tf.Neg(dy)]
+    return [dy, fn.Neg(dy)]
 
 
-@gradient("tf.Neg")
-def neg(op: Op, dy: Value) -> Gradients:
+@elementwise("Neg")
+def neg(op: Applied, dy: Term) -> Terms:
     """dx = −dy"""
-    return [tf.Neg(dy)]
+    return [fn.Neg(dy)]
 
 
-@gradient("tf.Mul")
-def mul(op: Op, dy: Value) -> Gradients:
+@elementwise("Mul")
+def mul(op: Applied, dy: Term) -> Terms:
     """da = dy · b, db = dy · a"""
-    a, b = map(conj, op.operands)
-    return [tf.Mul(dy, b), tf.Mul(dy, a)]
+    a, b = map(Term.conj, op.operands)
+    return [fn.Mul(dy, b), fn.Mul(dy, a)]
 
 
 @gradient("tf.MulNoNan")
@@ -44,31 +46,32 @@ def mul_no_nan(op: Op, dy: Value) -> Gradients:
     return [tf.MulNoNan(dy, b), tf.MulNoNan(a, dy)]
 
 
-@gradient("tf.RealDiv", "tf.Div", "tf.DivNoNan")
-def div(op: Op, dy: Value) -> Gradients:
+@elementwise("RealDiv", "Div", "DivNoNan")
+def div(op: Applied, dy: Term) -> Terms:
     """da = dy / b, db = dy · (−a / b / b)"""
-    (a, b), divide = map(conj, op.operands), tf[op.name.removeprefix("tf.")]
-    return [divide(dy, b), dy * divide(divide(-a, b), b)]
+    a, b = map(Term.conj, op.operands)
+    return [apply(op.word, dy, b), dy * apply(op.word, apply(op.word, -a, b), b)]
 
 
 @gradient("tf.Xdivy")
 def xdivy(op: Op, dy: Value) -> Gradients:
-    """da = dy / b, db = −dy · a / b²; 0 where a = 0"""
+    """da = dy / b, db = −dy · a / b²; 0 where a = b = 0"""
     a, b = map(conj, op.operands)
-    return [tf.SelectV2(tf.NotEqual(a, 0), dy / b, 0), dy * tf.Xdivy(-a, tf.Square(b))]
+    has_slope = tf.LogicalOr(tf.NotEqual(a, 0), tf.NotEqual(b, 0))
+    return [tf.SelectV2(has_slope, dy / b, 0), dy * tf.Xdivy(-a, tf.Square(b))]
 
 
-@gradient("tf.FloorMod")
-def floor_mod(op: Op, dy: Value) -> Gradients:
+@elementwise("FloorMod")
+def floor_mod(op: Applied, dy: Term) -> Terms:
     """da = dy, db = −dy · ⌊a / b⌋"""
-    return [dy, dy * -tf.FloorDiv(*op.operands)]
+    return [dy, dy * -fn.FloorDiv(*op.operands)]
 
 
-@gradient("tf.Mod", "tf.TruncateMod")
-def truncate_mod(op: Op, dy: Value) -> Gradients:
+@elementwise("Mod", "TruncateMod")
+def truncate_mod(op: Applied, dy: Term) -> Terms:
     """da = dy, db = −dy · trunc(a / b)"""
     a, b = op.operands
-    return [dy, dy * tf.Round((op.result - a) / b)]
+    return [dy, dy * fn.Round((op.result - a) / b)]
 
 
 @gradient("tf.Reciprocal", "tf.Inv")
@@ -84,27 +87,27 @@ def reciprocal_grad(op: Op, dz: Value) -> Gradients:
     return [-2 * conj(dz) * g * conj(y), tf.ReciprocalGrad(conj(y), dz)]
 
 
-@gradient("tf.Square")
-def square(op: Op, dy: Value) -> Gradients:
+@elementwise("Square")
+def square(op: Applied, dy: Term) -> Terms:
     """dx = dy · 2x"""
-    return [dy * (2 * conj(op.operands[0]))]
+    return [dy * (2 * op.operands[0].conj())]
 
 
-@gradient("tf.SquaredDifference")
-def squared_difference(op: Op, dy: Value) -> Gradients:
+@elementwise("SquaredDifference")
+def squared_difference(op: Applied, dy: Term) -> Terms:
     """da = dy · 2(a − b), db = −da"""
     a, b = op.operands
-    if is_complex(dy):
+    if dy.is_complex:
         # The result is |a − b|², which is real.
-        dy = (dy + conj(dy)) / 2
+        dy = (dy + dy.conj()) / 2
     da = dy * (2 * (a - b))
     return [da, -da]
 
 
-@gradient("tf.Sqrt")
-def sqrt(op: Op, dy: Value) -> Gradients:
+@elementwise("Sqrt")
+def sqrt(op: Applied, dy: Term) -> Terms:
     """dx = SqrtGrad(y, dy) = ½ · dy / y"""
-    return [tf.SqrtGrad(op.result, dy)]
+    return [fn.SqrtGrad(op.result, dy)]
 
 
 @gradient("tf.SqrtGrad")
@@ -114,10 +117,10 @@ def sqrt_grad(op: Op, dz: Value) -> Gradients:
     return [-conj(ratio) * op.result, 0.5 * ratio]
 
 
-@gradient("tf.Rsqrt")
-def rsqrt(op: Op, dy: Value) -> Gradients:
+@elementwise("Rsqrt")
+def rsqrt(op: Applied, dy: Term) -> Terms:
     """dx = RsqrtGrad(y, dy) = −½ · y³ · dy"""
-    return [tf.RsqrtGrad(op.result, dy)]
+    return [fn.RsqrtGrad(op.result, dy)]
 
 
 @gradient("tf.RsqrtGrad")
@@ -127,33 +130,57 @@ def rsqrt_grad(op: Op, dz: Value) -> Gradients:
     return [-1.5 * conj(dz) * g * tf.Square(y), tf.RsqrtGrad(y, dz)]
 
 
-@gradient("tf.Pow")
-def pow_(op: Op, dy: Value) -> Gradients:
+@elementwise("Pow")
+def pow_(op: Applied, dy: Term) -> Terms:
     """da = dy · b · aᵇ⁻¹, db = dy · y · log a, or 0 where a ≤ 0"""
-    a, b = map(conj, op.operands)
-    has_log = tf.NotEqual(a, 0) if is_complex(a) else tf.Greater(a, 0)
+    a, b = map(Term.conj, op.operands)
+    has_log = fn.NotEqual(a, 0) if a.is_complex else fn.Greater(a, 0)
     # Choosing before the logarithm, not after, keeps NaN out of the second derivative.
-    log_a = tf.Log(tf.SelectV2(has_log, a, 1))
-    return [dy * b * tf.Pow(a, b - 1), dy * conj(op.result) * log_a]
+    log_a = fn.Log(fn.SelectV2(has_log, a, 1))
+    base, exponents = a, constant_of(op.operands[1].value)
+    if exponents is None or not exponents.all():
+        # a⁰ is flat at a = 0 too, where the formula gives 0 · ∞.
+        base = fn.SelectV2(fn.LogicalAnd(fn.Equal(a, 0), fn.Equal(b, 0)), 1, a)
+    return [dy * b * fn.Pow(base, b - 1), dy * op.result.conj() * log_a]
 
 
-@gradient("tf.Abs")
-def abs_(op: Op, dy: Value) -> Gradients:
+@elementwise("Abs")
+def abs_(op: Applied, dy: Term) -> Terms:
     """dx = dy · sign(x)"""
-    return [dy * tf.Sign(op.operands[0])]
+    (x,) = op.operands
+    return [(fn.Complex(dy, 0) if x.is_complex and not dy.is_complex else dy) * fn.Sign(x)]
 
 
 def _turns(op: Op) -> str | None:
     return "the sign of a complex number is not constant" if is_complex(op.result) else None
 
 
-@gradient("tf.Sign", unless=_turns)
-def sign(op: Op, dy: Value) -> Gradients:
+@elementwise("Sign", unless=_turns)
+def sign(op: Applied, dy: Term) -> Terms:
     """dx = 0"""
     return [None]
 
 
-@gradient("tf.Floor", "tf.Ceil", "tf.Round", "tf.Rint", "tf.FloorDiv", "tf.TruncateDiv", wrt=())
-def rounding(op: Op, dy: Value) -> Gradients:
+@elementwise("Floor", "Ceil", "Round", "Rint", "FloorDiv", "TruncateDiv", wrt=())
+def rounding(op: Applied, dy: Term) -> Terms:
     """A staircase is flat: no gradient"""
     return []
+
+
+@elementwise("Cbrt")
+def cbrt(op: Applied, dy: Term) -> Terms:
+    """dx = dy / (3y²)"""
+    return [dy / (3 * fn.Square(op.result)).conj()]
+
+
+@elementwise("Fma")
+def fma(op: Applied, dy: Term) -> Terms:
+    """da = dy · b, db = dy · a, dc = dy"""
+    a, b, _ = op.operands
+    return [dy * b, dy * a, dy]
+
+
+@elementwise("CopySign")
+def copy_sign(op: Applied, dy: Term) -> Terms:
+    """da = dy · sign(a) · sign(y), db = 0"""
+    return [dy * fn.Sign(op.operands[0]) * fn.Sign(op.result), None]

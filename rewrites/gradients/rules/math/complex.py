@@ -2,41 +2,46 @@
 
 from irstep.ir import Op, Value
 from irstep.ir.analysis.state import is_resource
-from irstep.rewrites.gradients.building.elements import cast
+from irstep.rewrites.gradients.building.dialects import TF
+from irstep.rewrites.gradients.building.terms import Applied, Term, Terms, elementwise, fn
 from irstep.rewrites.gradients.gradient import Gradients, gradient
 from irstep.rewrites.rules.ops import tf
 
 
-@gradient("tf.Cast")
-def cast_back(op: Op, dy: Value) -> Gradients:
+@elementwise("Cast")
+def cast_back(op: Applied, dy: Term) -> Terms:
     """dx = dy, cast to the type of x"""
     (x,) = op.operands
     # The cast of a variable's handle leaves its value as it is.
-    return [dy if is_resource(x.type) else cast(dy, x.type)]
+    if is_resource(x.value.type):
+        return [dy]
+    if dy.is_complex and not x.is_complex and dy.dialect is not TF:
+        dy = fn.Real(dy)
+    return [Term(dy.dialect.cast(dy.value, x.value.type), dy.dialect)]
 
 
-@gradient("tf.Complex")
-def from_parts(op: Op, dy: Value) -> Gradients:
+@elementwise("Complex")
+def from_parts(op: Applied, dy: Term) -> Terms:
     """da = Re dy, db = Im dy"""
-    return [tf.Real(dy), tf.Imag(dy)]
+    return [fn.Real(dy), fn.Imag(dy)]
 
 
-@gradient("tf.Real")
-def real(op: Op, dy: Value) -> Gradients:
+@elementwise("Real")
+def real(op: Applied, dy: Term) -> Terms:
     """dx = dy + 0i"""
-    return [tf.Complex(dy, 0)]
+    return [fn.Complex(dy, 0) if op.operands[0].is_complex else dy]
 
 
-@gradient("tf.Imag")
-def imag(op: Op, dy: Value) -> Gradients:
+@elementwise("Imag")
+def imag(op: Applied, dy: Term) -> Terms:
     """dx = 0 + dy · i"""
-    return [tf.Complex(0, dy)]
+    return [fn.Complex(0, dy) if op.operands[0].is_complex else None]
 
 
-@gradient("tf.Conj")
-def conjugate(op: Op, dy: Value) -> Gradients:
-    """dx = conj(dy)"""
-    return [tf.Conj(dy)]
+@elementwise("Conj")
+def conjugate(op: Applied, dy: Term) -> Terms:
+    """dx = dy.conj()"""
+    return [dy.conj()]
 
 
 @gradient("tf.Angle")

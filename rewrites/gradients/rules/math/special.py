@@ -2,51 +2,49 @@
 
 import math
 
-from irstep.ir import Op, Value
-from irstep.rewrites.gradients.gradient import Gradients, gradient
-from irstep.rewrites.rules.ops import tf
+from irstep.rewrites.gradients.building.terms import Applied, Term, Terms, elementwise, fn
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)
 
 
-@gradient("tf.Erf")
-def erf(op: Op, dy: Value) -> Gradients:
+@elementwise("Erf")
+def erf(op: Applied, dy: Term) -> Terms:
     """dx = dy · 2/√π · exp(−x²)"""
-    return [dy * _ERF_SLOPE * tf.Exp(-tf.Square(op.operands[0]))]
+    return [dy * _ERF_SLOPE * fn.Exp(-fn.Square(op.operands[0]))]
 
 
-@gradient("tf.Erfc")
-def erfc(op: Op, dy: Value) -> Gradients:
+@elementwise("Erfc")
+def erfc(op: Applied, dy: Term) -> Terms:
     """dx = −dy · 2/√π · exp(−x²)"""
-    return [dy * -_ERF_SLOPE * tf.Exp(-tf.Square(op.operands[0]))]
+    return [dy * -_ERF_SLOPE * fn.Exp(-fn.Square(op.operands[0]))]
 
 
-@gradient("tf.Erfinv")
-def erfinv(op: Op, dy: Value) -> Gradients:
+@elementwise("Erfinv")
+def erfinv(op: Applied, dy: Term) -> Terms:
     """dx = dy · √π/2 · exp(y²)"""
-    return [dy * (1 / _ERF_SLOPE) * tf.Exp(tf.Square(op.result))]
+    return [dy * (1 / _ERF_SLOPE) * fn.Exp(fn.Square(op.result))]
 
 
-@gradient("tf.Ndtri")
-def ndtri(op: Op, dy: Value) -> Gradients:
+@elementwise("Ndtri")
+def ndtri(op: Applied, dy: Term) -> Terms:
     """dx = dy · √(2π) · exp(y² / 2)"""
-    return [dy * math.sqrt(2 * math.pi) * tf.Exp(tf.Square(op.result) / 2)]
+    return [dy * math.sqrt(2 * math.pi) * fn.Exp(fn.Square(op.result) / 2)]
 
 
-@gradient("tf.Lgamma")
-def lgamma(op: Op, dy: Value) -> Gradients:
+@elementwise("Lgamma")
+def lgamma(op: Applied, dy: Term) -> Terms:
     """dx = dy · digamma(x)"""
-    return [dy * tf.Digamma(op.operands[0])]
+    return [dy * fn.Digamma(op.operands[0])]
 
 
-@gradient("tf.Digamma")
-def digamma(op: Op, dy: Value) -> Gradients:
+@elementwise("Digamma")
+def digamma(op: Applied, dy: Term) -> Terms:
     """dx = dy · polygamma(1, x)"""
-    return [dy * tf.Polygamma(1, op.operands[0])]
+    return [dy * fn.Polygamma(1, op.operands[0])]
 
 
-@gradient("tf.Polygamma", wrt=(1,))
-def polygamma(op: Op, dy: Value) -> Gradients:
+@elementwise("Polygamma", wrt=(1,))
+def polygamma(op: Applied, dy: Term) -> Terms:
     """dx = dy · polygamma(n + 1, x); the order n is a whole number"""
     n, x = op.operands
-    return [None, dy * tf.Polygamma(n + 1, x)]
+    return [None, dy * fn.Polygamma(n + 1, x)]

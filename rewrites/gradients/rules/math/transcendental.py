@@ -1,109 +1,130 @@
 """Gradients of exponentials, logarithms, and circular and hyperbolic functions."""
 
+import math
+
 from irstep.ir import Op, Value
 from irstep.rewrites.gradients.building.elements import conj
+from irstep.rewrites.gradients.building.terms import Applied, Term, Terms, elementwise, fn
 from irstep.rewrites.gradients.gradient import Gradients, gradient
 from irstep.rewrites.rules.ops import tf
 
 
-@gradient("tf.Exp")
-def exp(op: Op, dy: Value) -> Gradients:
+@elementwise("Exp")
+def exp(op: Applied, dy: Term) -> Terms:
     """dx = dy · y"""
-    return [tf.Mul(dy, conj(op.result))]
+    return [fn.Mul(dy, op.result.conj())]
 
 
-@gradient("tf.Expm1")
-def expm1(op: Op, dy: Value) -> Gradients:
+@elementwise("Expm1")
+def expm1(op: Applied, dy: Term) -> Terms:
     """dx = dy · eˣ"""
-    return [dy * conj(tf.Exp(op.operands[0]))]
+    return [dy * fn.Exp(op.operands[0]).conj()]
 
 
-@gradient("tf.Log")
-def log(op: Op, dy: Value) -> Gradients:
+@elementwise("Log")
+def log(op: Applied, dy: Term) -> Terms:
     """dx = dy / x"""
-    return [dy * conj(tf.Reciprocal(op.operands[0]))]
+    return [dy * fn.Reciprocal(op.operands[0]).conj()]
 
 
-@gradient("tf.Log1p")
-def log1p(op: Op, dy: Value) -> Gradients:
+@elementwise("Log1p")
+def log1p(op: Applied, dy: Term) -> Terms:
     """dx = dy / (1 + x)"""
-    return [dy * conj(tf.Reciprocal(1 + op.operands[0]))]
+    return [dy * fn.Reciprocal(1 + op.operands[0]).conj()]
 
 
-@gradient("tf.Xlogy")
-def xlogy(op: Op, dy: Value) -> Gradients:
-    """da = dy · log b, db = dy · a / b; 0 where a = 0"""
-    a, b = map(conj, op.operands)
-    return [dy * tf.Log(tf.SelectV2(tf.NotEqual(a, 0), b, 1)), dy * tf.Xdivy(a, b)]
+def _has_log(a: Term, b: Term, pole: float) -> Term:
+    """Where a = 0 and b has no logarithm, the result is 0 by decree, and so is da."""
+    is_inside = fn.NotEqual(b, pole) if b.is_complex else fn.Greater(b, pole)
+    return fn.LogicalOr(fn.NotEqual(a, 0), is_inside)
 
 
-@gradient("tf.Xlog1py")
-def xlog1py(op: Op, dy: Value) -> Gradients:
-    """da = dy · log(1 + b), db = dy · a / (1 + b); 0 where a = 0"""
-    a, b = map(conj, op.operands)
-    return [dy * tf.Log1p(tf.SelectV2(tf.NotEqual(a, 0), b, 0)), dy * tf.Xdivy(a, 1 + b)]
+@elementwise("Xlogy")
+def xlogy(op: Applied, dy: Term) -> Terms:
+    """da = dy · log b, db = dy · a / b"""
+    a, b = map(Term.conj, op.operands)
+    return [dy * fn.Log(fn.SelectV2(_has_log(a, b, 0), b, 1)), dy * fn.Xdivy(a, b)]
 
 
-@gradient("tf.Sin")
-def sin(op: Op, dy: Value) -> Gradients:
+@elementwise("Xlog1py")
+def xlog1py(op: Applied, dy: Term) -> Terms:
+    """da = dy · log(1 + b), db = dy · a / (1 + b)"""
+    a, b = map(Term.conj, op.operands)
+    return [dy * fn.Log1p(fn.SelectV2(_has_log(a, b, -1), b, 0)), dy * fn.Xdivy(a, 1 + b)]
+
+
+@elementwise("Exp2")
+def exp2(op: Applied, dy: Term) -> Terms:
+    """dx = dy · y · log 2"""
+    return [dy * op.result * math.log(2)]
+
+
+@elementwise("Log2", "Log10")
+def log_to_base(op: Applied, dy: Term) -> Terms:
+    """dx = dy / (x · log base)"""
+    return [dy / (op.operands[0] * math.log(int(op.word.removeprefix("Log"))))]
+
+
+@elementwise("Sin")
+def sin(op: Applied, dy: Term) -> Terms:
     """dx = dy · cos x"""
-    return [dy * conj(tf.Cos(op.operands[0]))]
+    return [dy * fn.Cos(op.operands[0]).conj()]
 
 
-@gradient("tf.Cos")
-def cos(op: Op, dy: Value) -> Gradients:
+@elementwise("Cos")
+def cos(op: Applied, dy: Term) -> Terms:
     """dx = −dy · sin x"""
-    return [dy * conj(-tf.Sin(op.operands[0]))]
+    return [dy * (-fn.Sin(op.operands[0])).conj()]
 
 
-@gradient("tf.Tan")
-def tan(op: Op, dy: Value) -> Gradients:
+@elementwise("Tan")
+def tan(op: Applied, dy: Term) -> Terms:
     """dx = dy / cos² x"""
-    return [dy * conj(tf.Square(tf.Reciprocal(tf.Cos(op.operands[0]))))]
+    return [dy * fn.Square(fn.Reciprocal(fn.Cos(op.operands[0]))).conj()]
 
 
-@gradient("tf.Asin")
-def asin(op: Op, dy: Value) -> Gradients:
+@elementwise("Asin")
+def asin(op: Applied, dy: Term) -> Terms:
     """dx = dy / √(1 − x²)"""
-    return [dy * conj(tf.Reciprocal(tf.Sqrt(1 - tf.Square(op.operands[0]))))]
+    return [dy * fn.Reciprocal(fn.Sqrt(1 - fn.Square(op.operands[0]))).conj()]
 
 
-@gradient("tf.Acos")
-def acos(op: Op, dy: Value) -> Gradients:
+@elementwise("Acos")
+def acos(op: Applied, dy: Term) -> Terms:
     """dx = −dy / √(1 − x²)"""
-    return [dy * conj(-tf.Reciprocal(tf.Sqrt(1 - tf.Square(op.operands[0]))))]
+    return [dy * (-fn.Reciprocal(fn.Sqrt(1 - fn.Square(op.operands[0])))).conj()]
 
 
-@gradient("tf.Atan")
-def atan(op: Op, dy: Value) -> Gradients:
+@elementwise("Atan")
+def atan(op: Applied, dy: Term) -> Terms:
     """dx = dy / (1 + x²)"""
-    return [dy * conj(tf.Reciprocal(1 + tf.Square(op.operands[0])))]
+    return [dy * fn.Reciprocal(1 + fn.Square(op.operands[0])).conj()]
 
 
-@gradient("tf.Atan2")
-def atan2(op: Op, dy: Value) -> Gradients:
+@elementwise("Atan2")
+def atan2(op: Applied, dy: Term) -> Terms:
     """s = dy / (a² + b²): da = b · s, db = −a · s"""
     a, b = op.operands
-    share = dy / (tf.Square(a) + tf.Square(b))
+    share = dy / (fn.Square(a) + fn.Square(b))
     return [b * share, -a * share]
 
 
-@gradient("tf.Sinh")
-def sinh(op: Op, dy: Value) -> Gradients:
+@elementwise("Sinh")
+def sinh(op: Applied, dy: Term) -> Terms:
     """dx = dy · cosh x"""
-    return [dy * conj(tf.Cosh(op.operands[0]))]
+    return [dy * fn.Cosh(op.operands[0]).conj()]
 
 
-@gradient("tf.Cosh")
-def cosh(op: Op, dy: Value) -> Gradients:
+@elementwise("Cosh")
+def cosh(op: Applied, dy: Term) -> Terms:
     """dx = dy · sinh x"""
-    return [dy * conj(tf.Sinh(op.operands[0]))]
+    return [dy * fn.Sinh(op.operands[0]).conj()]
 
 
-@gradient("tf.Tanh")
-def tanh(op: Op, dy: Value) -> Gradients:
+@elementwise("Tanh")
+def tanh(op: Applied, dy: Term) -> Terms:
     """dx = TanhGrad(y, dy) = dy · (1 − y²)"""
-    return [tf.TanhGrad(conj(op.result), dy)]
+    return [fn.TanhGrad(op.result.conj(), dy)]
 
 
 @gradient("tf.TanhGrad")
@@ -113,19 +134,19 @@ def tanh_grad(op: Op, dz: Value) -> Gradients:
     return [-2 * dz * g * y, tf.TanhGrad(y, dz)]
 
 
-@gradient("tf.Asinh")
-def asinh(op: Op, dy: Value) -> Gradients:
+@elementwise("Asinh")
+def asinh(op: Applied, dy: Term) -> Terms:
     """dx = dy / cosh y"""
-    return [dy * conj(tf.Reciprocal(tf.Cosh(op.result)))]
+    return [dy * fn.Reciprocal(fn.Cosh(op.result)).conj()]
 
 
-@gradient("tf.Acosh")
-def acosh(op: Op, dy: Value) -> Gradients:
+@elementwise("Acosh")
+def acosh(op: Applied, dy: Term) -> Terms:
     """dx = dy / sinh y"""
-    return [dy * conj(tf.Reciprocal(tf.Sinh(op.result)))]
+    return [dy * fn.Reciprocal(fn.Sinh(op.result)).conj()]
 
 
-@gradient("tf.Atanh")
-def atanh(op: Op, dy: Value) -> Gradients:
+@elementwise("Atanh")
+def atanh(op: Applied, dy: Term) -> Terms:
     """dx = dy / (1 − x²)"""
-    return [dy * conj(tf.Reciprocal(1 - tf.Square(op.operands[0])))]
+    return [dy * fn.Reciprocal(1 - fn.Square(op.operands[0])).conj()]

@@ -104,9 +104,12 @@ def full(number: float, like: Value) -> Value:
     return splat(number, shape, element)
 
 
+def filled(number: float, shape: Sequence[int], element: Type) -> DenseAttr:
+    return DenseAttr(tensor(shape, element), np.broadcast_to(dense(number, element).array(), shape))
+
+
 def splat(number: float, shape: Sequence[int], element: Type) -> Value:
-    values = np.broadcast_to(dense(number, element).array(), shape)
-    return constant(DenseAttr(tensor(shape, element), values), dialect="mhlo")
+    return constant(filled(number, shape, element), dialect="mhlo")
 
 
 def iota(shape: Sequence[int], element: Type, axis: int) -> Value:
@@ -218,11 +221,15 @@ def _values(*terms: Term) -> list[Value]:
     return [term if isinstance(term, Value) else scalar(term, element) for term in terms]
 
 
+def broadcast_shape(values: Sequence[Value]) -> tuple[int, ...]:
+    return static(tensor(broadcast_shapes(*map(dims, values)), I64))
+
+
 def _aligned(values: Sequence[Value]) -> list[Value] | None:
     """`values` broadcast to one shape; None if any is dynamic, since a `?` may stand for 1."""
     if any(value.type.static_shape is None for value in values):
         return None
-    shape = static(tensor(broadcast_shapes(*map(dims, values)), I64))
+    shape = broadcast_shape(values)
     return [broadcast(value, shape) for value in values]
 
 
@@ -237,11 +244,15 @@ add, subtract, multiply, divide = (
 )
 
 
+def direction_of(dialect: str, direction: str) -> EnumAttr:
+    return EnumAttr(dialect, "comparison_direction", direction)
+
+
 def compare(direction: str, x: Term, y: Term) -> Value:
     values = _values(x, y)
     aligned = _aligned(values)
     maker, dialect = (mhlo.compare, "mhlo") if aligned else (chlo.broadcast_compare, "chlo")
-    attribute = EnumAttr(dialect, "comparison_direction", direction)
+    attribute = direction_of(dialect, direction)
     return maker(*aligned or values, comparison_direction=attribute)
 
 

@@ -1,0 +1,82 @@
+"""Gives a cut's arguments and results types that can be probed: a list is its items, stacked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from irstep.ir.analysis.loops import Loop, handed_on
+from irstep.ir.analysis.state import is_resource
+from irstep.ir.attributes import TypeAttr
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects.access import constant_ints
+from irstep.ir.types import FunctionType, HandleType, Type, held_type, tensor
+from irstep.rewrites.driver.rewriter import detached_ops
+from irstep.rewrites.gradients.building.lists import is_list, stacked, stacked_type, unstacked
+from irstep.rewrites.gradients.placeholder import dx_type
+
+from .unranked import fitting_variables, inferred_for
+
+
+def _length(items: Value) -> int | None:
+    """That of a list, where the ops that make it tell."""
+    source = handed_on(items)
+    op, around = source.op, source.block.parent if source.block else None
+    if op is None:
+        loop = Loop.of(around) if around else None
+        is_same = loop is not None and loop.is_invariant(source.index)
+        return _length(around.operands[source.index]) if around and is_same else None
+    if op.name == "tf.TensorListFromTensor":
+        return (op.operands[0].type.shape or [None])[0]
+    if op.name == "tf.TensorListReserve":
+        return (constant_ints(op.operands[1]) or [None])[0]
+    if op.name == "tf.TensorListSetItem" and not op.attr("resize_if_index_out_of_bounds"):
+        return _length(op.operands[0])
+    return None
+
+
+def make_probeable(forward: Op, backward: Op, inputs: Sequence[Value]) -> None:
+    """Change the two functions, copies that nothing else holds, which first take `inputs`."""
+    types = {inputs.index(value): type_ for value, type_ in inferred_for(inputs).items()}
+    for value in forward.body.arguments:
+        if is_resource(value.type) and held_type(value.type) is None and (held := dx_type(value)):
+            value.type = types[value.index] = _variable(held)
+    types |= {index: _variable(held) for index, held in fitting_variables(forward).items()}
+    for function in (forward, backward):
+        for index, type_ in types.items():
+            function.body.arguments[index].type = type_
+        _stack_lists(function, inputs)
+
+
+def _variable(held: Type) -> Type:
+    return tensor((), HandleType("tf_type.resource", (held,)))
+
+
+def _stack_lists(function: Op, inputs: Sequence[Value]) -> None:
+    body, end = function.body, function.body.last
+    assert end is not None
+    for argument in body.arguments:
+        type_, original = argument.type, inputs[argument.index : argument.index + 1]
+        if is_list(type_):
+            users = argument.users
+            argument.type = stacked_type(type_, _length(original[0]) if original else None)
+            items = unstacked(argument, type_)
+            for user in users:
+                _set_operands(user, [items if v is argument else v for v in user.operands])
+            _insert([items], body.first)
+    _set_operands(end, [stacked(value) if is_list(value.type) else value for value in end.operands])
+    _insert(end.operands, end)
+    types = (tuple(value.type for value in values) for values in (body.arguments, end.operands))
+    function.attributes = {**function.attributes, "function_type": TypeAttr(FunctionType(*types))}
+
+
+def _set_operands(op: Op, operands: Sequence[Value]) -> None:
+    op.unlink()
+    op.operands = tuple(operands)
+    op.link()
+
+
+def _insert(values: Sequence[Value], before: Op | None) -> None:
+    assert before is not None
+    assert before.block is not None
+    for op in detached_ops(value.op for value in values):
+        before.block.insert(op, before)

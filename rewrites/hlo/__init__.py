@@ -1,0 +1,1 @@
+"""Builds HLO ops, for the rules that lower to them and for their gradients."""

@@ -1,0 +1,193 @@
+"""Gradients outside the tf dialect, each step judged by finite differences."""
+
+import numpy as np
+import pytest
+
+from irstep.ir import parse, to_text
+from irstep.ir.dialects import definitions
+from irstep.ir.eval.interpreter import Interpreter
+from irstep.ir.verifier import verify
+from tests.oracles.batch import run_batch
+from tests.rewrites.gradients.harness import (
+    attempt,
+    checked,
+    differentiate,
+    gradients,
+    random_dys,
+    uniform,
+)
+from tests.support import oracle_python
+
+BINARY = """add add_n sub subtract mul multiply div divide pow power remainder maximum minimum atan2
+    floor_div floor_mod squared_difference addf subf mulf divf remf powf maximumf minimumf maxnumf
+    minnumf copysign polygamma"""
+APART = """select select_v2 cast convert extf truncf complex reduce_precision"""
+SHORT = {
+    name: name.partition(".")[2].removeprefix("broadcast_")
+    for name in gradients()
+    if not name.startswith("tf.") and name in definitions() and definitions()[name].elementwise
+}
+
+
+def one_op(name, operands, result, attributes="", regions=""):
+    """`@main`, of one op. Types are written without `tensor<…>`, and as f32 unless they say."""
+
+    def full(shapes):
+        return [
+            f"tensor<{s}>" if s[-3:-2] in ("i", "f") else f"tensor<{s}{'x' if s else ''}f32>"
+            for s in shapes
+        ]
+
+    takes, gives = full(operands), full([result] if isinstance(result, str) else result)
+    names, results = [f"%a{n}" for n in range(len(takes))], ", ".join(gives)
+    ys = ", ".join(f"%y{n}" for n in range(len(gives)))
+    arguments = ", ".join(map(": ".join, zip(names, takes, strict=True)))
+    return f"""func.func @main({arguments}) -> ({results}) {{
+      {ys} = "{name}"({", ".join(names)}) {regions} {{{attributes}}}
+        : ({", ".join(takes)}) -> ({results})
+      return {ys} : {results}
+    }}"""
+
+
+def body(name):
+    return f"""({{ ^bb0(%p: tensor<f32>, %q: tensor<f32>):
+      %r = stablehlo.{name} %p, %q : tensor<f32>
+      stablehlo.return %r : tensor<f32> }})"""
+
+
+@pytest.mark.parametrize("name", [n for n, short in SHORT.items() if short not in APART.split()])
+def test_each_elementwise_op_stays_in_its_dialect(name):
+    short, dialect = SHORT[name], name.partition(".")[0]
+    count = 3 if short in ("fma", "clamp", "clampf") else 2 if short in BINARY.split() else 1
+    shapes = ["2x3"] * count
+    if count == 2 and short != "add_n" and (dialect == "tfl" or "broadcast_" in name):
+        shapes[1] = "3"
+    text = one_op(
+        name, shapes, "2x3", 'fused_activation_function = "NONE"' if dialect == "tfl" else ""
+    )
+    if short == "polygamma":
+        text = text.replace('"(%a0', '"(%n').replace(
+            "%y0 =", "%n = stablehlo.constant dense<1.0> : tensor<2x3xf32>\n%y0 ="
+        )
+    module = parse(text)
+    assert checked(module) == []
+    allowed = {"tfl": "tfl arith", "mhlo": "mhlo chlo", "arith": "arith math", "math": "arith math"}
+    found = {op.dialect for op in module.function("main_grad").walk()} - {"func"}
+    assert found <= set(allowed.get(dialect, "stablehlo chlo").split())
+
+
+CONV = """dimension_numbers = #stablehlo.conv<[b, 0, f]x[0, i, o]->[b, 0, f]>,
+    padding = dense<[[2, -1]]> : tensor<1x2xi64>,
+    window_strides = array<i64: 2>, lhs_dilation = array<i64: 2>,
+    rhs_dilation = array<i64: 2>, window_reversal = array<i1: true>"""
+GROUPS = "feature_group_count = {} : i64, batch_group_count = {} : i64"
+WINDOW = """window_dimensions = array<i64: 2>, window_strides = array<i64: 2>,
+    padding = dense<[[1, 1]]> : tensor<1x2xi64>"""
+DILATED = f"{WINDOW}, base_dilations = array<i64: 2>, window_dilations = array<i64: 3>"
+NORM = "epsilon = 1.0e-3 : f32, feature_index = 1 : i64"
+SCATTER = """scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1],
+    inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>"""
+GATHER = """dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0],
+    start_index_map = [0, 1], index_vector_dim = 1>, slice_sizes = array<i64: 1, 2>"""
+REPLACE = "({ ^bb0(%p: tensor<f32>, %q: tensor<f32>): stablehlo.return %q : tensor<f32> })"
+SORT = """({ ^bb0(%p: tensor<f32>, %q: tensor<f32>):
+    %r = stablehlo.compare GT, %p, %q : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    stablehlo.return %r : tensor<i1> })"""
+PAD = """edge_padding_low = array<i64: -1>, edge_padding_high = array<i64: 2>,
+    interior_padding = array<i64: 1>"""
+DOT = """dot_dimension_numbers = #stablehlo.dot<lhs_batching_dimensions = [1],
+    rhs_batching_dimensions = [2], lhs_contracting_dimensions = [0],
+    rhs_contracting_dimensions = [1]>"""
+SOLVE = """left_side = false, lower = false, unit_diagonal = true,
+    transpose_a = #stablehlo<transpose TRANSPOSE>"""
+CASES = [
+    ("broadcast_in_dim", ["2x1x3"], "3x4x2x2", "broadcast_dimensions = array<i64: 2, 1, 0>"),
+    ("broadcast_in_dim", ["2x3x4"], "4x2x3", "broadcast_dimensions = array<i64: 1, 2, 0>"),
+    ("broadcast", ["2"], "3x2", "broadcast_sizes = array<i64: 3>"),
+    ("transpose", ["2x3x4"], "3x4x2", "permutation = array<i64: 1, 2, 0>"),
+    ("reverse", ["2x3"], "2x3", "dimensions = array<i64: 1>"),
+    ("concatenate", ["2", "3"], "5", "dimension = 0 : i64"),
+    ("pad", ["3", ""], "6", PAD),
+    ("clamp", ["", "4", ""], "4"),
+    ("convert", ["3xf16"], "3"),
+    ("dynamic_slice", ["5", "i32"], "2", "slice_sizes = array<i64: 2>"),
+    ("dynamic_update_slice", ["5", "2", "i32"], "5"),
+    ("dot", ["2x3", "3"], "2"),
+    ("dot_general", ["2x3x4", "5x2x3"], "3x4x5", DOT),
+    ("einsum", ["2x3", "4x3"], "4x2", 'einsum_config = "ij,kj->ki"'),
+    ("convolution", ["2x5x4", "3x2x6"], "2x3x6", f"{CONV}, {GROUPS.format(2, 1)}"),
+    ("convolution", ["4x5x2", "3x2x6"], "2x3x6", f"{CONV}, {GROUPS.format(1, 2)}"),
+    ("batch_norm_training", ["3x2", "2", "2"], ["3x2", "2", "2"], NORM),
+    ("batch_norm_inference", ["3x2", "2", "2", "2", "2"], "3x2", NORM),
+    ("gather", ["4x3", "5x2xi32"], "5x2", GATHER),
+    ("scatter", ["4x2", "5x1xi32", "5x2"], "4x2", SCATTER, REPLACE),
+    ("scatter", ["4x2", "5x1xi32", "5x2"], "4x2", SCATTER, body("maximum")),
+    ("sort", ["3x4"], "3x4", "dimension = 0 : i64", SORT),
+    ("cholesky", ["3x3"], "3x3", "lower = false"),
+    ("triangular_solve", ["3x3", "2x3"], "2x3", SOLVE),
+    *(
+        case
+        for name in ("add", "maximum", "multiply")
+        for case in [
+            ("reduce", ["3x2x2", ""], "2", "dimensions = array<i64: 2, 0>", body(name)),
+            ("reduce_window", ["5", ""], "3", WINDOW, body(name)),
+            ("reduce_window", ["5", ""], "4", DILATED, body(name)),
+        ]
+    ),
+]
+PROGRAMS = [pytest.param(one_op(f"stablehlo.{name}", *rest), id=name) for name, *rest in CASES]
+
+
+@pytest.mark.parametrize("text", PROGRAMS)
+def test_each_hlo_op(text):
+    module = parse(text)
+    assert checked(module) == []
+    assert verify(parse(to_text(module))) == []
+
+
+@pytest.mark.oracle
+def test_jaxlib_compiles_the_gradients():
+    requests = []
+    for param in PROGRAMS:
+        module = parse(param.values[0])
+        backward, forward = differentiate(module), module.function("main")
+        kinds = {"f32": np.float32, "f16": np.float16, "i32": np.int32}
+        given = [
+            uniform(*v.type.shape, low=0.1, dtype=kinds[str(v.type.element)])
+            for v in forward.body.arguments
+        ]
+        given += random_dys(forward, given)
+        assert len(Interpreter().run(backward, given)) == len(backward.body.last.operands)
+        requests.append(
+            (to_text(module).replace("@main(", "@f(").replace("@main_grad(", "@main("), [given])
+        )
+    answers = run_batch(oracle_python("IRSTEP_JAX_PYTHON"), "run_jaxlib", requests)
+    assert {p.id: a for p, a in zip(PROGRAMS, answers, strict=True) if isinstance(a, str)} == {}
+
+
+def test_mhlo_gets_mhlo():
+    module = parse(one_op("mhlo.dot", ["2x3", "3x4"], "2x4"))
+    assert checked(module) == []
+    assert "stablehlo" not in to_text(module)
+
+
+def test_dynamic_shapes_do_for_elementwise_hlo():
+    assert checked(parse(one_op("stablehlo.tanh", ["?x2"], "?x2"))) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (
+            one_op("stablehlo.reduce", ["3", ""], "", "dimensions = array<i64: 0>", body("power")),
+            "its body",
+        ),
+        (one_op("stablehlo.reverse", ["?"], "?", "dimensions = array<i64: 0>"), "not static"),
+        (one_op("tfl.add", ["2", "2"], "2", 'fused_activation_function = "TANH"'), "fused"),
+        (one_op("stablehlo.custom_call", ["2"], "2", 'call_target_name = "mine"'), "@mine"),
+    ],
+)
+def test_what_is_not_covered_says_so(text, reason):
+    (line,) = attempt(parse(text)).stop.details
+    assert line.startswith("no gradient for")
+    assert reason in line
