@@ -212,7 +212,7 @@ class Sampler:
                         self._valid = _narrowed(self._valid, _AFFORDABLE)
                     valid = (range(1, 10), range(1, 3), range(2), range(1))[retreats % 4]
                     retreats += 1
-                if None in shapes and not isinstance(error, DomainError):
+                if None in shapes and not (whole and isinstance(error, DomainError)):
                     self._ranks.append(self._ranks.pop(0))
         return None
 
