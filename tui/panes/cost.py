@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from irstep.ir.cost.footprint import footprint, together
+from irstep.ir.cost.footprint import together
 from irstep.ir.cost.ledger import MODELS, UNITS
 from irstep.ir.cost.models import ASSUMED, CostChange, summed
+from irstep.rewrites.gradients.provenance import kept_bytes
 from irstep.tui.actions.looking import gradient_passes
 from irstep.tui.draw.scene.labels import change_figure, figure
 from irstep.tui.session.rows import Content, Row, row, wrapped
@@ -52,14 +53,15 @@ def _gradient_rows(session: Session, width: int) -> list[Row]:
         return []
     costs = session.timeline.op_costs()
     forward, backward = (
-        summed(costs[op] for op in ops if op in costs) for ops in (passes.forward, passes.backward)
+        summed(costs[op] for outer in ops for op in outer.walk() if op in costs)
+        for ops in (passes.forward, passes.backward)
     )
     mark = CostChange(forward, backward).mark("flops")
     ratio = f" ({mark}{backward.flops / forward.flops:.1f}×)" if forward.flops else ""
     there, back = (cost.mark("flops") + figure(cost.flops) for cost in (forward, backward))
     flops = f"{there} fwd, {back} bwd{ratio}"
-    kept = sorted(passes.kept, key=lambda value: footprint(value.type).amount, reverse=True)
-    size, assumed = together(footprint(value.type) for value in kept)
+    kept = sorted(passes.kept, key=lambda value: kept_bytes(value).amount, reverse=True)
+    size, assumed = together(map(kept_bytes, kept))
     names = " ".join(value.name for value in kept[:8]) + (" …" if len(kept) > 8 else "")
     plural = "s" if len(kept) > 1 else ""
     amount = f"{ASSUMED if assumed else ''}{figure(size)}B"
