@@ -34,23 +34,24 @@ OLD_PYTHONS ?= $(foreach v,2.17 2.19 2.20,.oracles-tf$(v)/bin/python)
 
 .oracles/bin/python: PACKAGE := tensorflow-cpu==2.21.0
 .oracles-litert/bin/python: PACKAGE := litert-converter==0.5.0
-.oracles-jax/bin/python: PACKAGE := jax==0.10.2 flax
+.oracles-jax/bin/python: PACKAGE := jax==0.10.2
+.oracles-jax/bin/python: EXTRA := flax
 .oracles-iree/bin/python: PACKAGE := iree-base-compiler==3.14.*
 .oracles-tf%/bin/python: PACKAGE = tensorflow-cpu==$(*:.oracles-tf%=%).*
 
 .oracles/bin/python $(patsubst %,.oracles-%/bin/python,litert jax iree tf2.17 tf2.19 tf2.20): %/bin/python:
 	$(PYTHON) -m venv $*
-	$*/bin/pip install --quiet "$(PACKAGE)" || (rm -rf $*; false)
+	$*/bin/pip install --quiet "$(PACKAGE)" $(EXTRA) || (rm -rf $*; false)
 
 test-oracles: install $(ORACLE_PYTHON) $(LITERT_PYTHON) $(JAX_PYTHON) $(IREE_PYTHON) $(OLD_PYTHONS)
 	IRSTEP_ORACLE_PYTHON=$(ORACLE_PYTHON) IRSTEP_LITERT_PYTHON=$(LITERT_PYTHON) \
 		IRSTEP_JAX_PYTHON=$(JAX_PYTHON) IRSTEP_IREE_PYTHON=$(IREE_PYTHON) \
 		IRSTEP_OLD_PYTHONS="$(OLD_PYTHONS)" $(BIN)/pytest -q -m oracle
 
-bench: install $(ORACLE_PYTHON) $(LITERT_PYTHON)
+bench: install $(ORACLE_PYTHON) $(LITERT_PYTHON) $(JAX_PYTHON)
 	$(BIN)/pip install --quiet --disable-pip-version-check -e ".[bench]"
 	IRSTEP_ORACLE_PYTHON=$(ORACLE_PYTHON) IRSTEP_LITERT_PYTHON=$(LITERT_PYTHON) \
-		$(BIN)/python -m benchmarks $(ONLY)
+		IRSTEP_JAX_PYTHON=$(JAX_PYTHON) $(BIN)/python -m benchmarks $(ONLY)
 
 screenshots: install
 	$(BIN)/python screenshots/capture.py

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from irstep.ir.analysis.loops import Loop, handed_on
 from irstep.ir.analysis.state import is_resource
@@ -34,6 +34,20 @@ def _length(items: Value) -> int | None:
     return None
 
 
+def _rows(items: Value, length: int | None) -> Type:
+    """The type of a list's items, stacked, with what the ops that use it tell."""
+    rows = stacked_type(items.type, length)
+    for user, index in items.uses:
+        if user.name == "tf.TensorListStack" and user.result.type.shape is not None:
+            return user.result.type
+        if rows.shape is None and user.name in ("tf.TensorListSetItem", "tf.TensorListPushBack"):
+            item = user.operands[-1].type
+            rows = rows if item.shape is None else tensor((length, *item.shape), item.element)
+        elif rows.shape is None and user.regions and (loop := Loop.of(user)):
+            rows = _rows(loop.body.arguments[index], length)
+    return rows
+
+
 def make_probeable(forward: Op, backward: Op, inputs: Sequence[Value]) -> None:
     """Change the two functions, copies that nothing else holds, which first take `inputs`."""
     types = {inputs.index(value): type_ for value, type_ in inferred_for(inputs).items()}
@@ -41,24 +55,26 @@ def make_probeable(forward: Op, backward: Op, inputs: Sequence[Value]) -> None:
         if is_resource(value.type) and held_type(value.type) is None and (held := dx_type(value)):
             value.type = types[value.index] = _variable(held)
     types |= {index: _variable(held) for index, held in fitting_variables(forward).items()}
+    lists = [value for value in forward.body.arguments if is_list(value.type)]
+    rows = {value.index: _rows(value, _length(inputs[value.index])) for value in lists}
     for function in (forward, backward):
         for index, type_ in types.items():
             function.body.arguments[index].type = type_
-        _stack_lists(function, inputs)
+        _stack_lists(function, rows)
 
 
 def _variable(held: Type) -> Type:
     return tensor((), HandleType("tf_type.resource", (held,)))
 
 
-def _stack_lists(function: Op, inputs: Sequence[Value]) -> None:
+def _stack_lists(function: Op, rows: Mapping[int, Type]) -> None:
     body, end = function.body, function.body.last
     assert end is not None
     for argument in body.arguments:
-        type_, original = argument.type, inputs[argument.index : argument.index + 1]
+        type_ = argument.type
         if is_list(type_):
             users = argument.users
-            argument.type = stacked_type(type_, _length(original[0]) if original else None)
+            argument.type = rows.get(argument.index) or stacked_type(type_)
             items = unstacked(argument, type_)
             for user in users:
                 _set_operands(user, [items if v is argument else v for v in user.operands])

@@ -113,6 +113,16 @@ def _positive_definite(a: Array) -> Array:
     return np.asarray(a @ a.mT + np.eye(a.shape[-1]))
 
 
+def _check_item(op: Op, inputs: Inputs) -> None:
+    """A list is probed as its items, stacked, so a new one has to have their shape."""
+    maker, item = op.operands[0].op, op.operands[2]
+    rows = maker.operands[0] if maker and maker.name == "tf.TensorListFromTensor" else None
+    if rows is not None and rows.op is None and item.op is None:
+        held, new = (inputs[f"arg{value.index}"].shape for value in (rows, item))
+        if held[1:] != new:
+            raise DomainError(f"the item of {op.name} is unlike those of its list")
+
+
 def has_premise(op: Op) -> bool:
     return op.name in _PREMISES
 
@@ -123,6 +133,8 @@ def with_premises(function: Op, inputs: Inputs, rng: np.random.Generator) -> Inp
     if any(op.name in hlo("cholesky") for op in reachable_ops(function)):
         changed = {key: _positive_definite(values) for key, values in inputs.items()}
     for op in function.body:
+        if op.name == "tf.TensorListSetItem":
+            _check_item(op, changed)
         if op.name in _PREMISES:
             held = [constant_of(v) if v.op else changed[f"arg{v.index}"] for v in op.operands]
             operands = [values for values in held if values is not None]
