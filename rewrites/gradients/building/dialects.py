@@ -133,11 +133,11 @@ class Hlo(Dialect):
         **_words("mhlo", _HLO),
         **_words("stablehlo", _HLO),
         **_words("chlo", f"{_HYPERBOLIC} Atan Tan Erfc Erfinv=erf_inv Lgamma Digamma Conj"),
-        **_words("chlo", "Polygamma Square"),
+        **_words("chlo", "Polygamma Zeta Square"),
         **_words("mhlo", _HYPERBOLIC),
         **{
             name.replace(".", ".broadcast_"): word
-            for name, word in _words("chlo", f"{_HLO_BINARY} Polygamma").items()
+            for name, word in _words("chlo", f"{_HLO_BINARY} Polygamma Zeta").items()
         },
     }
     splits_ties = True

@@ -40,7 +40,7 @@ class Tapes:
         return None
 
     def number(self, number: int) -> Value:
-        return constant(number, I32, self.like.dialect)
+        return constant(number, I32)
 
     def empty(self, type_: Type) -> Value:
         item = stacked_type(type_) if is_list(type_) else type_
@@ -87,8 +87,11 @@ class _HloTapes(Tapes):
                 return f"it carries a {type_}, which is no tensor of a static shape"
         return None
 
+    def number(self, number: int) -> Value:
+        return emit.scalar(number, I32)
+
     def empty(self, type_: Type) -> Value:
-        return emit.splat(0, [self.turns or 1, *emit.static(type_)], type_.element)
+        return emit.broadcast(emit.scalar(0, type_.element), [self.turns or 1, *emit.static(type_)])
 
     def _corner(self, turn: Value, type_: Type) -> list[Value]:
         return [turn, *[self.number(0)] * len(emit.static(type_))]

@@ -20,7 +20,7 @@ from tests.support import oracle_python
 
 BINARY = """add add_n sub subtract mul multiply div divide pow power remainder maximum minimum atan2
     floor_div floor_mod squared_difference addf subf mulf divf remf powf maximumf minimumf maxnumf
-    minnumf copysign polygamma"""
+    minnumf copysign polygamma zeta"""
 APART = """select select_v2 cast convert extf truncf complex reduce_precision"""
 SHORT = {
     name: name.partition(".")[2].removeprefix("broadcast_")
@@ -65,9 +65,9 @@ def test_each_elementwise_op_stays_in_its_dialect(name):
     text = one_op(
         name, shapes, "2x3", 'fused_activation_function = "NONE"' if dialect == "tfl" else ""
     )
-    if short == "polygamma":
+    if short in ("polygamma", "zeta"):
         text = text.replace('"(%a0', '"(%n').replace(
-            "%y0 =", "%n = stablehlo.constant dense<1.0> : tensor<2x3xf32>\n%y0 ="
+            "%y0 =", "%n = stablehlo.constant dense<2.0> : tensor<2x3xf32>\n%y0 ="
         )
     module = parse(text)
     assert checked(module) == []
@@ -93,6 +93,11 @@ REPLACE = "({ ^bb0(%p: tensor<f32>, %q: tensor<f32>): stablehlo.return %q : tens
 SORT = """({ ^bb0(%p: tensor<f32>, %q: tensor<f32>):
     %r = stablehlo.compare GT, %p, %q : (tensor<f32>, tensor<f32>) -> tensor<i1>
     stablehlo.return %r : tensor<i1> })"""
+ARGMAX = """({ ^bb0(%p: tensor<f32>, %i: tensor<i32>, %q: tensor<f32>, %j: tensor<i32>):
+    %first = stablehlo.compare GE, %p, %q : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    %r = stablehlo.select %first, %p, %q : tensor<i1>, tensor<f32>
+    %k = stablehlo.select %first, %i, %j : tensor<i1>, tensor<i32>
+    stablehlo.return %r, %k : tensor<f32>, tensor<i32> })"""
 PAD = """edge_padding_low = array<i64: -1>, edge_padding_high = array<i64: 2>,
     interior_padding = array<i64: 1>"""
 DOT = """dot_dimension_numbers = #stablehlo.dot<lhs_batching_dimensions = [1],
@@ -119,6 +124,15 @@ CASES = [
     ("convolution", ["4x5x2", "3x2x6"], "2x3x6", f"{CONV}, {GROUPS.format(1, 2)}"),
     ("batch_norm_training", ["3x2", "2", "2"], ["3x2", "2", "2"], NORM),
     ("batch_norm_inference", ["3x2", "2", "2", "2", "2"], "3x2", NORM),
+    ("batch_norm_grad", ["3x2", "2", "2", "2", "3x2"], ["3x2", "2", "2"], NORM),
+    ("unary_einsum", ["2x3x4"], "4x2", 'einsum_config = "ijk->ki"'),
+    (
+        "torch_index_select",
+        ["2x3x4x2", "2x5xi32"],
+        "2x3x5x2",
+        "dim = 2 : i64, batch_dims = 1 : i64",
+    ),
+    ("reduce", ["2x3", "2x3xi32", "", "i32"], ["2", "2xi32"], "dimensions = array<i64: 1>", ARGMAX),
     ("gather", ["4x3", "5x2xi32"], "5x2", GATHER),
     ("scatter", ["4x2", "5x1xi32", "5x2"], "4x2", SCATTER, REPLACE),
     ("scatter", ["4x2", "5x1xi32", "5x2"], "4x2", SCATTER, body("maximum")),
@@ -165,6 +179,20 @@ def test_jaxlib_compiles_the_gradients():
     assert {p.id: a for p, a in zip(PROGRAMS, answers, strict=True) if isinstance(a, str)} == {}
 
 
+def test_dynamic_forms_with_constant_sizes():
+    text = """func.func @main(%x: tensor<6xf32>, %fill: tensor<f32>) -> tensor<5xf32> {
+      %one = stablehlo.constant dense<1> : tensor<1xi32>
+      %two = stablehlo.constant dense<2> : tensor<1xi32>
+      %four = stablehlo.constant dense<4> : tensor<1xi32>
+      %cut = stablehlo.real_dynamic_slice %x, %one, %four, %two
+        : (tensor<6xf32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<2xf32>
+      %y = stablehlo.dynamic_pad %cut, %fill, %one, %one, %one
+        : (tensor<2xf32>, tensor<f32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<5xf32>
+      return %y : tensor<5xf32>
+    }"""
+    assert checked(parse(text)) == []
+
+
 def test_mhlo_gets_mhlo():
     module = parse(one_op("mhlo.dot", ["2x3", "3x4"], "2x4"))
     assert checked(module) == []
@@ -183,6 +211,7 @@ def test_dynamic_shapes_do_for_elementwise_hlo():
             "its body",
         ),
         (one_op("stablehlo.reverse", ["?"], "?", "dimensions = array<i64: 0>"), "not static"),
+        (one_op("tf.Zeta", ["2", "2"], "2"), "exponent"),
         (one_op("tfl.add", ["2", "2"], "2", 'fused_activation_function = "TANH"'), "fused"),
         (one_op("stablehlo.custom_call", ["2"], "2", 'call_target_name = "mine"'), "@mine"),
     ],

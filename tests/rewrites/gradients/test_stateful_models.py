@@ -9,9 +9,8 @@ from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.module import function_type
 from irstep.ir.verifier import verify
 from irstep.rewrites.gradients.selection import select
-from irstep.rewrites.history.step import Reason
 from tests.oracles.batch import run_batch
-from tests.rewrites.gradients.harness import attempt, differentiate
+from tests.rewrites.gradients.harness import differentiate
 from tests.support import SHARED, needs_shared, oracle_python
 
 pytestmark = needs_shared
@@ -93,11 +92,7 @@ def test_a_training_step_by_the_variables_that_it_then_updates():
 @pytest.mark.parametrize(
     "name", ["lstm_while.tf", "lstm_while_regions.tf", "lstm_while.tf_executor"]
 )
-def test_a_loop_stays_a_placeholder(name):
+def test_an_lstm_is_differentiated_through_its_loop(name):
     module, forward = load(name)
-    stop = attempt(module, None, forward.symbol).stop
-    (detail,) = stop.details
-    assert stop.reason is Reason.INCOMPLETE
-    assert detail.startswith("no gradient for tf.While")
-    assert detail.endswith("lstm/while): irstep does not differentiate loops")
+    differentiate(module, None, forward.symbol)
     assert verify(parse(to_text(module))) == []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from irstep.ir import Op, Value
+from irstep.ir.dialects.access import constant_ints, ints_attr
 from irstep.ir.traits import hlo
 from irstep.rewrites.gradients.building.dialects import dialect_of
 from irstep.rewrites.gradients.building.elements import is_complex
@@ -51,6 +52,20 @@ def conj(x: Value) -> Value:
 def inverse(order: Sequence[int]) -> list[int]:
     """The permutation that undoes `order`; for any distinct numbers, the one that sorts them."""
     return sorted(range(len(order)), key=order.__getitem__)
+
+
+def settings_of(op: Op, first: int, *names: str) -> list[tuple[int, ...]]:
+    """The attributes `names`; in an op's dynamic form, its constant operands from `first` on."""
+    held = [constant_ints(value) or () for value in op.operands[first:]]
+    return held or [ints_attr(op, name) for name in names]
+
+
+def constant_from(first: int) -> Obstacle:
+    def obstacle(op: Op) -> str | None:
+        is_known = all(constant_ints(value) is not None for value in op.operands[first:])
+        return None if is_known else "its sizes are not constants"
+
+    return obstacle
 
 
 def real_only(op: Op) -> str | None:

@@ -8,7 +8,7 @@ from functools import partial
 from irstep.ir import I32, I64, Op, Value, constant
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import Block, Region, clone
-from irstep.ir.dialects.access import int_attr, ints_attr
+from irstep.ir.dialects.access import int_attr
 from irstep.ir.dialects.hlo.indexing import GATHER, SCATTER, Slices, slices_of
 from irstep.ir.terms.attributes import DimensionNumbers
 from irstep.ir.types import tensor
@@ -17,7 +17,7 @@ from irstep.rewrites.gradients.placeholder import dx_type, inputs_of
 from irstep.rewrites.hlo import emit
 from irstep.rewrites.rules.ops import mhlo
 
-from .declare import combiner_of, combines_by, hlo_gradient, shape
+from .declare import combiner_of, combines_by, constant_from, hlo_gradient, settings_of, shape
 from .layout import edges
 from .reductions import is_equal
 
@@ -47,14 +47,26 @@ def _clamped(slices: Slices, indices: Value, low: Sequence[int], high: Sequence[
     return mhlo.clamp(_vectors(slices, indices, low), indices, _vectors(slices, indices, high))
 
 
-@hlo_gradient("gather", wrt=[0])
+@hlo_gradient("gather", "dynamic_gather", wrt=[0], unless=constant_from(2))
 def gather(op: Op, dy: Value) -> Gradients:
     """dx = dy, added into zeros at the indices, which are moved inside as gather moves them"""
-    (x, indices), slices = op.operands, slices_of(op, GATHER)
-    last = [
-        whole - size for whole, size in zip(shape(x), ints_attr(op, "slice_sizes"), strict=True)
-    ]
+    (x, indices), slices = op.operands[:2], slices_of(op, GATHER)
+    (sizes,) = settings_of(op, 2, "slice_sizes")
+    last = [whole - size for whole, size in zip(shape(x), sizes, strict=True)]
     inside = _clamped(slices, indices, [0] * len(last), last)
+    return [_scatter(slices, inside, "add", emit.full(0, x), dy)]
+
+
+@hlo_gradient("torch_index_select", wrt=[0])
+def torch_index_select(op: Op, dy: Value) -> Gradients:
+    """dx = dy, added into zeros at the indices"""
+    x, indices = op.operands
+    rank, depth = len(shape(x)), len(shape(indices))
+    axis, batch = int_attr(op, "dim") % rank, int_attr(op, "batch_dims")
+    shared = tuple(range(batch + depth if batch < 0 else batch))
+    window = (*range(len(shared), axis), *range(axis + depth - len(shared), len(shape(dy))))
+    slices = Slices(window, (axis,), shared, shared, (axis,), depth)
+    inside = _clamped(slices, indices, [0] * rank, [size - 1 for size in shape(x)])
     return [_scatter(slices, inside, "add", emit.full(0, x), dy)]
 
 

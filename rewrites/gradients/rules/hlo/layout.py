@@ -14,7 +14,7 @@ from irstep.rewrites.gradients.gradient import Gradients, gradient
 from irstep.rewrites.hlo import emit
 from irstep.rewrites.rules.ops import mhlo
 
-from .declare import hlo_gradient, inverse, shape
+from .declare import constant_from, hlo_gradient, inverse, settings_of, shape
 
 
 def edges(low: Sequence[int], high: Sequence[int]) -> list[int]:
@@ -78,10 +78,10 @@ def unsliced(dy: Value, whole: Sequence[int], starts: Sequence[int], steps: Sequ
     return emit.pad(dy, edges(starts, high), 0, [step - 1 for step in steps])
 
 
-@hlo_gradient("slice")
+@hlo_gradient("slice", "real_dynamic_slice", wrt=[0], unless=constant_from(1))
 def static_slice(op: Op, dy: Value) -> Gradients:
     """dx = dy, padded with zeros"""
-    starts, steps = ints_attr(op, "start_indices"), ints_attr(op, "strides")
+    starts, _, steps = settings_of(op, 1, "start_indices", "limit_indices", "strides")
     return [unsliced(dy, shape(op.operands[0]), starts, steps)]
 
 
@@ -96,11 +96,11 @@ def unpadded(
     return [dx, sum_all(emit.select(emit.compare("EQ", is_fill, 1), dy, 0))]
 
 
-@hlo_gradient("pad")
+@hlo_gradient("pad", "dynamic_pad", wrt=[0, 1], unless=constant_from(2))
 def pad(op: Op, dy: Value) -> Gradients:
     """dx = dy without the padding, dfill = Σ dy over the padding"""
     names = ("edge_padding_low", "edge_padding_high", "interior_padding")
-    return unpadded(dy, op.operands[0], *(ints_attr(op, name) for name in names))
+    return unpadded(dy, op.operands[0], *settings_of(op, 2, *names))
 
 
 @hlo_gradient("dynamic_slice", wrt=[0])

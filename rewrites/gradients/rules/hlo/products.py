@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from irstep.ir import Op, Value, tensor
 from irstep.ir.build import AttributeLike, build
-from irstep.ir.dialects.access import int_attr, ints_attr, str_attr
+from irstep.ir.dialects.access import constant_ints, int_attr, ints_attr, str_attr
 from irstep.ir.dialects.hlo.fields import convolution_layout
 from irstep.ir.dialects.hlo.products import DOT_FIELDS, dot_axes
 from irstep.ir.dialects.hlo.window import read_window
@@ -12,7 +12,7 @@ from irstep.ir.terms.attributes import Axes, ConvolutionLabels, DimensionNumbers
 from irstep.rewrites.gradients.gradient import Gradients
 from irstep.rewrites.hlo import emit
 
-from .declare import conj, hlo_gradient, inverse, shape
+from .declare import conj, constant_from, hlo_gradient, inverse, shape
 
 Labels = Sequence[Hashable]
 """A name for each axis. Axes of one name run together."""
@@ -80,6 +80,18 @@ def einsum(op: Op, dy: Value) -> Gradients:
     return _of_product(op, dy, *map(list, _labels(op)))
 
 
+def _takes_diagonal(op: Op) -> str | None:
+    is_plain = all(side.isalpha() and len(set(side)) == len(side) for side in _labels(op) if side)
+    return None if is_plain else "it takes a diagonal"
+
+
+@hlo_gradient("unary_einsum", unless=_takes_diagonal)
+def unary_einsum(op: Op, dy: Value) -> Gradients:
+    """dx = dy, laid along the axes that it came from"""
+    of_x, of_y = _labels(op)
+    return _like_operands(op, emit.spread(dy, map(of_x.index, of_y), op.operands[0]))
+
+
 def _regrouped(x: Value, source: int, target: int, groups: int) -> Value:
     """`x` with the groups along the axis `source` laid along `target` instead."""
     if groups == 1:
@@ -128,7 +140,7 @@ def _convolve(
     ).result
 
 
-@hlo_gradient("convolution")
+@hlo_gradient("convolution", "dynamic_conv", wrt=[0, 1], unless=constant_from(2))
 def convolution(op: Op, dy: Value) -> Gradients:
     """dx = conv(dy, w reversed), dw = conv(x, dy); strides and dilations trade places"""
     (x, w), layout = _factors(op, dy), convolution_layout(op)
@@ -136,7 +148,10 @@ def convolution(op: Op, dy: Value) -> Gradients:
         return [None, None]
     *taps, takes, gives = layout.kernel
     batch, *spatial, feature = layout.input
-    window = read_window(op, tuple(shape(w)[a] for a in taps), ("lhs_dilation", "rhs_dilation"))
+    padding = constant_ints(op.operands[2]) if op.operands[2:] else None
+    window = read_window(
+        op, tuple(shape(w)[a] for a in taps), ("lhs_dilation", "rhs_dilation"), padding
+    )
     features, batches = (int_attr(op, f"{kind}_group_count", 1) for kind in ("feature", "batch"))
     flags = ints_attr(op, "window_reversal", ())
     flipped = [axis for axis, flag in zip(taps, flags, strict=False) if flag]

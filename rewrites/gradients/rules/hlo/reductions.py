@@ -1,4 +1,4 @@
-"""Gradients of reduce, reduce_window, select_and_scatter and the batch norms."""
+"""Gradients of reduce, reduce_window and select_and_scatter."""
 
 import math
 from collections.abc import Sequence
@@ -8,11 +8,12 @@ import numpy as np
 
 from irstep.ir import I32, Op, Value
 from irstep.ir.core import Region
-from irstep.ir.dialects.access import float_attr, int_attr, ints_attr
+from irstep.ir.dialects.access import ints_attr
 from irstep.ir.dialects.hlo.fields import other_axes
 from irstep.ir.dialects.hlo.window import HloWindow, read_window
 from irstep.rewrites.gradients.building.forward import set_like
 from irstep.rewrites.gradients.gradient import Gradients
+from irstep.rewrites.gradients.placeholder import inputs_of
 from irstep.rewrites.hlo import emit
 from irstep.rewrites.rules.ops import mhlo
 
@@ -20,6 +21,7 @@ from .declare import combiner_of, combines_by, hlo_gradient, inverse, shape
 from .layout import edges, sum_all, unpadded, unsliced
 
 _USUAL = combines_by("add", "maximum", "minimum", "multiply")
+_CHOOSING = {"compare", "select", "and", "or", "not", "maximum", "minimum", "return"}
 
 
 def product_of_others(x: Value) -> Value:
@@ -61,11 +63,24 @@ def _unreduced(
     return [dx, sum_all(emit.multiply(init_wins, share))]
 
 
-@hlo_gradient("reduce", unless=_USUAL)
-def reduce(op: Op, dy: Value) -> Gradients:
+def _only_chooses(op: Op) -> bool:
+    """Whether the one result that can have a gradient is one of its elements, as in an argmax."""
+    inputs = op.operands[: len(op.results)]
+    floats = [x for x in inputs if not x.type.is_integer]
+    names = {inner.name.partition(".")[2] for inner in op.body}
+    is_closed = len(inputs_of(op)) == len(op.operands)
+    return len(floats) == 1 and floats[0].type.is_float and is_closed and names <= _CHOOSING
+
+
+@hlo_gradient("reduce", unless=lambda op: None if _only_chooses(op) else _USUAL(op))
+def reduce(op: Op, *dys: Value) -> Gradients:
     """dx = dy for a sum; dy / winners for an extreme; dy · Π others for a product"""
-    x, init = op.operands
-    return _unreduced(combiner_of(op), x, init, ints_attr(op, "dimensions"), op.result, dy)
+    y = next(result for result in op.results if not result.type.is_integer)
+    places = slice(y.index, None, len(dys))
+    (x, init), axes = op.operands[places], ints_attr(op, "dimensions")
+    dxs: list[Value | None] = [None] * len(op.operands)
+    dxs[places] = _unreduced(combiner_of(op), x, init, axes, y, dys[y.index])
+    return dxs
 
 
 def _window(op: Op) -> HloWindow:
@@ -179,35 +194,3 @@ def select_and_scatter(op: Op, dy: Value) -> Gradients:
         best, chosen = emit.select(wins, rival, best), emit.select(wins, its_dy, chosen)
         found = mhlo.or_(found, is_real)
     return [None, chosen, sum_all(dy)]
-
-
-def _features(op: Op) -> tuple[list[int], tuple[int, ...]]:
-    """The feature axis, and the others."""
-    axis = int_attr(op, "feature_index")
-    return [axis], other_axes(len(shape(op.operands[0])), [axis])
-
-
-@hlo_gradient("batch_norm_inference")
-def batch_norm_inference(op: Op, dy: Value) -> Gradients:
-    """dx = dy · scale / σ, dscale = Σ dy · x̂, doffset = Σ dy, and so for the statistics"""
-    (x, scale, _, mean, variance), (axis, others) = op.operands, _features(op)
-    inverse_sigma = mhlo.rsqrt(emit.add(variance, float_attr(op, "epsilon")))
-    gain, doffset = emit.multiply(scale, inverse_sigma), emit.total(dy, others)
-    centred = emit.subtract(x, emit.spread(mean, axis, x))
-    dscale = emit.multiply(emit.total(emit.multiply(dy, centred), others), inverse_sigma)
-    dmean = mhlo.negate(emit.multiply(doffset, gain))
-    dvariance = emit.multiply(emit.multiply(dscale, gain), emit.multiply(inverse_sigma, -0.5))
-    return [emit.multiply(dy, emit.spread(gain, axis, x)), dscale, doffset, dmean, dvariance]
-
-
-@hlo_gradient("batch_norm_training")
-def batch_norm_training(op: Op, dy: Value, dmean: Value, dvariance: Value) -> Gradients:
-    """batch_norm_grad, and dx += (dmean + 2 (x − mean) · dvariance) / n"""
-    (x, scale, _), (_, mean, variance), (axis, others) = op.operands, op.results, _features(op)
-    settings, operands = ("epsilon", "feature_index"), (x, scale, mean, variance, dy)
-    dx, dscale, doffset = set_like(op, settings, "mhlo.batch_norm_grad", *operands).results
-    centred = emit.subtract(x, emit.spread(mean, axis, x))
-    by_variance = emit.multiply(centred, emit.spread(emit.multiply(dvariance, 2), axis, x))
-    both = emit.add(emit.spread(dmean, axis, x), by_variance)
-    count = math.prod(shape(x)[other] for other in others)
-    return [emit.add(dx, emit.divide(both, count)), dscale, doffset]

@@ -2,7 +2,9 @@
 
 import math
 
+from irstep.ir import Op
 from irstep.rewrites.gradients.building.terms import Applied, Term, Terms, elementwise, fn
+from irstep.rewrites.gradients.placeholder import Placeholder
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)
 
@@ -48,3 +50,16 @@ def polygamma(op: Applied, dy: Term) -> Terms:
     """dx = dy · polygamma(n + 1, x); the order n is a whole number"""
     n, x = op.operands
     return [None, dy * fn.Polygamma(n + 1, x)]
+
+
+def _varies_exponent(op: Op) -> str | None:
+    found = (Placeholder.of(user) for user in op.result.users)
+    is_asked = any(parts and parts.forward is op and 0 in parts.dx_for for parts in found)
+    return "no op gives its derivative by the exponent" if is_asked else None
+
+
+@elementwise("Zeta", unless=_varies_exponent)
+def zeta(op: Applied, dy: Term) -> Terms:
+    """dq = −dy · s · zeta(s + 1, q)"""
+    s, q = op.operands
+    return [None, dy * -s * fn.Zeta(s + 1, q)]

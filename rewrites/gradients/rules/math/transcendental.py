@@ -104,7 +104,7 @@ def atan(op: Applied, dy: Term) -> Terms:
 @elementwise("Atan2")
 def atan2(op: Applied, dy: Term) -> Terms:
     """s = dy / (a² + b²): da = b · s, db = −a · s"""
-    a, b = op.operands
+    a, b = map(Term.conj, op.operands)
     share = dy / (fn.Square(a) + fn.Square(b))
     return [b * share, -a * share]
 
