@@ -113,8 +113,7 @@ class History:
 
 
 def read_history(data: bytes) -> History:
-    """A last line without its end is one that the process did not live to finish."""
-    lines = data[: data.rfind(b"\n") + 1].replace(b"\n", b",")
+    lines = data.replace(b"\n", b",")
     return _Reader().read(map(f.items, f.items(json.loads(b"[%s]" % lines[:-1]))))
 
 
@@ -170,7 +169,7 @@ class _Reader:
             elif kind == "done":
                 self._end_pipeline(rest[0] is True)
             elif kind == "lost":
-                self._stop(f"the recorder stopped ({f.words(rest[0])})")
+                self._stop("the recorder stopped")
                 break
             elif kind == "compiler":
                 history.compiler = f.words(rest[0])

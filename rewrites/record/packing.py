@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED
 
@@ -13,7 +14,7 @@ from irstep.rewrites.saved.fields import Record
 
 from .dumps import stored
 from .events import History, read_history
-from .inside.spool import DUMPS, EVENTS, HINTS, NOTES, SKIPPED, WEIGHTS, Spool
+from .inside.spool import DUMPS, EVENTS, HINTS, LOST, NOTES, SKIPPED, WEIGHTS, Spool
 from .weights import transposes
 
 
@@ -29,7 +30,7 @@ def pack(
 ) -> tuple[int, list[str]]:
     """Gives the number of compilations, and what there is to remark about them. One that changed
     nothing is kept only if no other did."""
-    histories = {file: read_history(file.read_bytes()) for file in spool.glob(f"*/{EVENTS}")}
+    histories = {file: read_history(_events(file)) for file in spool.glob(f"*/{EVENTS}")}
     begun = {file: history for file, history in histories.items() if history.changes}
     dumps = [each for each in spool.glob(f"*/{DUMPS}") if any(map(Path.is_file, each.rglob("*")))]
     busy = {file: history for file, history in begun.items() if len(history.changes) > 1}
@@ -45,7 +46,7 @@ def pack(
     for number, source in enumerate(sorted([*kept, *dumps]), 1):
         if source in kept:
             parts.append(_summary(kept[source]))
-            members.append(Member(f"{number}/{EVENTS}", source.read_bytes, ZIP_DEFLATED))
+            members.append(Member(f"{number}/{EVENTS}", partial(_events, source), ZIP_DEFLATED))
         else:
             files, weights = stored(source, Spool(str(spool)), spool / DUMPS)
             parts.append({"dumps": files})
@@ -60,6 +61,12 @@ def pack(
     head = {"notes": notes, "parts": parts, "transposed": transposed, "setting": setting or {}}
     write_archive(path, head, members)
     return len(parts), notes + [history.cut_off for history in kept.values() if history.cut_off]
+
+
+def _events(file: Path) -> bytes:
+    """A last line without its end is one that the process did not live to finish."""
+    data = file.read_bytes()
+    return data[: data.rfind(b"\n") + 1] + (b'["lost"]\n' if file.with_name(LOST).exists() else b"")
 
 
 def _summary(history: History) -> Record:

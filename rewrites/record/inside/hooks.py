@@ -233,7 +233,7 @@ class Hooks:
         self._thread.parts.clear()
         for run in self._thread.runs[-1:]:
             if run.pipeline is not None:
-                run.pipeline.events.add("lost", why)
+                run.pipeline.events.lose()
             run.pipeline = None
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-EVENTS, DUMPS, WEIGHTS = "events", "dumps", "weights"
+EVENTS, LOST, DUMPS, WEIGHTS = "events", "lost", "dumps", "weights"
 NOTES, HINTS, SKIPPED, SETTINGS = "notes", "hints", "skipped", "settings.json"
 START, OUTSIDE, PASS, PATTERN = "start", "outside", "pass", "pattern"
 FOLD, DEAD, FOLDS = "fold", "dead", "folds"
@@ -79,6 +79,12 @@ class Events:
 
     def add_line(self, line: str) -> None:
         self._lines.append(line)
+
+    def lose(self) -> None:
+        """Write no more. An empty file says so, since the disk may be full."""
+        self._lines.clear()
+        with suppress(OSError):
+            self._path.with_name(LOST).touch()
 
     def flush(self) -> None:
         """Called before the compiler goes on, which it may not survive."""
