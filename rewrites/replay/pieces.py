@@ -11,8 +11,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import networkx as nx
-
 from irstep.ir.analysis.state import is_resource
 from irstep.ir.attributes import SymbolAttr, TypeAttr
 from irstep.ir.core import Op, Value
@@ -172,6 +170,9 @@ class _Splitter:
 
     def _connected(self) -> dict[Op, Piece]:
         """The piece of each op that changes, on either side."""
+        # Imported late: it takes a fifth of a second, which the first frame need not wait for.
+        import networkx as nx
+
         joined: nx.utils.UnionFind[Op] = nx.utils.UnionFind()
         for a, b in self._links():
             if a in self.nodes and b in self.nodes:
@@ -180,6 +181,8 @@ class _Splitter:
         return {op: pieces[joined[node]] for op, node in self.nodes.items()}
 
     def _find_seams(self) -> None:
+        import networkx as nx
+
         homes = self._connected()
         sides: dict[Piece, tuple[list[Op], list[Op]]] = defaultdict(lambda: ([], []))
         for index, ops in enumerate((self.old, self.new)):
@@ -196,6 +199,8 @@ class _Splitter:
                         self.seams.setdefault(value, equal)
 
     def _rewrites(self) -> list[Piece]:
+        import networkx as nx
+
         homes = self._connected()
         needs: nx.DiGraph[Piece] = nx.DiGraph()
         needs.add_nodes_from(homes.values())

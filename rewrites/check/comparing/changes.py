@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-import networkx as nx
-
 from irstep.ir.analysis.extract import extract, free_values
 from irstep.ir.analysis.state import (
     callees,
@@ -136,6 +134,9 @@ class Changes:
         return [value.op for value in captured_values(op) if value.op is not None]
 
     def _connected(self, ops: set[Op]) -> list[Site]:
+        # Imported late: it takes a fifth of a second, which the first frame need not wait for.
+        import networkx as nx
+
         graph: nx.Graph[Op] = nx.Graph()
         graph.add_nodes_from(ops)
         for op in ops:
