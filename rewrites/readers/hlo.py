@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irstep.ir.errors import Source
+from irstep.ir.errors import IrstepError, Source
 from irstep.ir.module import Module
 from irstep.ir.syntax.reader import part_spans, read_module
 
-from .dump_folder import replay_part
+from .dump_folder import dump_folder, replay_part
 from .part import Part
 from .registry import Input, Takes, reader
 
@@ -46,7 +46,15 @@ def xla_dump_folder(given: Input) -> list[Part] | None:
 
     if not (modules := modules_in(Path(given.path))):
         return None
-    return list(map(replay_part, xla_replays(modules, JAX.need(given.python, given.path))))
+    try:
+        others = dump_folder(given) or []
+    except IrstepError:
+        others = []
+    # XLA writes a module's first and last HLO even where only the MLIR of its kernels is asked for.
+    has_passes = any(file.after for files in modules.values() for file in files)
+    if others and not (has_passes and JAX.find(given.python)):
+        return others
+    return [*map(replay_part, xla_replays(modules, JAX.need(given.python, given.path))), *others]
 
 
 def _module(outcome: Outcome) -> Module:

@@ -34,6 +34,8 @@ class Part:
     text: Callable[[], str] | None = None
     failed: tuple[str, ...] = ()
     cut_off: str | None = None
+    is_default: bool = False
+    """Whether it is the one that is meant when none is named, as a model's default signature is."""
     compiled: Compilation | None = None
     """What a compiler did, pattern by pattern, if the input is a recording."""
 

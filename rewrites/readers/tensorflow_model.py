@@ -1,6 +1,7 @@
 """Reads SavedModels, Keras models and GraphDefs through TensorFlow. Each signature is a part."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -66,4 +67,5 @@ def _parts(given: Input, function: str, path: Path) -> list[Part]:
     is_in_place = path.is_dir() or (given.piped is None and given.unzipped is given.data)
     job = Job(function, name, path if is_in_place else given.unzipped)
     found = convert(TENSORFLOW, TENSORFLOW.need(given.python, name), job)
-    return [Part(each.label, 1, partial(signed_module, each), notes=each.notes) for each in found]
+    parts = [Part(each.label, 1, partial(signed_module, each), notes=each.notes) for each in found]
+    return [replace(part, is_default=part.label == "serving_default") for part in parts]

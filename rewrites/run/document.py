@@ -33,6 +33,7 @@ class Document:
     def choose(self, part: int | None, function: str | None) -> tuple[int, Module]:
         """The one part that `--part` and `--func` leave, and its module."""
         numbers = self.numbers(part)
+        numbers = [number for number in numbers if self.parts[number - 1].is_default] or numbers
         if len(numbers) == 1:
             return numbers[0], self.parts[numbers[0] - 1].load()
         found, errors = [], []

@@ -54,3 +54,9 @@ expect("two", [X, Y], module.scale(Y, X))
 module = tf.Module()
 module.f = tf.function(lambda x: tf.py_function(abs, [x], tf.float32), input_signature=[SPEC])
 tf.saved_model.save(module, FOLDER / "calls_python", module.f)
+
+TEXT = """func.func @main(%x: T) -> T {
+  %0 = "tf.Softmax"(%x) : (T) -> T
+  return %0 : T
+}"""
+tf.mlir.experimental.write_bytecode(str(FOLDER / "tf.mlirbc"), TEXT.replace("T", "tensor<2xf32>"))

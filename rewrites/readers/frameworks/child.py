@@ -24,11 +24,19 @@ _SETTINGS = {
     "JAX_PLATFORMS": "cpu",
     "KERAS_BACKEND": "tensorflow",
     "PYTHONSAFEPATH": "",
+    # Each thread's stack counts against the limit on memory.
+    **dict.fromkeys(
+        ("OPENBLAS_NUM_THREADS", "TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS"), "2"
+    ),
     "TF_CPP_MIN_LOG_LEVEL": "2",
     "TF_ENABLE_ONEDNN_OPTS": "0",
 }
-_LINE_AND_COLUMN = re.compile(r"(?:was parsing |^)(\d+):(\d+) ?: (?:error: )?(.+)", re.MULTILINE)
+_LINE_AND_COLUMN = re.compile(
+    r"(?:was parsing |^)(\d+):(\d+) ?: (?:error: )?(.*[^:\n])$", re.MULTILINE
+)
 _NODE = re.compile(r"\{\{node ([^}]+)\}\}|[Nn]ode '([^']+)'")
+_NOISE = re.compile(r'\x1b\[\d+m|Unable to parse module assembly:\s*error:|"-":0:0:')
+_BYTECODE_VERSION_AT = 4
 _LONGEST_MESSAGE = 300
 
 
@@ -182,7 +190,9 @@ def _error(job: Job, message: str, place: int | str | None) -> IrstepError:
         return IrstepError(f"{job.name}:{line}:{column}: {message}")
     if place is None and (node := _NODE.search(message)):
         place = node[1] or node[2]
-    words = " ".join(re.sub(r"\x1b\[\d+m", "", message).split())
+    if re.search(r"bytecode version \d+ is newer", message):
+        place = _BYTECODE_VERSION_AT
+    words = " ".join(_NOISE.sub("", message).split())
     words = words if len(words) <= _LONGEST_MESSAGE else words[:_LONGEST_MESSAGE] + "…"
     if place is None:
         return IrstepError(f"{job.name}: {words}")

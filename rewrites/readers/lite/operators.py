@@ -145,10 +145,11 @@ class Body:
         key = index, narrow
         if key not in self.constants:
             buffer = table.pick(self.model.buffers, table.number("Buffer"), "buffer")
-            name, type_, attributes = constant(table, buffer, narrow=narrow)
+            is_hlo = self.model.has_hlo_constants and not table.number("IsVariable")
+            name, type_, attributes = constant(table, buffer, narrow=narrow, may_splat=is_hlo)
             if (twin := self.constants.get((index, not narrow))) and twin.type == type_:
                 return self.constants.setdefault(key, twin)
-            if self.model.has_hlo_constants and name == "tfl.pseudo_const":
+            if is_hlo and name == "tfl.pseudo_const":
                 name = "stablehlo.constant"
             op = Op(name, (), [type_], attributes, location=self._location([index]))
             self.constants[key] = self._add(op).result
@@ -181,6 +182,10 @@ class Body:
             attributes["custom_option"] = TextAttr(f'#tfl<const_bytes : "0x{digits}">')
         elif name == "tfl.quantize" and types:
             attributes["qtype"] = TypeAttr(types[0])
+        elif name == "tfl.basic_lstm" and options:
+            attributes["asymmetric_quantize_inputs"] = BoolAttr(
+                bool(options.number("AsymmetricQuantizeInputs"))
+            )
         elif name == "tf.If":
             attributes["is_stateless"] = BoolAttr(False)
         elif name == "tfl.reshape":

@@ -81,9 +81,10 @@ def ranges_of(table: Table) -> list[tuple[float, float]]:
 
 
 def constant(
-    table: Table, buffer: Table, *, narrow: bool
+    table: Table, buffer: Table, *, narrow: bool, may_splat: bool
 ) -> tuple[str, Type, dict[str, Attribute]]:
-    """The name, result type and attributes of the op. `narrow` leaves out the least of 8 bits."""
+    """The name, result type and attributes of the op. `narrow` leaves out the least of 8 bits.
+    With `may_splat`, as for StableHLO's constants, one stored element stands for all."""
     type_ = tensor_type(table, is_constant=True)
     data, element = buffer.stored("Data", "Offset", "Size"), type_.of
     stored = tensor(type_.shape, ScalarType(f"i{_bits(element)}")) if type_.is_quantized else type_
@@ -94,9 +95,13 @@ def constant(
         attributes |= {"s_param": _sparsity(sparsity), "value": _filled(stored, 0)}
     elif table.number("IsVariable"):
         zero = element.zero_points[0] if isinstance(element, UniformType) else 0
+        if not -(1 << _bits(element)) <= 2 * zero < 2 << _bits(element):
+            raise table.error(f"the zero point {zero} does not fit a {stored.of}")
         attributes["value"] = _filled(stored, zero)
         if not type_.is_quantized:
             attributes["tfl.is_variable"] = UnitAttr()
+    elif may_splat and len(data) * 8 == _bits(stored.of) and stored.of != I1 and stored.size:
+        attributes["value"] = DenseAttr(stored, f'"0x{data.hex().upper()}"')
     else:
         attributes["value"] = value = _values(table, stored, data)
         if isinstance(element, UniformType) and stored.of == I64 and not value.elided:

@@ -153,3 +153,56 @@ def stablehlo():
     model.close("sum", [a, b], [model.op("STABLEHLO_ADD", [a, b], [model.tensor("c", [])])])
     a = model.tensor("a", [2])
     return model.close("negate", [a], [model.op("NEG", [a], [model.tensor("b", [2])])])
+
+
+def stablehlo_options():
+    """An op for most of StableHLO's tables of options."""
+    model, results = Model(), []
+    x, image = model.tensor("x", [4, 4]), model.tensor("image", [1, 4, 4, 1])
+    kernel, zero = model.tensor("kernel", [2, 2, 1, 3]), model.tensor("zero", [])
+    rows, start = model.tensor("rows", [4, 1], "INT32"), model.tensor("start", [], "INT32")
+
+    def add(name, inputs, shape, type_="FLOAT32", **fields):
+        for key, value in fields.items():
+            if isinstance(value, list):
+                dtype = {"PrecisionConfig": "I", "WindowReversal": "?"}.get(key, "q")
+                fields[key] = ints(*value, dtype=dtype)
+        options = table(f"Stablehlo{name.title().replace('_', '')}Options", **fields)
+        result = model.tensor(name, shape, type_)
+        results.append(model.op(f"STABLEHLO_{name.upper()}", inputs, [result], options))
+
+    add("concatenate", [x, x], [4, 8], Dimension=1)
+    add("broadcast_in_dim", [x], [2, 4, 4], BroadcastDimensions=[1, 2])
+    add("slice", [x], [2, 3], StartIndices=[1, 1], LimitIndices=[3, 4], Strides=[1, 1])
+    add("compare", [x, x], [4, 4], "BOOL", ComparisonDirection=3, CompareType=2)
+    add("compare", [x, x], [4, 4], "BOOL")
+    add("dynamic_slice", [x, start, start], [1, 1], SliceSizes=[1, 1])
+    edges = {"EdgePaddingLow": [1, 1], "EdgePaddingHigh": [0, 0], "InteriorPadding": [0, 1]}
+    add("pad", [x, zero], [5, 8], **edges)
+    add("iota", [], [4, 4], IotaDimension=1)
+    add("transpose", [x], [4, 4], Permutation=[1, 0])
+    axes = {"LhsContractingDimensions": [1], "RhsContractingDimensions": [0]}
+    add("dot_general", [x, x], [4, 4], PrecisionConfig=[0, 2], **axes)
+    axes = {"OffsetDims": [1], "CollapsedSliceDims": [0], "StartIndexMap": [0], "IndexVectorDim": 1}
+    add("gather", [x, rows], [4, 4], SliceSizes=[1, 4], **axes)
+    axes = {"KernelInputFeatureDimension": 2, "KernelOutputFeatureDimension": 3}
+    axes |= {"KernelSpatialDimensions": [0, 1], "FeatureGroupCount": 1, "BatchGroupCount": 1}
+    for side in ("Input", "Output"):
+        axes |= {f"{side}FeatureDimension": 3, f"{side}SpatialDimensions": [1, 2]}
+    window = {"WindowStrides": [2, 1], "Padding": [0, 0, 1, 0], "WindowReversal": [0, 0]}
+    add("convolution", [image, kernel], [1, 2, 4, 3], **axes, **window)
+    axes = {"UpdateWindowDims": [1], "InsertedWindowDims": [0], "ScatterDimsToOperandDims": [0]}
+    add("scatter", [x, rows, x], [4, 4], IndexVectorDim=1, UpdateComputationSubgraphIndex=1, **axes)
+    window = {f: [1, 1] for f in ("WindowStrides", "BaseDilations", "WindowDilations")}
+    window |= {"WindowDimensions": [2, 2], "Padding": [0, 0, 0, 0]}
+    add("reduce_window", [x, zero], [3, 3], BodySubgraphIndex=2, **window)
+    add("sort", [x], [4, 4], Dimension=1, IsStable=True, ComparatorSubgraphIndex=3)
+    model.close("main", [x, image, kernel, zero, rows, start], results)
+    for name in ("update", "window", "order"):
+        a, b, results = model.tensor("a", []), model.tensor("b", []), []
+        if name == "order":
+            add("compare", [a, b], [], "BOOL", ComparisonDirection=5)
+        else:
+            results.append(model.op("STABLEHLO_ADD", [a, b], [model.tensor("c", [])]))
+        model.close(name, [a, b], results)
+    return model

@@ -17,7 +17,7 @@ from irstep.rewrites.readers.frameworks.scripts import screening
 from irstep.rewrites.readers.frameworks.scripts.with_mlir_opt import program
 from irstep.rewrites.readers.frameworks.xla_dumps import banners_of, modules_in
 from tests.support import ROOT, SHARED, irstep, needs_shared, oracle_python
-from tests.tui.cli.running import cli, write
+from tests.tui.cli.running import cli, function, write
 
 FILES = SHARED / "files"
 SCRIPT = """
@@ -149,6 +149,12 @@ def test_a_dump_of_some_passes_blames_no_other():
     assert found == ["between algsimp", "after algsimp"]
 
 
+def test_mlir_beside_xla_s_dumps_opens_without_jax():
+    titles("0000.p.after_cse.before_dce")
+    write("kernel.mlir", function("%y = Tanh %x; %y"))
+    assert "tf.Tanh" in cli("info", ".", "--python", shutil.which("false")).out
+
+
 def test_a_fusion_runs_and_a_bitcast_follows_its_layouts():
     text = """func.func @main(%x: tensor<2x3xf32>) -> tensor<3x2xf32> {
       %0 = "mhlo.fusion"(%x) ({
@@ -178,14 +184,17 @@ def test_tensorflow_s_formats():
     subprocess.run([python, ROOT / "tests/oracles/save_models.py", "."], check=True)
     for name in ("plain.h5", "plain.pb", "plain.pbtxt", "pair.keras", "recurrent.keras"):
         assert_gives(name, Path(name).with_suffix(".npz"), python)
-    assert_gives("two", "two.npz", python, "--part", "1")
+    assert "tf.Softmax" in cli("info", "tf.mlirbc", "--python", python).out
+    assert_gives("two", "two.npz", python)
     assert cli("check", "pair.keras", "pair.tflite", "--python", python).status == 0
+    write("new.pbtxt", Path("plain.pbtxt").read_text().replace('"Relu"', '"Newer"'))
     Path("cut.pb").write_bytes(Path("plain.pb").read_bytes()[:-200])
     places = {
         "coded.keras": "node f",
         "coded.h5": "node f",
         "calls_python": "node",
         "cut.pb": "byte",
+        "new.pbtxt": "node",
     }
     for name, place in places.items():
         assert cli("info", name, "--python", python).err.startswith(f"error: {name}, at {place}")

@@ -199,8 +199,25 @@ def test_converted_models_equal_the_importer_s(tmp_path):
     subprocess.run([oracle_python(), script, tmp_path], check=True, capture_output=True)
     files = {file.name: file.read_bytes() for file in tmp_path.glob("*.tflite")}
     files["stablehlo"] = flatbuffer.stablehlo().bytes()
+    files["stablehlo options"] = flatbuffer.stablehlo_options().bytes()
     assert len(files) > 30
     assert compared(files) == {name: [] for name in files}
+
+
+@needs_shared
+@pytest.mark.oracle
+def test_rarer_ops_equal_the_importer_s():
+    paths = sorted((SHARED / "corpus/tensorflow/lite/tests").glob("*flatbuffer*/*.mlir"))
+    texts = {
+        f"{path} {number}": text
+        for path in paths
+        for number, text in enumerate(path.read_text().split("// -----"))
+        if "control_node" not in text
+    }
+    made = run_batch(oracle_python("IRSTEP_LITERT_PYTHON"), "convert_litert", texts.values())
+    found = compared({k: data for k, data in zip(texts, made, strict=True) if type(data) is bytes})
+    assert len(found) > 40
+    assert {name: each for name, each in found.items() if each} == {}
 
 
 @pytest.mark.oracle

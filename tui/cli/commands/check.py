@@ -34,9 +34,11 @@ def main(arguments: Namespace) -> int:
         raise IrstepError("--wrt is for --gradient")
     name = arguments.func
     paths = arguments.input, arguments.after
-    before, after = comparable(
-        *(open_document(p, arguments.python).choose(arguments.part, name)[1] for p in paths)
-    )
+    sides = [open_document(path, arguments.python) for path in paths]
+    # A model with several signatures may be compared with a file that has just one.
+    most = max(len(side.parts) for side in sides)
+    parts = [None if len(side.parts) == 1 < most else arguments.part for side in sides]
+    before, after = comparable(*(s.choose(p, name)[1] for s, p in zip(sides, parts, strict=True)))
     is_one = name or arguments.inputs or arguments.expect or not before.functions
     entry = before.function(name) if is_one else None
     inputs = fit_inputs(entry, load_npz(arguments.inputs)) if entry and arguments.inputs else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import json
 import re
 import zipfile
@@ -47,7 +48,8 @@ def screen_config(config: object, node: str = "model") -> None:
     node = str(inner.get("name", node)) if isinstance(inner, dict) else node
     if kind in _CODE_CLASSES:
         raise PlacedError(f"a {kind} layer holds code, {_NEVER}", node)
-    is_builtin = module == "builtins" and kind == "function"
+    # Keras files its own functions, such as relu, under "builtins".
+    is_builtin = module == "builtins" and kind == "function" and not hasattr(builtins, str(inner))
     is_foreign = module and not is_builtin and not _KERAS_MODULE.fullmatch(str(module))
     if is_foreign or (module == "keras" and kind == "function" and "." in str(inner)):
         raise PlacedError(f"{module}.{kind} is custom code, {_NEVER}", node)

@@ -14,6 +14,8 @@ from google.protobuf import message as protobuf
 from google.protobuf import message_factory, text_format
 from screening import PlacedError, archive_config, screen_config, screen_nodes
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+from tensorflow.python import _pywrap_mlir
+from tensorflow.python.framework import op_def_registry
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 from tensorflow.python.types.core import ConcreteFunction
 
@@ -37,7 +39,14 @@ def screen_saved_model(path: str) -> None:
     binary = Path(path, "saved_model.pb")
     saved = _parsed(binary if binary.exists() else binary.with_suffix(".pbtxt"), SavedModel())
     for meta in saved.meta_graphs:
-        screen_nodes(_nodes(meta.graph_def))
+        _screen_graph(meta.graph_def)
+    if Path(path, "variables/variables.index").exists():
+        stored = tf.train.load_checkpoint(str(Path(path, "variables/variables")))
+        for name in sorted(stored.get_variable_to_shape_map()):
+            try:
+                stored.get_tensor(name)
+            except (tf.errors.OpError, IndexError, RuntimeError) as error:
+                raise PlacedError(f"its values are cut off or damaged: {error}", name) from error
 
 
 def keras_model(path: str) -> Iterator[Answer]:
@@ -76,7 +85,7 @@ def load_keras(path: str) -> tf.keras.Model:
 
 def graph_def(path: str) -> Iterator[Answer]:
     graph = _parsed(Path(path), tf.compat.v1.GraphDef())
-    screen_nodes(_nodes(graph))
+    _screen_graph(graph)
     whole = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph, name=""), [])
     ops = whole.graph.get_operations()
     inputs = [op.outputs[0] for op in ops if op.type == "Placeholder"]
@@ -94,7 +103,8 @@ def graph_def(path: str) -> Iterator[Answer]:
 
 
 def bytecode(path: str) -> Iterator[Answer]:
-    yield "module", tf.mlir.experimental.run_pass_pipeline(Path(path).read_bytes(), "", True), []
+    # The public `run_pass_pipeline` takes only text.
+    yield "module", _pywrap_mlir.ExperimentalRunPassPipeline(Path(path).read_bytes(), b"", True), []
 
 
 def _frozen(
@@ -115,6 +125,15 @@ def _text(function: ConcreteFunction, inputs: Sequence[str], outputs: Sequence[s
     """Its first line is a comment with the names of the inputs and the outputs."""
     text = tf.mlir.experimental.convert_function(function, "tf-standard-pipeline", True)
     return f"// {json.dumps([list(inputs), list(outputs)])}\n{text}"
+
+
+def _screen_graph(graph: tf.compat.v1.GraphDef) -> None:
+    screen_nodes(_nodes(graph))
+    functions = {function.signature.name for function in graph.library.function}
+    for name, op in _nodes(graph):
+        if op not in functions and op_def_registry.get(op) is None:
+            message = f"TensorFlow {tf.__version__} has no op {op}: it is newer, or from a plugin"
+            raise PlacedError(message, name)
 
 
 def _nodes(graph: tf.compat.v1.GraphDef) -> Iterator[tuple[str, str]]:
