@@ -181,7 +181,6 @@ class _Splitter:
         return {op: pieces[joined[node]] for op, node in self.nodes.items()}
 
     def _find_seams(self) -> None:
-        import networkx as nx
 
         homes = self._connected()
         sides: dict[Piece, tuple[list[Op], list[Op]]] = defaultdict(lambda: ([], []))
