@@ -191,7 +191,7 @@ class IrstepApp(Themed[None]):
                     markup=False,
                 )
         if self.snapshot is None and self._input != "-":
-            remember(RECENT, str(Path(self._input).absolute()))
+            remember(RECENT, str(Path(self._input).resolve()))
         self.snapshot, self._notice = snapshot, snapshot.notice
         self._show_status()
 

@@ -7,6 +7,7 @@ from operator import add, sub
 from typing import NamedTuple
 
 from irstep.ir.core import Op
+from irstep.ir.traits import Trait
 
 UNITS = {"tfrt": "", "flops": "", "bytes": "B", "peak": "B", "weights": "B", "ops": ""}
 MODELS = tuple(UNITS)
@@ -49,6 +50,9 @@ class Cost(NamedTuple):
         """What stands before the figure of `model` wherever it is shown."""
         return ASSUMED if self.is_assumed(model) else ""
 
+    def written(self, model: str) -> str:
+        return self.mark(model) + amount(self.of(model), model)
+
 
 class CostChange(NamedTuple):
     """From one total to another. A change is assumed if either is, and may be off both ways."""
@@ -65,10 +69,34 @@ class CostChange(NamedTuple):
     def mark(self, model: str) -> str:
         return ASSUMED_CHANGE if self.is_assumed(model) else ""
 
+    def written(self, model: str) -> str:
+        return self.mark(model) + amount(self.of(model), model, signed=True)
+
     def words(self) -> list[str]:
         """Each model's change, unless it is known to be none."""
         shown = [model for model in MODELS if self.of(model) or self.is_assumed(model)]
-        return [f"{model} {self.mark(model)}{self.of(model):+,}" for model in shown]
+        return [f"{model} {self.written(model)}" for model in shown]
+
+
+def amount(number: int, model: str, signed: bool = False) -> str:
+    """A figure for people: `2.28kB`, `1,627`, `201k`. A count of ops is never rounded."""
+    size, sign = abs(number), "-" if number < 0 else "+" if signed and number else ""
+    unit = UNITS[model]
+    if model == "ops" or size < (1000 if unit else 10_000):
+        return f"{sign}{size:,}{unit}"
+    for power, prefix in enumerate("kMGT", 1):
+        if size < 999.5 * 1000**power:
+            return f"{sign}{size / 1000**power:.3g}{prefix}{unit}"
+    return f"{sign}{min(size, 10**300):.2e}{unit}"
+
+
+def is_counted(op: Op) -> bool:
+    """Modules, functions and other declarations are not."""
+    return op.name not in Trait.DECLARATION.ops
+
+
+def count_ops(top: Op) -> int:
+    return sum(map(is_counted, top.walk()))
 
 
 def summed(costs: Iterable[Cost]) -> Cost:

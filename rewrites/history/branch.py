@@ -33,6 +33,8 @@ class Branch:
     endings: list[Stop] = field(default_factory=list)
     running: Steps | None = None
     stop: Stop | None = None
+    is_broken: bool = False
+    """Whether a stage raised an error, after which no other may run."""
 
     @property
     def name(self) -> str:
@@ -66,6 +68,12 @@ class Branch:
                 if self.endings[-1].reason in (Reason.CYCLE, Reason.LIMIT):
                     self.stop = self.endings[-1]
                 continue
+            except Exception:
+                # Asked again, the dead generator would seem to have finished.
+                name, self.running = self.stages[len(self.stage_starts) - 1].name, None
+                self.stop = Stop(Reason.INCOMPLETE, (f"{name} broke off with an error",))
+                self.is_broken = True
+                raise
             if isinstance(step, Stopped):
                 raise step
             if len(self.steps) < max_steps:

@@ -144,7 +144,8 @@ class Timeline:
     def add_stage(self, stage: Stage) -> None:
         """Have `stage` run after the others. A run that met a cycle or its limit stays ended."""
         self.stages.append(stage)
-        if self.stop is not None and self.stop.reason not in (Reason.CYCLE, Reason.LIMIT):
+        is_final = self.stop is not None and self.stop.reason in (Reason.CYCLE, Reason.LIMIT)
+        if not is_final and not self.branch.is_broken:
             self.branch.stop = None
 
     def switch(self, branch: Branch, number: int) -> None:

@@ -6,6 +6,7 @@ from irstep.ir.core import Op
 from irstep.ir.errors import IrstepError, printable
 from irstep.ir.syntax.printer import Printer
 from irstep.rewrites.history.step_diff import step_diff, unified
+from irstep.tui.draw.scene.witness import finding_lines
 from irstep.tui.session.areas import Area
 from irstep.tui.session.snapshot import Errand
 from irstep.tui.session.state import Session
@@ -22,9 +23,13 @@ def copy(session: Session) -> None:
             pane = "check" if outcome and outcome.verdict.is_finding() else "diff"
     if pane == "diff":
         comparison = session.findings.comparison
-        what, lines = "diff", unified(comparison[2] if comparison else step_diff(session.timeline))
+        what, lines = (
+            "diff",
+            unified(comparison[2] if comparison else step_diff(session.graph.shown)),
+        )
     elif pane in ("check", "witness"):
-        what, lines = "witness" if outcome and outcome.witness else "verdict", _finding(session)
+        what = "witness" if outcome and outcome.witness else "verdict"
+        lines = finding_lines(outcome, most=20) if outcome else []
     else:
         what, lines = "op", _op(session.graph.op)
     if not lines:
@@ -36,11 +41,3 @@ def copy(session: Session) -> None:
 def _op(op: Op | None) -> list[str]:
     lines = Printer().lines(op) if op else ()
     return ["  " * line.depth + text for line in lines for text in line.text.split("\n")]
-
-
-def _finding(session: Session) -> list[str]:
-    outcome = session.outcome
-    if outcome is None:
-        return []
-    rows = outcome.witness.rows() if outcome.witness else []
-    return [f"{outcome.verdict.value}: {outcome.reason}", *(" ".join(one) for one in rows)]

@@ -23,7 +23,7 @@ class Hint(NamedTuple):
 
 def _can_go_on(session: Session) -> bool:
     timeline = session.timeline
-    return bool(timeline.stages) and (timeline.position < len(timeline.steps) or not timeline.stop)
+    return timeline.position < len(timeline.steps) or not session.is_all_taken
 
 
 def _has_witness(session: Session) -> bool:
@@ -49,6 +49,7 @@ HINTS = (
     Hint("m", "maximise", _in_pane),
     Hint("\\", "hide", _in_pane),
     Hint("space", "before/after", lambda session: session.timeline.position),
+    Hint("A", "whole pass", lambda session: (s := session.timeline.current) and s.share),
     Hint("r", "rules", lambda session: not _can_go_on(session)),
     Hint("/", "find"),
     Hint("Y", "copy"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 
 from irstep.ir.core import Op
@@ -10,6 +11,7 @@ from irstep.ir.errors import IrstepError
 from irstep.rewrites.gradients.provenance import Passes, passes_of
 from irstep.tui.draw.scene.folding import Look, NameScope, enclosing_scopes, is_constant, scope_path
 from irstep.tui.draw.scene.labels import ZOOMS
+from irstep.tui.draw.scene.naming import stem_of
 from irstep.tui.session.graph import Mode, is_live
 from irstep.tui.session.state import Session
 
@@ -117,7 +119,8 @@ def scope_sizes(session: Session) -> dict[str, int]:
 def toggle_scope(session: Session, path: str) -> None:
     graph = session.graph
     members = (op for op in graph.function.walk() if op.results and not is_constant(op))
-    first = next((op for op in members if f"{scope_path(op)}/".startswith(f"{path}/")), None)
+    lead = path.removesuffix("/") + "/"
+    first = next((op for op in members if f"{scope_path(op)}/".startswith(lead)), None)
     graph.look = replace(graph.look, scopes=graph.look.scopes ^ {path})
     graph.mode, graph.selected = Mode.WHOLE, first
     graph.redraw()
@@ -134,20 +137,48 @@ def fold_scope(session: Session) -> None:
     toggle_scope(session, path)
 
 
-def fold_layers(session: Session) -> None:
-    """Fold the scopes of the first level that has several; or unfold all."""
+def _layers(sizes: dict[str, int]) -> frozenset[str]:
+    """The scopes of the first level that has several. One that holds most ops, or a row of like
+    layers, gives way to those within it, and to the rest of its ops if they are many."""
+    inner: dict[str, list[str]] = {}
+    for path in sizes:
+        inner.setdefault(path.rpartition("/")[0], []).append(path)
+    layers, waiting = [], list(inner.get("", ()))
+    total = sum(sizes[path] for path in waiting)
+    for path in waiting:
+        within = inner.get(path, []) if path else []
+        alike = max(Counter(map(stem_of, within)).values(), default=0)
+        if within and (2 * sizes[path] > total or (alike > 2 and 10 * sizes[path] > total)):
+            waiting += within
+            if 4 * (sizes[path] - sum(sizes[one] for one in within)) > total:
+                layers.append(f"{path}/")
+        else:
+            layers.append(path)
+    return frozenset(layers)
+
+
+def _fold(session: Session, folded: bool, repeats: bool) -> None:
     graph, sizes = session.graph, scope_sizes(session)
     if not sizes:
         raise IrstepError("the locations here name no scopes")
-    layers = [path for path in sizes if "/" not in path]
-    total = sum(sizes[path] for path in layers)
-    while (big := max(layers, key=sizes.__getitem__)) and 2 * sizes[big] > total:
-        inner = [path for path in sizes if path.rpartition("/")[0] == big]
-        if not inner:
-            break
-        layers = [*(path for path in layers if path != big), *inner]
     whole(session)
-    _set_look(session, replace(graph.look, scopes=frozenset(() if graph.look.scopes else layers)))
+    scopes = (graph.look.scopes or _layers(sizes)) if folded else frozenset()
+    _set_look(session, replace(graph.look, scopes=scopes, repeats=repeats))
+
+
+def fold_layers(session: Session) -> None:
+    _fold(session, not session.graph.look.scopes, repeats=False)
+
+
+def fold_repeats(session: Session) -> None:
+    _fold(session, True, repeats=not session.graph.look.repeats)
+    scopes = session.graph.viewport.sheet.scenery.folding.scopes.values()
+    if session.graph.look.repeats and all(scope.times == 1 for scope in scopes):
+        session.say("no layer repeats here")
+
+
+def toggle_minimap(session: Session) -> None:
+    session.screen.minimap = not session.screen.minimap
 
 
 def gradient_passes(session: Session) -> Passes | None:

@@ -87,6 +87,18 @@ def scroll_to(session: Session, x: float | None, y: float | None) -> None:
         viewport.scroll(0, round(x) - viewport.column)
 
 
+def go_to_place(session: Session, place: float) -> None:
+    """`place` is a share of the way through the function."""
+    graph = session.graph
+    items = graph.minimap.item_at(place) if graph.minimap else ()
+    ops = (item.members[0] if isinstance(item, NameScope) else item for item in items)
+    if (op := next(filter(is_live, ops), None)) is not None:
+        if graph.mode is Mode.WHOLE:
+            graph.select(op, remember=True)
+        else:
+            graph.show(Mode.WHOLE, op)
+
+
 def click(session: Session, x: int, y: int) -> None:
     session.notice, session.screen.focus = None, Area.GRAPH
     if (key := session.graph.viewport.hit(x, y, session.graph.shown_view)) is not None:

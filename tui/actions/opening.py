@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from irstep.ir.core import Op
-from irstep.ir.errors import IrstepError
+from irstep.ir.cost.models import count_ops
+from irstep.ir.errors import IrstepError, counted
 from irstep.rewrites.debug.what_if import fork
 from irstep.rewrites.history.control import WhatIf
 from irstep.rewrites.run.document import Document, open_document
@@ -19,6 +20,7 @@ from irstep.tui.session.graph import Mode
 from irstep.tui.session.rows import Job, Row, row
 from irstep.tui.session.snapshot import Errand
 from irstep.tui.session.state import Session
+from irstep.tui.session.survey import Survey
 from irstep.tui.session.verdicts import Verdicts
 
 from .leaving import at_stake
@@ -29,12 +31,13 @@ def open_session(
     document: Document | None,
     layouts: LayoutWorker,
     verdicts: Verdicts,
+    survey: Survey,
     errand: Callable[[Errand, str], None],
 ) -> tuple[Session, Job | None]:
     """The session, and the work that brings it to the place at which it opens."""
     document = document or open_document(request.input, request.python)
     run, skipped = _first_run(request, document)
-    session = Session(document, run, layouts, verdicts, errand)
+    session = Session(document, run, layouts, verdicts, survey, errand)
     watch_files(session)
     if len(document.parts) > 1 and request.part is None:
         broken = f", {skipped} of them broken" if skipped else ""
@@ -88,7 +91,7 @@ def ask_function(session: Session) -> Job:
                 if is_open
                 else partial(_open_part, number=number, name=name)
             )
-            size = (f"  {sum(1 for _ in function.walk()) - 1:,} ops", "dim")
+            size = (f"  {counted(count_ops(function), 'op')}", "dim")
             rows.append(row(lead, f"@{name}" if name else "the module", size, command=command))
     session.dialog = Dialog("Show", rows)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import save_npz
 from irstep.ir.files import write_atomically
 from irstep.ir.syntax.printer import to_text
+from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.rules.stopping import WANTS_STOP, Stopped
 from irstep.tui.draw.export.folder import holds_export
 from irstep.tui.draw.export.pictures import Picture, function_picture, sheet_picture, step_picture
@@ -117,9 +118,16 @@ def _write(session: Session, picture: Picture, path: Path) -> None:
     export(picture, path, lay_out=partial(_lay_out, session))
 
 
-def _step(session: Session, path: Path) -> None:
-    step, graph = session.timeline.current, session.graph
-    outcome = session.verdicts.of(step) if step else None
+def _verdict(session: Session) -> Generator[str, None, Outcome | None]:
+    """A picture waits for its step's verdict."""
+    step = session.timeline.current
+    while step is not None and session.verdicts.wait_for(step, 0.01) is None:
+        yield f"checking step {session.timeline.position:,}"
+    return session.verdicts.of(step) if step else None
+
+
+def _step(session: Session, path: Path) -> Job:
+    graph, outcome = session.graph, (yield from _verdict(session))
     _write(session, step_picture(session.timeline, graph.view, graph.look, outcome), path)
 
 
@@ -146,10 +154,9 @@ def _all_steps(session: Session, path: Path) -> Job:
 
     here, pictures, graph = session.timeline.position, [], session.graph
     yield from session.travel(0)
-    while (step := session.forward()) is not None:
-        pictures.append(
-            step_picture(session.timeline, graph.view, graph.look, session.verdicts.of(step))
-        )
+    while session.forward() is not None:
+        outcome = yield from _verdict(session)
+        pictures.append(step_picture(session.timeline, graph.view, graph.look, outcome))
         yield f"drawing step {session.timeline.position:,}"
     yield from session.travel(here)
     export_steps(pictures, path, session.document.name, lay_out=partial(_lay_out, session))
@@ -186,8 +193,7 @@ def ask_save(session: Session) -> None:
 
 
 def ask_witness(session: Session) -> None:
-    step = session.timeline.current
-    outcome = session.verdicts.of(step) if step else None
+    outcome = session.outcome
     if outcome is None or outcome.witness is None:
         raise IrstepError("this step has no witness")
     arrays, name = (

@@ -13,6 +13,7 @@ from irstep.tui.draw.scene.model import View
 from irstep.tui.session.dialogs import Dialog
 from irstep.tui.session.graph import Mode
 from irstep.tui.session.rows import Job, row, wrapped
+from irstep.tui.session.spans import span_of
 from irstep.tui.session.state import Session
 
 from .moving import chosen_op, jump_to
@@ -52,7 +53,7 @@ def _hit(session: Session, points: Sequence[Breakpoint]) -> Generator[str, None,
     while step is not None and outcome is None and any(point.kind == "verdict" for point in points):
         outcome = session.verdicts.wait_for(step, 0.01)
         yield f"checking step {timeline.position:,}"
-    yield f"step {timeline.position:,}"
+    yield session.progress()
     return next((p for p in points if p.is_hit(timeline, session.run.model, outcome)), None)
 
 
@@ -78,7 +79,17 @@ def run_back(session: Session) -> Job:
 def first_bad_verdict(session: Session) -> Job:
     start = session.timeline.position
     yield from session.travel(0)
-    if (yield from _run(session, session.forward, [Breakpoint("verdict")])):
+    is_found = yield from _run(session, session.forward, [Breakpoint("verdict")])
+    if not is_found:
+        session.compare_ends()
+        while session.verdicts.busy:
+            session.verdicts.wait(0.01)
+            yield "comparing the first state with the last"
+        blamed = set(map(id, session.verdicts.findings))
+        numbers = [n for n, step in enumerate(session.timeline.steps, 1) if id(step) in blamed]
+        if is_found := bool(numbers):
+            yield from session.travel(numbers[0])
+    if is_found:
         session.screen.show("check")
         session.say(
             f"step {session.timeline.position} is the first that differs or is invalid", "removed"
@@ -101,6 +112,38 @@ def stage_end(session: Session) -> Job:
             session.back()
             return
         yield f"step {timeline.position:,}"
+
+
+def show_pass(session: Session, index: int) -> Job:
+    """Go to the end of a stage, and show all that it changed."""
+    timeline = session.timeline
+    while session.steps_in(index, numbers := timeline.stage_ranges()[index]) != len(numbers):
+        if session.forward() is None:
+            break
+        yield session.progress()
+    name = timeline.stages[index].name
+    if not numbers:
+        is_over = session.steps_in(index, numbers) == 0
+        return session.say(f"{name} changed nothing" if is_over else f"the run ends before {name}")
+    yield from session.travel(numbers[-1])
+    session.moved()
+    session.graph.follow_span(span_of(timeline, name, numbers))
+    session.screen.show("diff")
+
+
+def this_pass(session: Session) -> Job | None:
+    timeline = session.timeline
+    if session.graph.span is not None:
+        session.moved()
+        return None
+    if timeline.current is None and session.forward() is None:
+        _say_ended(session)
+        return None
+    return show_pass(session, timeline.branch.stage_of(timeline.position))
+
+
+def toggle_unchanged(session: Session) -> None:
+    session.listing.unchanged = not session.listing.unchanged
 
 
 def stage_start(session: Session) -> Job:

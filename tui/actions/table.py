@@ -66,6 +66,7 @@ GROUPS: dict[str, list[Action]] = {
         _action("C", "run back to a breakpoint or the start", stepping.run_back),
         _action("N", "to the end of the stage", stepping.stage_end),
         _action("P", "to the start of the stage", stepping.stage_start),
+        _action("A", "show all of the pass, or one step", stepping.this_pass),
         _action(":", "go to a step by number", stepping.ask_step),
         _action("space", "show before, both or after", stepping.next_view),
         _action("(", "to the step that made the op", stepping.to_maker),
@@ -114,6 +115,8 @@ GROUPS: dict[str, list[Action]] = {
         _action("u", "unfold or fold constants", looking.toggle_constants),
         _action("z", "fold the op's name scope", looking.fold_scope),
         _action("Z", "fold or unfold all layers", looking.fold_layers),
+        _action("*", "show repeated layers once", looking.fold_repeats),
+        _action("M", "show or hide the minimap", looking.toggle_minimap),
         _action("H", "heat by the next cost model", looking.next_heat),
     ],
     "Panes": [

@@ -189,6 +189,11 @@ def _generic(parser: Parser) -> None:
 
 def _exporting(parser: Parser) -> None:
     parser.add_argument("--step", metavar="N|all", type=_step, help="default: the final function")
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="show each verdict and witness; without --step, draw the first finding",
+    )
     parser.add_argument("--view", choices=("before", "both", "after"), default="both")
     parser.add_argument("--heat", metavar="MODEL", help="shade each op by a cost model")
     parser.add_argument("--zoom", type=_count, choices=range(4), default=1, help="detail, 0 to 3")

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from irstep.ir.errors import counted
 from irstep.rewrites.check.conclusion import Conclusion
 from irstep.rewrites.check.verdict import Outcome, Verdict, worst_of
+from irstep.rewrites.debug.why import Attempt
+from irstep.rewrites.run.report import Report
 from irstep.rewrites.run.request import Run
 
-from .findings import expected_json, outcome_json, say_outcome, witness_json
+from .findings import exit_status, expected_json, outcome_json, say_outcome, witness_json
 from .output import say
 
 _SHOWN = 3
@@ -96,3 +98,14 @@ class VerdictSummary:
         for lead, outcome in self.ends:
             say()
             say_outcome(outcome, lead, witness=outcome.verdict.is_finding() and not findings)
+
+
+def status_of(report: Report, blocked: Sequence[Attempt], strict: bool) -> int:
+    """The exit status of a command that took all of a run's steps."""
+    faults = [one.step.fault for one in report.steps if one.step.fault]
+    if any(fault.raised for fault in faults):
+        return 2
+    if faults or report.failed_passes or report.ends_badly or (blocked and strict):
+        return 1
+    summary = VerdictSummary(report.runs if report.check else [], report.conclusions)
+    return exit_status(summary.outcomes, summary.is_judged, strict)

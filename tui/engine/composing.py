@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from irstep.tui.actions.hints import HINTS
+from irstep.tui.draw.scene.build import Heat
 from irstep.tui.draw.scene.captions import HEAT_SIGNS
 from irstep.tui.draw.scene.folding import key_of
 from irstep.tui.draw.scene.glyphs import cut
-from irstep.tui.draw.scene.labels import ZOOMS, change_figure
+from irstep.tui.draw.scene.labels import ZOOMS
 from irstep.tui.draw.scene.model import View
 from irstep.tui.panes import content_of
 from irstep.tui.session.areas import Area
@@ -18,7 +19,8 @@ from irstep.tui.session.rows import LazyRows, Text, row
 from irstep.tui.session.snapshot import Drawing, Line, Page, Snapshot
 from irstep.tui.session.state import Session
 
-_MARGIN = 4
+_MARGIN = 2
+_FEW_BOXES = 12
 
 
 def compose(session: Session, progress: str | None, served: int, old: Snapshot | None) -> Snapshot:
@@ -69,7 +71,8 @@ def _page(session: Session, pane: str) -> Page:
         top = max(0, min(screen.room.tops.get(pane, 0), len(rows) - height))
         near = {*range(top - _MARGIN, top + height + _MARGIN)}
         if follow is not None and not top < follow < top + height - 1:
-            near.update(range(follow - height, follow + height))
+            centred = max(0, min(follow - height // 2, len(rows) - height))
+            near.update(range(centred - _MARGIN, centred + height + _MARGIN))
         wanted = (index for index in near if 0 <= index < len(rows))
     return Page(
         {index: rows[index].texts for index in wanted},
@@ -108,19 +111,36 @@ def _drawing(session: Session) -> Drawing:
         (),
         (Text("  There is no op to draw.", "dim"),),
     )
-    return Drawing(tuple(title), " · ".join(filter(None, notes)), lines, *viewport.reach())
+    note = " · ".join(filter(None, notes))
+    return Drawing(tuple(title), note, lines, *viewport.reach(), _minimap(session, heat))
+
+
+def _minimap(session: Session, heat: Heat | None) -> tuple[Line, ...] | None:
+    """It is blank while it is being made, and for a function of a few boxes."""
+    graph, timeline = session.graph, session.timeline
+    if not session.screen.minimap:
+        return None
+    if graph.minimap is None or len(graph.minimap.order) <= _FEW_BOXES:
+        return ()
+    here = timeline.position
+    shown = graph.span.numbers if graph.span else range(max(here, 1), here + 1)
+    findings, height = session.verdicts.findings, graph.viewport.height
+    return graph.minimap.lines(height, graph.sight(), timeline.steps, shown, findings, heat)
 
 
 def _header(session: Session) -> Line:
     timeline, request = session.timeline, session.run.request
-    step = timeline.current
+    step, span, setting = timeline.current, session.graph.span, session.run.setting
+    where = f"steps {span.numbers.start} to " if span and len(span.numbers) > 1 else "step "
     known = f" of {len(timeline.steps):,}" if timeline.stop and timeline.steps else ""
     parts = [
         (f"part {request.part} of {len(session.document.parts)}" if request.part else "", "dim"),
-        (f"step {timeline.position}{known}", "strong"),
+        (f"{where}{timeline.position}{known}", "strong"),
         (cut(step.cause.rule, session.screen.size[0] // 4) if step else "", "text"),
         *_step_figures(session),
         (timeline.branch.name if timeline.branch.choices else "", "changed"),
+        (f"✗ {', '.join(setting.failed)} failed" if setting.failed else "", "differs"),
+        ("✗ cut off" if setting.cut_off else "", "differs"),
     ]
     name = cut(session.document.name, max(12, session.screen.size[0] // (4 if step else 2)))
     pieces = [piece for part in parts if part[0] for piece in ((" · ", "dim"), part)]
@@ -132,6 +152,6 @@ def _step_figures(session: Session) -> list[tuple[str, str]]:
     timeline, model = session.timeline, session.run.present_model
     if timeline.current is None or Area.COST in session.screen.tabs:
         return []
-    change, outcome = timeline.cost_change(timeline.position), session.outcome
-    cost = (f"{model} {change_figure(change, model)}", "more" if change.of(model) > 0 else "less")
+    change, outcome = session.cost_change, session.outcome
+    cost = (f"{model} {change.written(model)}", "more" if change.of(model) > 0 else "less")
     return [cost, *([(outcome.verdict.value, outcome.verdict.value)] if outcome else [])]

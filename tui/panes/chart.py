@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from irstep.ir.cost.ledger import UNITS
+from irstep.ir.cost.models import amount
 from irstep.rewrites.history.timeline import Timeline
 from irstep.tui.draw.scene.captions import HEAT_SIGNS
-from irstep.tui.draw.scene.labels import figure
 from irstep.tui.session.rows import Content, row
 from irstep.tui.session.state import Session
 
@@ -45,7 +44,7 @@ def content(session: Session, width: int, height: int) -> Content:
     rows, mark = [], _mark(timeline, model, samples)
     for line in reversed(range(tall)):
         label = (
-            mark + figure({0: min(values), tall - 1: max(values)}[line]) + UNITS[model]
+            mark + amount({0: min(values), tall - 1: max(values)}[line], model)
             if line in (0, tall - 1)
             else ""
         )

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from irstep.ir.cost.footprint import together
-from irstep.ir.cost.ledger import MODELS, UNITS
-from irstep.ir.cost.models import ASSUMED, CostChange, summed
+from irstep.ir.cost.ledger import MODELS
+from irstep.ir.cost.models import ASSUMED, CostChange, amount, summed
 from irstep.rewrites.gradients.provenance import kept_bytes
 from irstep.tui.actions.looking import gradient_passes
-from irstep.tui.draw.scene.labels import change_figure, figure
 from irstep.tui.session.rows import Content, Row, row, wrapped
 from irstep.tui.session.state import Session
 
@@ -19,23 +18,16 @@ def content(session: Session, width: int, height: int) -> Content:
     if not timeline.branch.totals:
         return Content([row(("counting…", "dim"))], quiet=True)
     here = timeline.position
-    step, new = timeline.cost_change(here), timeline.total(here)
-    column = min(12, (width - 8) // 2)
-    rows = [row((f"{'':8}{'this step' if here else '':>{column}}{'total':>{column}}", "dim"))]
+    step, column = session.cost_change, min(12, (width - 8) // 2)
+    head = "this pass" if session.graph.span else "this step" if here else ""
+    rows = [row((f"{'':8}{head:>{column}}{'total':>{column}}", "dim"))]
     for model in sorted(MODELS, key=lambda model: model != lead):
-        change, unit = step.of(model), UNITS[model]
-        text = step.mark(model) + (f"{change:+,}{unit}".replace("-", "−") if change else "0")
-        if not here:
-            text = ""
-        elif len(text) >= column:
-            text = change_figure(step, model) + unit
-        total = new.mark(model) + figure(new.of(model)) + unit
+        change, text = step.of(model), step.written(model) if here else ""
         ink = "strong" if model == lead else "text"
         if model != "tfrt" or lead == "tfrt":
             trend = "more" if change > 0 else "less" if change else "dim"
-            rows.append(
-                row((f"{model:8}", ink), (f"{text:>{column}}", trend), (f"{total:>{column}}", ink))
-            )
+            total = (f"{step.new.written(model):>{column}}", ink)
+            rows.append(row((f"{model:8}", ink), (f"{text:>{column}}", trend), total))
     gradient = _gradient_rows(session, width)
     if timeline.steps and not gradient:
         rows.append(
@@ -58,14 +50,14 @@ def _gradient_rows(session: Session, width: int) -> list[Row]:
     )
     mark = CostChange(forward, backward).mark("flops")
     ratio = f" ({mark}{backward.flops / forward.flops:.1f}×)" if forward.flops else ""
-    there, back = (cost.mark("flops") + figure(cost.flops) for cost in (forward, backward))
+    there, back = (cost.written("flops") for cost in (forward, backward))
     flops = f"{there} fwd, {back} bwd{ratio}"
     kept = sorted(passes.kept, key=lambda value: kept_bytes(value).amount, reverse=True)
     size, assumed = together(map(kept_bytes, kept))
     names = " ".join(value.name for value in kept[:8]) + (" …" if len(kept) > 8 else "")
     plural = "s" if len(kept) > 1 else ""
-    amount = f"{ASSUMED if assumed else ''}{figure(size)}B"
-    keeps = f"{len(kept)} value{plural}, {amount}: " if kept else "nothing yet"
+    held = f"{ASSUMED if assumed else ''}{amount(size, 'bytes')}"
+    keeps = f"{len(kept)} value{plural}, {held}: " if kept else "nothing yet"
     return [
         *wrapped(width, ("flops ", "dim"), flops, hang=2),
         *wrapped(width, ("keeps ", "dim"), keeps, (names, "value"), hang=2),

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import zip_longest
 
 from irstep.rewrites.history.step_diff import DiffRow, step_diff
 from irstep.tui.actions.moving import select_key
 from irstep.tui.draw.scene.glyphs import cell_width, cut
-from irstep.tui.session.rows import Content, Row, Text, row
+from irstep.tui.session.rows import Content, LazyRows, Row, Text, row
 from irstep.tui.session.state import Session
 
 from .highlight import highlighted, with_changes
 
-_MOST_ROWS = 600
-_Half = tuple[int, list[Text]]
+_MOST_APART = 600
 
 
 def content(session: Session, width: int, height: int) -> Content:
@@ -27,44 +26,64 @@ def content(session: Session, width: int, height: int) -> Content:
     diff = (
         comparison[2]
         if comparison
-        else session.remembered("diff", lambda: step_diff(session.timeline))
+        else session.remembered("diff", lambda: step_diff(session.graph.shown))
     )
-    rows = list(
-        session.remembered(
-            ("diff rows", id(diff), apart and width), lambda: _rows(diff, width, apart)
-        )
-    )
-    if len(diff) > _MOST_ROWS:
-        rows.append(row((f"… and {len(diff) - _MOST_ROWS:,} more; t shows the text", "dim")))
+    head = []
     if comparison is not None:
         head = [row((comparison[0], "strong")), row((" · ".join(comparison[1]), "changed"))]
-        return Content(
-            head + (rows or [row(("The two are the same.", "dim"))]), subject=comparison[0]
-        )
-    return Content(rows, note="side by side" if apart else "")
+        if not diff:
+            head.append(row(("The two are the same.", "dim")))
+    key = ("diff rows", id(diff), apart and width)
+    rows = session.remembered(key, lambda: _apart(diff, width) if apart else _unified(diff))
+    shown = LazyRows(
+        len(head) + len(rows), lambda i: head[i] if i < len(head) else rows[i - len(head)]
+    )
+    return Content(shown, note="side by side" if apart else "", subject=id(diff))
 
 
-def _rows(diff: Sequence[DiffRow], width: int, apart: bool) -> list[Row]:
-    removed, added, changed = list[_Half](), list[_Half](), list[tuple[_Half, _Half]]()
+def _halves(one: DiffRow) -> tuple[list[Text], list[Text]]:
     minus, plus = Text("- ", "removed"), Text("+ ", "added")
-    for one in diff[:_MOST_ROWS]:
-        if one.before is not None and one.after is not None:
-            old, new = with_changes(one.before, one.after)
-            changed.append(((one.key, [minus, *old]), (one.key, [plus, *new])))
-        elif one.before is not None:
-            removed.append((one.key, [minus, *_tinted(one.before, "removed")]))
-        elif one.after is not None:
-            added.append((one.key, [plus, *_tinted(one.after, "added")]))
-    if not apart:
-        halves = [*removed, *added, *(half for pair in changed for half in pair)]
-        return [row(*texts, command=partial(select_key, key=key)) for key, texts in halves]
+    if one.before is not None and one.after is not None:
+        old, new = with_changes(one.before, one.after)
+        return [minus, *old], [plus, *new]
+    if one.before is not None:
+        return [minus, *_tinted(one.before, "removed")], []
+    return [], [plus, *_tinted(one.after or "", "added")]
+
+
+def _grouped(diff: Sequence[DiffRow]) -> tuple[list[DiffRow], list[DiffRow], list[DiffRow]]:
+    """What was removed, what was added, and what was changed."""
+    return (
+        [one for one in diff if one.after is None],
+        [one for one in diff if one.before is None],
+        [one for one in diff if one.before is not None and one.after is not None],
+    )
+
+
+def _unified(diff: Sequence[DiffRow]) -> LazyRows:
+    removed, added, changed = _grouped(diff)
+    sides = [*((one, 0) for one in removed), *((one, 1) for one in added)]
+    sides += [(one, side) for one in changed for side in (0, 1)]
+
+    @cache
+    def make(index: int) -> Row:
+        one, side = sides[index]
+        return row(*_halves(one)[side], command=partial(select_key, key=one.key))
+
+    return LazyRows(len(sides), make)
+
+
+def _apart(diff: Sequence[DiffRow], width: int) -> LazyRows:
+    removed, added, changed = _grouped(diff[:_MOST_APART])
     rows, half = [], (width - 3) // 2
-    for left, right in (*zip_longest(removed, added), *changed):
-        columns = [_folded(side[1] if side else [], half) for side in (left, right)]
-        command = partial(select_key, key=(right or left)[0])
-        for a, b in zip_longest(*columns, fillvalue=[Text(" " * half)]):
+    for left, right in (*zip_longest(removed, added), *((one, one) for one in changed)):
+        texts = (_halves(one)[side] if one else [] for side, one in enumerate((left, right)))
+        command = partial(select_key, key=(right or left).key)
+        for a, b in zip_longest(*(_folded(t, half) for t in texts), fillvalue=[Text(" " * half)]):
             rows.append(row(*a, (" │ ", "dim"), *b, command=command))
-    return rows
+    if len(diff) > _MOST_APART:
+        rows.append(row((f"… and {len(diff) - _MOST_APART:,} more; d shows all", "dim")))
+    return LazyRows(len(rows), rows.__getitem__)
 
 
 def _tinted(line: str, ink: str) -> list[Text]:

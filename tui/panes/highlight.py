@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from irstep.tui.session.rows import Text
 
@@ -23,15 +24,16 @@ _TOKEN = re.compile(
 )
 
 
-def highlighted(line: str) -> list[Text]:
+@lru_cache(maxsize=512)
+def highlighted(line: str) -> tuple[Text, ...]:
     line = _MANY_RESULTS.sub(r"\1, … = ", line) if len(line) > _LONG_HEAD else line
     shown = line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…"
-    return [Text(found.group(), found.lastgroup or "text") for found in _TOKEN.finditer(shown)]
+    return tuple(Text(found[0], found.lastgroup or "text") for found in _TOKEN.finditer(shown))
 
 
 def with_changes(before: str, after: str) -> tuple[list[Text], list[Text]]:
     """Both lines, with the tokens that the other lacks in the inks `cut` and `put`."""
-    old, new = highlighted(before), highlighted(after)
+    old, new = list(highlighted(before)), list(highlighted(after))
     matcher = SequenceMatcher(None, [t.text for t in old], [t.text for t in new], autojunk=False)
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if kind != "equal":

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from irstep.ir.core import Op, Value
-from irstep.ir.cost.ledger import MODELS, UNITS
+from irstep.ir.cost.ledger import MODELS
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.errors import ValuesUnknownError
@@ -17,10 +17,12 @@ from irstep.ir.types import short_type
 from irstep.rewrites.check.verdict import preview
 from irstep.tui.actions.moving import jump_to
 from irstep.tui.draw.scene.folding import NameScope, is_constant
-from irstep.tui.draw.scene.labels import attribute_text, figure, op_title
+from irstep.tui.draw.scene.labels import attribute_text, op_title
 from irstep.tui.session.graph import is_live
 from irstep.tui.session.rows import Content, Row, row, wrapped
 from irstep.tui.session.state import Session
+
+from .histogram import histogram
 
 _LISTED = 12
 
@@ -55,7 +57,7 @@ def _op_rows(session: Session, op: Op, width: int) -> Iterator[Row]:
         yield from wrapped(width, (str(place), "dim"), hang=2) if place else ()
     if cost := timeline.op_costs().get(op):
         shown = [m for m in MODELS if (cost.of(m) or cost.is_assumed(m)) and m != "ops"]
-        figures = (f"{m} {cost.mark(m)}{figure(cost.of(m))}{UNITS[m]}" for m in shown)
+        figures = (f"{m} {cost.written(m)}" for m in shown)
         yield from wrapped(width, (", ".join(figures), "number"))
     if (held := constant_attr(op)) is not None:
         yield from _constant(session, held, width, 0)
@@ -86,6 +88,7 @@ def _result(session: Session, value: Value, width: int) -> Iterator[Row]:
     if trace is not None and isinstance(found := trace.values.get(value), np.ndarray):
         summary = session.remembered(("summary", value), lambda: summarize(found))
         yield from wrapped(width, (f"  {summary}", "removed" if summary.nans else "number"), hang=2)
+        yield from session.remembered(("bars", value, width), lambda: histogram(found, width, 2))
     for user in value.users[:_LISTED]:
         name = f"{user.result.name} " if user.results else ""
         yield row(
@@ -96,16 +99,17 @@ def _result(session: Session, value: Value, width: int) -> Iterator[Row]:
 
 
 def _constant(session: Session, held: ElementsAttr, width: int, indent: int) -> list[Row]:
-    def describe() -> list[str]:
+    def lines(*texts: object) -> list[Row]:
+        pieces = ((f"{' ' * indent}{text}", "number") for text in texts)
+        return [one for piece in pieces for one in wrapped(width, piece, hang=indent + 2)]
+
+    def describe() -> list[Row]:
         try:
             values = held.array()
         except ValuesUnknownError as unknown:
-            return [str(unknown)]
-        return [preview(values)] if values.size <= 4 else [str(summarize(values)), preview(values)]
+            return lines(unknown)
+        if values.size <= 4:
+            return lines(preview(values))
+        return lines(summarize(values), preview(values)) + histogram(values, width, indent)
 
-    lines = session.remembered(("constant", id(held)), lambda: (held, describe()))[1]
-    return [
-        r
-        for line in lines
-        for r in wrapped(width, (" " * indent + line, "number"), hang=indent + 2)
-    ]
+    return session.remembered(("constant", id(held), width, indent), lambda: (held, describe()))[1]

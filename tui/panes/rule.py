@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
+from irstep.ir.cost.models import amount, count_ops
+from irstep.ir.errors import counted
 from irstep.rewrites.gradients.placeholder import Placeholder
 from irstep.tui.session.rows import Content, Row, padded, row, wrapped
+from irstep.tui.session.spans import Span
 from irstep.tui.session.state import Session
 
 _CLAUSE = re.compile(r", (?=\w+ = )")
@@ -16,6 +20,8 @@ def content(session: Session, width: int, height: int) -> Content:
     rows = [*wrapped(width, (session.problem, "removed")), row()] if session.problem else []
     if step is None:
         return Content(rows + _welcome(session, width))
+    if (span := session.graph.span) is not None:
+        return Content(rows + _pass_rows(session, span, width))
     cause = step.cause
     rows += wrapped(width, (cause.rule, "strong"))
     if cause.origin is not None:
@@ -37,6 +43,21 @@ def content(session: Session, width: int, height: int) -> Content:
     for condition in cause.conditions:
         rows += wrapped(width, ("✓ ", "added"), condition, hang=2)
     return Content(rows + _dy_sources(session, width))
+
+
+def _pass_rows(session: Session, span: Span, width: int) -> list[Row]:
+    numbers, change = span.numbers, span.merged.steps[0].change
+    rows = wrapped(width, (span.name, "strong"))
+    rows.append(row((f"{counted(len(numbers), 'step')}, up to step {numbers[-1]:,}", "dim")))
+    names = Counter(op.name for op in change.added)
+    names.subtract(op.name for op in change.removed)
+    for name, net in sorted(names.items(), key=lambda pair: -abs(pair[1]))[:100]:
+        if net:
+            ink = "added" if net > 0 else "removed"
+            rows.append(row((f"{amount(net, 'ops', signed=True):>6} ", ink), name))
+    if change.modified:
+        rows.append(row((f"{len(change.modified):>6,} ", "changed"), "changed in place"))
+    return rows
 
 
 def _dy_sources(session: Session, width: int) -> list[Row]:
@@ -65,7 +86,7 @@ def _dy_sources(session: Session, width: int) -> list[Row]:
 
 def _welcome(session: Session, width: int) -> list[Row]:
     module = session.timeline.module
-    count = session.remembered("op count", lambda: sum(1 for _ in module.walk()))
+    count = session.remembered("op count", lambda: count_ops(module.op))
     functions = len(module.functions)
     rows = [
         row(("The input", "strong")),

@@ -1,23 +1,66 @@
-"""The steps pane: the timeline by stage, and the packs that could run next."""
+"""The steps pane: every pass with its steps, how the run ends, and the packs that could follow."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+from irstep.ir.cost.models import CostChange
+from irstep.rewrites.check.verdict import Verdict
 from irstep.rewrites.history.step import Reason, Step
 from irstep.tui.actions.running import matching_packs, run_rules
-from irstep.tui.actions.stepping import filter_steps
-from irstep.tui.draw.scene.labels import change_figure
+from irstep.tui.actions.stepping import filter_steps, show_pass, toggle_unchanged
 from irstep.tui.session.rows import Content, LazyRows, Row, padded, row, wrapped
 from irstep.tui.session.state import Session
 
-Section = Sequence[Row] | Sequence[int]
-"""Rows, or the numbers of steps whose rows are made when they come into sight."""
+from .names import deed_of, fitted_deed, told_apart
+
+Section = Sequence[Row] | Sequence[int] | Sequence[Callable[[], Row]]
+"""Rows, or what is made into rows when it comes into sight: the numbers of steps, or passes."""
+_NEAR = 6
+_COST = 7
+_FAILED = " (failed)"
+
+
+def content(session: Session, width: int, height: int) -> Content:
+    """A compiler's pass lists its steps only while it is the current one."""
+    timeline, listing, here = session.timeline, session.listing, session.timeline.position
+    mark, ink = ("  ", "dim") if here else ("▶ ", "strong")
+    start = row((mark, "key"), ("input", ink), command=partial(Session.travel, number=0))
+    sections: list[Section] = [[start]] if timeline.stages else []
+    ranges = timeline.stage_ranges()
+    counts = [session.steps_in(index, numbers) for index, numbers in enumerate(ranges)]
+    idle = {i for i, count in enumerate(counts) if count == 0 and not timeline.stages[i].resume}
+    if idle:
+        sign, passes = (
+            "▾" if listing.unchanged else "▸",
+            f"{len(idle)} passes" if len(idle) > 1 else "1 pass",
+        )
+        sections.append(
+            [row((f"{sign} {passes} changed nothing", "dim"), command=toggle_unchanged)]
+        )
+    listed = [index for index in range(len(ranges)) if listing.unchanged or index not in idle]
+    follow = 0
+    for place, index in enumerate(listed):
+        numbers, near = ranges[index], listed[max(0, place - _NEAR) : place + _NEAR]
+        is_open = bool(timeline.stages[index].resume or listing.wanted or here in numbers)
+        sections.append([partial(_pass_row, session, index, numbers, near, is_open, width)])
+        if here in numbers:
+            follow = sum(map(len, sections)) - 1
+        if is_open and listing.by_rule and not listing.wanted:
+            sections.append(_rule_rows(session, numbers, width))
+        elif is_open:
+            sections.append(shown := _filtered(session, numbers))
+            if here in numbers and session.graph.span is None:
+                follow += min(bisect_left(shown, here) + 1, len(shown))
+    sections.append(_ending(session, width))
+    note = session.run.present_model if timeline.steps or session.survey.tallies else ""
+    note = f"filter: {listing.wanted}" if listing.wanted else note
+    return Content(_rows(session, width, sections), follow, note=note)
 
 
 def _rows(session: Session, width: int, sections: Sequence[Section]) -> LazyRows:
@@ -26,69 +69,77 @@ def _rows(session: Session, width: int, sections: Sequence[Section]) -> LazyRows
     def make(index: int) -> Row:
         section = bisect_right(starts, index) - 1
         item = sections[section][index - starts[section]]
-        return item if isinstance(item, Row) else _step_row(session, item, width)
+        if isinstance(item, int):
+            return _step_row(session, item, width)
+        return item if isinstance(item, Row) else item()
 
     return LazyRows(starts[-1], make)
 
 
-def content(session: Session, width: int, height: int) -> Content:
-    timeline, listing = session.timeline, session.listing
-    here = timeline.position
-    go_to_start = partial(Session.travel, number=0)
-    start = row(
-        ("▶ " if not here else "  ", "key"),
-        ("input", "dim" if here else "strong"),
-        command=go_to_start,
+def _pass_name(name: str) -> str:
+    last = name.removesuffix(_FAILED).rpartition(" › ")[2]
+    return ",".join(Path(part).name for part in last.split(","))
+
+
+def _pass_row(
+    session: Session, index: int, numbers: range, near: Sequence[int], is_open: bool, width: int
+) -> Row:
+    timeline, model = session.timeline, session.run.present_model
+    name, tally = timeline.stages[index].name, session.tally(index)
+    steps = session.steps_in(index, numbers)
+    count = f"{steps:,}" if steps is not None else f"{len(numbers):,}+" if numbers else ""
+    change, worst = (tally.change, tally.worst) if tally else (None, None)
+    if numbers and (tally is None or steps == len(numbers)):
+        change = CostChange(timeline.total(numbers.start - 1), timeline.total(numbers[-1]))
+        outcome = session.verdicts.worst(timeline.steps, numbers)
+        worst = outcome.verdict if outcome else worst
+    ends = session.verdicts.ends
+    is_blamed = ends and numbers and numbers.start in ends.blamed and not timeline.branch.choices
+    flag = " failed" if name.endswith(_FAILED) else " blamed" if is_blamed else ""
+    figures = _figures(change, model, worst) if change and steps != 0 else [("", "dim")]
+    tail = [(flag, "differs"), (f" {count}", "dim"), *figures]
+    room = width - 2 - sum(len(text) for text, _ in tail)
+    names = (_pass_name(timeline.stages[other].name) for other in near)
+    is_shown = session.graph.span is not None and timeline.position in numbers
+    sign = "▶" if is_shown else "·" if steps == 0 else "▾" if is_open and numbers else "▸"
+    ink = "removed" if flag else "strong" if is_open and numbers else "text" if steps else "dim"
+    return row(
+        (f"{sign} ", "key" if is_shown else "dim"),
+        (padded(told_apart(_pass_name(name), names, room), room), ink),
+        *tail,
+        command=partial(show_pass, index=index),
     )
-    sections: list[Section] = [[start]] if timeline.stages else []
-    follow, done = 0, len(timeline.branch.endings)
-    for index, (stage, numbers) in enumerate(
-        zip(timeline.stages, timeline.stage_ranges(), strict=True)
-    ):
-        if not numbers and stage.resume is None:
-            continue
-        ended = index < done
-        count = (
-            f"{here - numbers.start + 1}/" if here in numbers else ""
-        ) + f"{len(numbers)}{'' if ended else '+'}"
-        count = count if numbers or ended else ""
-        name = ",".join(Path(part).name for part in stage.name.split(","))
-        title = padded(f"{'▾' if numbers else '▸'} {name}", width - len(count) - 1)
-        sections.append([row((title, "strong" if numbers else "dim"), (f" {count}", "dim"))])
-        shown = _filtered(session, numbers)
-        if listing.by_rule and not listing.wanted:
-            sections.append(_rule_rows(session, numbers, width))
-            continue
-        if here in numbers:
-            follow = sum(map(len, sections)) + min(bisect_left(shown, here), len(shown) - 1)
-        sections.append(shown)
-    sections.append(_ending(session, width))
-    note = f"filter: {listing.wanted}" if listing.wanted else session.run.present_model
-    return Content(_rows(session, width, sections), follow, note=note if timeline.steps else "")
+
+
+def _figures(
+    change: CostChange, model: str, verdict: Verdict | None, least: int = _COST
+) -> list[tuple[str, str]]:
+    trend = "more" if change.of(model) > 0 else "less" if change.of(model) else "dim"
+    sign = (verdict.sign, verdict.value) if verdict else ("·", "dim")
+    return [(f" {change.written(model):>{least - 1}} ", trend), sign]
 
 
 def _step_row(session: Session, number: int, width: int) -> Row:
     timeline = session.timeline
-    step, model = timeline.steps[number - 1], session.run.present_model
-    change = timeline.cost_change(number)
-    outcome = session.verdicts.of(step)
-    verdict = (outcome.verdict.sign, outcome.verdict.value) if outcome else ("·", "dim")
-    digits, cost = len(str(len(timeline.steps))), change_figure(change, model)
-    is_current = number == timeline.position
-    stops = any(
-        point.kind == "rule" and point.text == step.cause.rule for point in session.breakpoints
-    )
+    step, here = timeline.steps[number - 1], timeline.position
+    outcome, model = session.verdicts.of(step), session.run.present_model
+    figures = _figures(timeline.cost_change(number), model, outcome.verdict if outcome else None, 1)
+    digits = len(str(len(timeline.steps)))
+    room = width - digits - 4 - len(figures[0][0])
+    if (deed := deed_of(step)) is not None:
+        words = fitted_deed(deed, room)
+    else:
+        near = timeline.steps[max(0, number - _NEAR) : number + _NEAR]
+        words = told_apart(step.cause.rule, (other.cause.rule for other in near), room)
+    is_current = number == here and session.graph.span is None
+    stops = any(p.kind == "rule" and p.text == step.cause.rule for p in session.breakpoints)
     ink = "removed" if step.fault else "strong" if is_current else "text"
     return row(
         ("▶" if is_current else " ", "key"),
         ("●" if stops else " ", "removed"),
         (f"{number:>{digits}} ", "dim"),
-        (
-            padded(step.cause.rule, min(width - digits - 6, 48) - len(cost)),
-            "dim" if number > timeline.position else ink,
-        ),
-        (f" {cost} ", "more" if change.of(model) > 0 else "less" if change.of(model) else "dim"),
-        verdict,
+        (padded(words, room), "dim" if number > here else ink),
+        *figures,
         command=partial(Session.travel, number=number),
     )
 
@@ -132,13 +183,21 @@ def _rule_rows(session: Session, numbers: range, width: int) -> list[Row]:
 def _ending(session: Session, width: int) -> list[Row]:
     timeline, rows = session.timeline, list[Row]()
     stop = timeline.stop if timeline.stages else None
+    if (ends := session.verdicts.ends) is not None:
+        verdict, number = ends.outcome.verdict, min(ends.blamed, default=session.replayed_steps)
+        words = (f"{verdict.sign} {verdict.value}", verdict.value)
+        rows.append(
+            row("  end to end ", words, command=partial(Session.travel, number=number or 0))
+        )
+    if cut_off := session.run.setting.cut_off:
+        rows += wrapped(width, (f"✗ {cut_off}", "removed"), hang=2)
     if stop is not None:
         good = stop.reason in (Reason.FIXPOINT, Reason.END)
         rows.append(row((f"■ {stop.reason.value}", "dim" if good else "removed")))
         for line in stop.details[:20]:
             rows += wrapped(width, (f"  {line}", "text"), hang=2)
-    elif timeline.stages:
-        return wrapped(width, ("  … ", "dim"), ("n", "key"), (" for the next", "dim"))
+    elif timeline.stages and not session.is_all_taken:
+        return rows + wrapped(width, ("  … ", "dim"), ("n", "key"), (" for the next", "dim"))
     if timeline.position < len(timeline.steps):
         return rows
     if rows:
@@ -155,13 +214,12 @@ def _ending(session: Session, width: int) -> list[Row]:
         )
     )
     for key, (pack, count) in enumerate(packs, 1):
-        number = f"{count:,}"
-        name = padded(pack, min(width, 40) - 3 - len(number))
+        name = padded(pack, min(width, 40) - 3 - len(f"{count:,}"))
         rows.append(
             row(
                 (f"{key} ", "key"),
                 name,
-                (f" {number}", "dim"),
+                (f" {count:,}", "dim"),
                 command=partial(run_rules, spec=pack),
             )
         )

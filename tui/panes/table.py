@@ -5,10 +5,10 @@ from __future__ import annotations
 import heapq
 from functools import partial
 
-from irstep.ir.cost.ledger import MODELS, UNITS
+from irstep.ir.cost.ledger import MODELS
 from irstep.ir.cost.models import ASSUMED_CHANGE
 from irstep.tui.actions.moving import jump_to
-from irstep.tui.draw.scene.labels import figure, op_title, shape_label
+from irstep.tui.draw.scene.labels import op_title, shape_label
 from irstep.tui.session.rows import Content, padded, row
 from irstep.tui.session.state import Session
 
@@ -42,7 +42,7 @@ def _table(session: Session, width: int) -> Content:
         )
         cells = [
             (
-                f"{cost.mark(m) + figure(cost.of(m)) + UNITS[m]:>8}",
+                f"{cost.written(m):>8}",
                 "strong" if m == model else "text",
             )
             for m in models

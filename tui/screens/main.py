@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.message import Message
 from textual.screen import Screen
 from textual.widget import Widget
@@ -21,7 +21,8 @@ from irstep.tui.session.snapshot import Line, Snapshot
 from irstep.tui.widgets.dock import Dock, PaneView
 from irstep.tui.widgets.graph import GraphView
 from irstep.tui.widgets.inks import Pen
-from irstep.tui.widgets.lines import Divider, Grip, Order, Ribbon
+from irstep.tui.widgets.lines import Divider, Grip, Order, Ribbon, Stack
+from irstep.tui.widgets.minimap import MinimapView
 from irstep.tui.widgets.rows import RowsView
 
 _ALWAYS = ("?", "q")
@@ -30,7 +31,7 @@ _SPARE_ROWS = 2
 """A pane may keep this many rows too many, so that the screen keeps still between steps."""
 
 
-class Panes(Vertical):
+class Panes(Stack):
     """All between the header and the footer, for one way of sharing the panes among areas."""
 
     def __init__(self, tabs: Tabs) -> None:
@@ -38,18 +39,19 @@ class Panes(Vertical):
         self.tabs = tabs
         self.docks = {area: Dock(area, panes) for area, panes in tabs.items()}
         self.graph, self._title = GraphView(), Ribbon(id="title")
+        self._minimap = MinimapView()
         self._boxes: dict[str, Widget] = {}
 
     def _docks(self, *areas: Area) -> Iterator[Dock]:
         return (self.docks[area] for area in areas if area in self.docks)
 
     def compose(self) -> ComposeResult:
-        middle = Vertical(self._title, Horizontal(self.graph), id="middle")
-        side = Vertical(*self._docks(Area.RIGHT, Area.COST, Area.CHECK), id="side")
+        middle = Stack(self._title, Stack(self.graph, self._minimap, id="canvas"), id="middle")
+        side = Stack(*self._docks(Area.RIGHT, Area.COST, Area.CHECK), id="side")
         left, dividers = self._docks(Area.LEFT), [Divider(n) for n in ("left", "side", "witness")]
-        upper = Horizontal(*left, dividers[0], middle, dividers[1], side, id="upper")
+        upper = Stack(*left, dividers[0], middle, dividers[1], side, id="upper")
         below = (*self._docks(Area.BOTTOM), dividers[2], *self._docks(Area.WITNESS))
-        lower = Horizontal(*below, id="lower")
+        lower = Stack(*below, id="lower")
         boxes = (middle, side, upper, lower, *dividers, *self.docks.values())
         self._boxes = {str(box.id): box for box in boxes}
         self._arrange({Area.LEFT, Area.RIGHT, Area.COST, Area.BOTTOM} & set(self.docks), True)
@@ -90,6 +92,8 @@ class Panes(Vertical):
             name = name._replace(ink="focus") if snapshot.focus == "graph" else name
             self._title.show((name, *rest), pen, drawing.note)
             self.graph.show(drawing, pen)
+            self._minimap.display = drawing.minimap is not None
+            self._minimap.show(drawing.minimap or (), pen)
 
     @property
     def views(self) -> dict[str, PaneView]:
@@ -180,7 +184,10 @@ class Main(Screen[None], inherit_bindings=False):
         panes, areas = self.panes, dict(self._room.areas)
         areas |= {area: dock.room for area, dock in panes.docks.items() if dock.size}
         if size := panes.graph.size:
-            areas[Area.GRAPH] = max(8, size.width - 1), panes.graph.scrollable_content_region.height
+            areas[Area.GRAPH] = (
+                max(8, size.width - 1),
+                max(1, panes.graph.scrollable_content_region.height),
+            )
         views = (view for view in panes.views.values() if isinstance(view, RowsView))
         tops = {view.pane: view.scroll_offset.y for view in views}
         return Room((self.app.size.width, self.app.size.height), areas, tops)
@@ -214,7 +221,7 @@ class Main(Screen[None], inherit_bindings=False):
 
     def _fitting(self, keys: frozenset[str]) -> frozenset[str]:
         """Those that come first, as far as the footer has room."""
-        room, kept = self.app.size.width, set[str]()
+        room, kept = self.app.size.width - 1, set[str]()
         for hint in sorted(HINTS, key=lambda hint: hint.key not in _ALWAYS):
             if hint.key in keys and (room := room - len(hint.sign + hint.words) - 3) >= 0:
                 kept.add(hint.key)

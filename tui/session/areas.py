@@ -124,4 +124,6 @@ class Desk:
         return area in self.tabs and area not in self.hidden and self.pane_in(area) == pane
 
     def room_in(self, area: Area) -> tuple[int, int]:
-        return self.room.areas.get(area, (40, 10))
+        """Of an area that has not shown yet, a guess: most of those lie below the right one."""
+        areas = self.room.areas
+        return areas.get(area) or areas.get(Area.RIGHT, (40, 10))

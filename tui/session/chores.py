@@ -18,9 +18,15 @@ def next_chore(session: Session) -> Job | None:
     timeline, findings = session.timeline, session.findings
     if not timeline.branch.totals:
         return _count_costs(session)
+    if session.needs_survey:
+        session.needs_survey = False
+        session.survey.start(session.run.request)
+    session.compare_ends()
+    if session.screen.minimap and session.graph.minimap is None:
+        return _make_minimap(session)
     if session.graph.function not in session.differentiable:
         return _try_gradient(session)
-    at_end = timeline.position == len(timeline.steps) and (timeline.stop or not timeline.stages)
+    at_end = timeline.position == len(timeline.steps) and session.is_all_taken
     if findings.matches is None and at_end:
         return count_matches(session)
     inspecting = session.screen.is_up("op")
@@ -33,6 +39,11 @@ def _count_costs(session: Session) -> Job:
     """Left until the first graph is on screen."""
     yield None
     session.timeline.total(0)
+
+
+def _make_minimap(session: Session) -> Job:
+    yield None
+    session.graph.make_minimap()
 
 
 def _try_gradient(session: Session) -> Job:

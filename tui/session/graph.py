@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from irstep.ir.core import Op
 from irstep.rewrites.history.timeline import Timeline
 from irstep.tui.draw.export.pictures import heat_for
+from irstep.tui.draw.scene.bands import ordered_items
 from irstep.tui.draw.scene.build import Heat
-from irstep.tui.draw.scene.folding import Item, Look, NameScope, block_of, key_of
+from irstep.tui.draw.scene.folding import Folding, Item, Look, NameScope, block_of, key_of
 from irstep.tui.draw.scene.model import View
 from irstep.tui.draw.scene.sheets import Sheet, function_sheet, neighbourhood_sheet, step_sheet
 
+from .minimap import Minimap
+from .spans import Span
 from .viewport import LayOut, Viewport
 
 
@@ -52,6 +55,8 @@ class Graph:
         self.selected: Item | None = None
         self.partial: Sequence[Op] = ()
         """The ops of a match that failed, to be marked."""
+        self.span: Span | None = None
+        """The pass that shows in place of the current step."""
         self.detoured = False
         """Whether the neighbourhood shows only because a folded constant is selected."""
         self.radius = {Mode.STEP: 1, Mode.FOCUS: 2}
@@ -62,6 +67,8 @@ class Graph:
         self._window: Sequence[Item] = ()
         self._visits: list[_Visit] = []
         self._heat: Heat | None = None
+        self._minimap: Minimap | None = None
+        self._order: tuple[Op, Sequence[Sequence[Item]]] | None = None
 
     @property
     def viewport(self) -> Viewport:
@@ -69,7 +76,7 @@ class Graph:
         if old is not None and not self._stale and old.width == self.size[0]:
             if old.height != self.size[1] and self.mode is Mode.STEP:
                 old.height = self.size[1]
-                old.frame_change(old.row)
+                old.frame_change(None)
             old.height = self.size[1]
             return old
         sheet = self._sheet() if old is None or self._stale else old.sheet
@@ -100,7 +107,7 @@ class Graph:
         """The op that a key acts on: the selected one, or else what the step made or matched."""
         if self.selected is not None:
             return self.selected if isinstance(self.selected, Op) else None
-        step = self.timeline.current
+        step = self.shown.current
         if self.mode is Mode.STEP and step is not None:
             made = [new.op for _, new in step.replaced]
             ops = (*made, *step.matched[:1], *step.change.added, *step.change.modified)
@@ -123,12 +130,24 @@ class Graph:
         step = self.timeline.current
         self.mode, self.selected, self.partial = Mode.STEP if step else Mode.WHOLE, None, ()
         self._visits.clear()
+        self.span = None
         if step is not None and step.function is not None:
             self.function = step.function
         if not is_live(self.function):
             module = self.timeline.module
             self.function = next(iter(module.entry_points), module.op)
         self.redraw()
+
+    def follow_span(self, span: Span) -> None:
+        self.follow_step()
+        self.forget_window()
+        self.span = span
+        self.function = span.merged.steps[0].function or self.function
+
+    @property
+    def shown(self) -> Timeline:
+        """The timeline whose current step shows."""
+        return self.span.merged if self.span else self.timeline
 
     def show(self, mode: Mode, selected: Item | None, function: Op | None = None) -> None:
         self._visits.append(_Visit(self.mode, self.function, self.selected))
@@ -170,6 +189,30 @@ class Graph:
             self.viewport.reveal(key_of(visit.selected))
         return True
 
+    @property
+    def minimap(self) -> Minimap | None:
+        """None until `make_minimap` has run for the shown function."""
+        minimap = self._minimap
+        return minimap if minimap and minimap.function is self.function else None
+
+    def make_minimap(self) -> None:
+        if self._order is not None and self._order[0] is self.function:
+            order = [item for band in self._order[1] for item in band]
+        else:
+            order = ordered_items(self.function, Folding(self.look))
+        self._minimap = Minimap(self.function, order)
+
+    def sight(self) -> tuple[float, float] | None:
+        """The first and the last place in the function that shows."""
+        viewport, minimap = self.viewport, self.minimap
+        if minimap is None:
+            return None
+        items = (self.item(key) for key in viewport.keys_in_sight())
+        ops = (item.members[0] if isinstance(item, NameScope) else item for item in items)
+        found = (minimap.place_of(op) for op in ops if isinstance(op, Op))
+        places = [place for place in found if place is not None]
+        return (min(places), max(places)) if places else None
+
     def heat(self) -> Heat | None:
         """Its scale is fixed when it is turned on, so that a colour means the same at each step."""
         if self._heat is None or self._heat.model != self.look.heat:
@@ -180,7 +223,7 @@ class Graph:
         return Heat(self._heat.model, self.timeline.op_costs(), self._heat.top, mark)
 
     def _sheet(self) -> Sheet:
-        timeline, heat = self.timeline, self.heat()
+        timeline, heat = self.shown, self.heat()
         if self.mode is Mode.STEP and timeline.current is not None:
             return step_sheet(timeline, self.look, heat, self._window, self.radius[Mode.STEP])
         if not is_live(self.selected):
@@ -193,4 +236,6 @@ class Graph:
                 centre, self.radius[Mode.FOCUS], self.look, heat, self.partial
             )
         self.mode = Mode.WHOLE
-        return function_sheet(self.function, self.look, heat, timeline.current)
+        sheet = function_sheet(self.function, self.look, heat, timeline.current)
+        self._order, self._minimap = (self.function, sheet.bands), None
+        return sheet

@@ -36,7 +36,7 @@ class Drawing:
     lines: tuple[Line, ...]
     corner: tuple[int, int]
     extent: tuple[int, int]
-    minimap: tuple[Line, ...] = ()
+    minimap: tuple[Line, ...] | None
 
 
 class Form(enum.Enum):

@@ -5,12 +5,15 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
 from irstep.ir.core import Op
+from irstep.ir.cost.models import CostChange
 from irstep.ir.errors import IrstepError
 from irstep.ir.eval.trace import Trace
+from irstep.rewrites.check.ends import end_to_end
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.debug.breakpoints import Breakpoint
@@ -29,6 +32,7 @@ from .dialogs import Dialog
 from .graph import Graph
 from .rows import Job, Progress
 from .snapshot import Errand, Notice
+from .survey import Survey, Tally
 from .verdicts import Verdicts
 
 T = TypeVar("T")
@@ -40,6 +44,8 @@ class Listing:
     seen, and those that it let through."""
 
     by_rule: bool = False
+    unchanged: bool = False
+    """Whether the passes that changed nothing are listed."""
     wanted: str = ""
     filtered: dict[Hashable, tuple[int, list[int]]] = field(default_factory=dict)
 
@@ -64,11 +70,12 @@ class Session:
         run: Run,
         layouts: LayoutWorker,
         verdicts: Verdicts,
+        survey: Survey,
         errand: Callable[[Errand, str], None],
     ) -> None:
         self.document = document
         self.layouts = layouts
-        self.verdicts = verdicts
+        self.verdicts, self.survey = verdicts, survey
         self.errand = errand
         self.screen, self.listing = Desk(), Listing()
         self.dialog: Dialog | None = None
@@ -102,6 +109,11 @@ class Session:
         self.fit(self.screen.room)
         self.listing.filtered.clear()
         self.verdicts.forget()
+        self.survey.close()
+        self.needs_survey = run.request.after is None and (
+            any(stage.resume is None for stage in run.timeline.stages)
+            and (Path(run.request.input).is_file() or Path(run.request.input).is_dir())
+        )
         # The module lives long, and the collector's passes over it would stall the keys.
         gc.freeze()
 
@@ -111,13 +123,62 @@ class Session:
 
     @property
     def outcome(self) -> Outcome | None:
-        """The verdict on the current step, once it is known."""
-        step = self.timeline.current
+        """The verdict on the current step or the shown pass, once it is known."""
+        step, span = self.timeline.current, self.graph.span
+        if span is not None:
+            return self.verdicts.worst(self.timeline.steps, span.numbers)
         return self.verdicts.of(step) if step else None
 
     @property
+    def cost_change(self) -> CostChange:
+        """Of the current step or the shown pass."""
+        timeline, span = self.timeline, self.graph.span
+        change = timeline.cost_change(timeline.position)
+        return change._replace(old=timeline.total(span.numbers.start - 1)) if span else change
+
+    def tally(self, index: int) -> Tally | None:
+        """What the survey found for a stage of the run as given."""
+        return None if self.timeline.branch.choices else self.survey.tallies.get(index)
+
+    def steps_in(self, index: int, numbers: range) -> int | None:
+        """How many steps a stage has in all, if that is known. `numbers` are those so far."""
+        if index < len(self.timeline.branch.endings):
+            return len(numbers)
+        tally = self.tally(index)
+        return tally and tally.steps
+
+    @property
+    def is_all_taken(self) -> bool:
+        """Whether every step of the run is known to have been computed."""
+        ranges = enumerate(self.timeline.stage_ranges())
+        return bool(self.timeline.stop) or all(self.steps_in(i, n) == len(n) for i, n in ranges)
+
+    @property
+    def replayed_steps(self) -> int | None:
+        """How many steps the compiler's passes have, once all of those have been taken."""
+        timeline, count = self.timeline, 0
+        if timeline.branch.choices or not (timeline.steps and timeline.steps[0].share):
+            return None
+        for index, numbers in enumerate(timeline.stage_ranges()):
+            if timeline.stages[index].resume is None:
+                if self.steps_in(index, numbers) != len(numbers):
+                    return None
+                count += len(numbers)
+        return count
+
+    def compare_ends(self) -> None:
+        """Once a replay has been stepped to its end."""
+        if not self.verdicts.knows_ends and (count := self.replayed_steps):
+            steps, checker = self.timeline.steps[:count], self.checker
+            compare = partial(end_to_end, steps, checker.settings, checker.entry)
+            self.verdicts.submit_ends(steps, compare)
+
+    @property
     def has_finding(self) -> bool:
-        return bool(self.verdicts.findings)
+        tallies = list(self.survey.tallies.values())
+        return bool(self.verdicts.findings) or any(
+            t.worst and t.worst.is_finding() for t in tallies
+        )
 
     def areas(self) -> list[Area]:
         """Those that show. One that has nothing to say gives its room away."""
@@ -166,6 +227,15 @@ class Session:
             self.moved()
         return step
 
+    def progress(self) -> str:
+        """Of a run towards its end."""
+        timeline, words = self.timeline, f"step {self.timeline.position:,}"
+        if timeline.stop and timeline.steps:
+            return Progress(words, timeline.position / len(timeline.steps))
+        stages = len(timeline.stages)
+        done = timeline.branch.stage_of(timeline.position)
+        return Progress(words, max(done, 0) / stages) if stages > 1 else words
+
     def back(self) -> Step | None:
         step = self.timeline.back()
         if step is not None:
@@ -175,6 +245,8 @@ class Session:
     def travel(self, number: int) -> Job:
         """Go to step `number`, or as near as the run has."""
         start = self.timeline.position
+        if number == start and self.graph.span is not None:
+            self.moved()
         while self.timeline.position != number:
             if not (self.forward() if self.timeline.position < number else self.back()):
                 return

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from irstep.rewrites.check.checker import Job
-from irstep.rewrites.check.verdict import Outcome, Verdict
+from irstep.rewrites.check.ends import EndToEnd
+from irstep.rewrites.check.verdict import Outcome, Verdict, worst_of
 from irstep.rewrites.history.step import Step
 from irstep.tui.crash import explained
+
+_ENDS = 0
+"""The key of the comparison of both ends, which no step's id is."""
 
 
 class Verdicts:
@@ -22,6 +27,8 @@ class Verdicts:
         self._outcomes: dict[int, Outcome] = {}
         self.findings: tuple[Step, ...] = ()
         """The steps that differ or are invalid."""
+        self._worst: dict[tuple[int, int], Outcome] = {}
+        self._blamed = range(0)
         self._wanted: int | None = None
         self._changed = threading.Condition()
         self._closed = False
@@ -37,11 +44,60 @@ class Verdicts:
     def busy(self) -> bool:
         return bool(self._pending)
 
+    def wait(self, seconds: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._pending, seconds)
+
     def submit(self, step: Step, job: Job) -> None:
         with self._changed:
             # Holding the step keeps its id from being used again.
             self._steps[id(step)], self._pending[id(step)] = step, job
             self._changed.notify_all()
+
+    def worst(self, steps: Sequence[Step], numbers: range) -> Outcome | None:
+        """Of the steps with these numbers; None while it is open, as some are still unchecked."""
+        key = id(steps[numbers.start - 1]), id(steps[numbers[-1] - 1])
+        if key not in self._worst:
+            found = (self.of(steps[number - 1]) for number in reversed(numbers))
+            outcomes = list(filter(None, takewhile(bool, found)))
+            if len(outcomes) < len(numbers):
+                return None
+            self._worst[key] = worst_of(outcomes)
+        return self._worst[key]
+
+    def submit_ends(self, steps: Sequence[Step], compare: Callable[[], EndToEnd | None]) -> None:
+        """Compare the ends of a replay, after its steps. A difference that no step of the blamed
+        pass showed becomes their verdict."""
+
+        def job() -> Outcome:
+            ends = compare() or EndToEnd(Outcome(Verdict.UNKNOWN, "no pass changed anything"))
+            with self._changed:
+                if self._pending.get(_ENDS) is job:
+                    self._blame([steps[number - 1] for number in ends.blamed], ends.outcome)
+                    self._blamed = ends.blamed
+            return ends.outcome
+
+        with self._changed:
+            self._pending[_ENDS] = job
+            self._changed.notify_all()
+
+    def _blame(self, steps: Sequence[Step], outcome: Outcome) -> None:
+        verdicts = [own.verdict if (own := self.of(step)) else Verdict.UNKNOWN for step in steps]
+        if not any(verdict.is_finding() for verdict in verdicts):
+            unsure = [s for s, v in zip(steps, verdicts, strict=True) if v is Verdict.UNKNOWN]
+            for step in unsure or steps[-1:]:
+                self._outcomes[id(step)] = outcome.led_by("from the first state to the last")
+                self.findings += (step,)
+            self._worst = {}
+
+    @property
+    def ends(self) -> EndToEnd | None:
+        outcome = self._outcomes.get(_ENDS)
+        return EndToEnd(outcome, self._blamed) if outcome else None
+
+    @property
+    def knows_ends(self) -> bool:
+        return _ENDS in self._pending or _ENDS in self._outcomes
 
     def prefer(self, step: Step) -> None:
         self._wanted = id(step)
@@ -56,7 +112,7 @@ class Verdicts:
         with self._changed:
             for table in (self._steps, self._pending, self._outcomes):
                 table.clear()
-            self.findings = ()
+            self.findings, self._worst, self._blamed = (), {}, range(0)
 
     def close(self) -> None:
         with self._changed:
@@ -78,7 +134,7 @@ class Verdicts:
             with self._changed:
                 if self._pending.get(key) is job:
                     self._outcomes[key] = outcome
-                    if outcome.verdict.is_finding():
+                    if outcome.verdict.is_finding() and key != _ENDS:
                         self.findings += (self._steps[key],)
                     del self._pending[key]
                 self._changed.notify_all()

@@ -136,6 +136,11 @@ class Viewport:
                 return min(shown, key=lambda box: (box.rect.y, box.rect.x)).node.key
         return None
 
+    def keys_in_sight(self) -> Iterator[int]:
+        for band, top in self.in_sight():
+            boxes = self.layout(band).boxes
+            yield from (box.node.key for box in boxes if -2 <= top + box.rect.y < self.height)
+
     def shows(self, key: int) -> bool:
         tops, band = dict(self.in_sight()), self.sheet.band_of(key)
         found = self.find(key) if band in tops else None

@@ -6,7 +6,6 @@ from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.widgets import Tab, TabbedContent, TabPane, Tabs
 
 from irstep.tui.actions.arranging import show_pane
@@ -15,7 +14,7 @@ from irstep.tui.session.rows import Text
 from irstep.tui.session.snapshot import Line, Snapshot
 
 from .inks import Pen
-from .lines import Grip, Order, Ribbon
+from .lines import Grip, Order, Ribbon, Stack
 from .listings import OutlineView, TableView
 from .rows import RowsView
 
@@ -27,7 +26,7 @@ class Note(Ribbon, Grip):
     """The rest of the row of tabs."""
 
 
-class Dock(Container):
+class Dock(Stack):
     """A lone pane has a title in place of tabs."""
 
     def __init__(self, area: Area, panes: tuple[str, ...]) -> None:

@@ -40,9 +40,7 @@ class GraphView(Inked, ScrollView, can_focus=True, inherit_bindings=False):
         line = drawing.lines[y] if drawing and y < len(drawing.lines) else ()
         left = drawing.corner[0] if drawing else 0
         strip = strip_of(line, pen, left, self.outer_size.width)
-        return marked(
-            strip, line, left, self.text_selection.get_span(y) if self.text_selection else None
-        )
+        return marked(strip, line, left, self.selection.get_span(y) if self.selection else None)
 
     def render_line(self, y: int) -> Strip:
         return super().render_line(y).apply_offsets(self.scroll_offset.x, y)

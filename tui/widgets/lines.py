@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import groupby
 
 from rich.segment import Segment
 from rich.style import Style
@@ -33,8 +32,18 @@ class Order(Message):
 
 @lru_cache(maxsize=1024)
 def strip_of(line: Line, pen: Pen, start: int, width: int, raised: bool = False) -> Strip:
-    runs = groupby(line, key=lambda text: pen.style(text, raised))
-    segments = [Segment(pen.text("".join(t.text for t in run)), style) for style, run in runs]
+    styles, texts, used = list[Style](), list[str](), 0
+    for text in line:
+        style = pen.style(text, raised)
+        if styles and style is styles[-1]:
+            texts[-1] += text.text
+        elif used < start + width:
+            styles.append(style)
+            texts.append(text.text)
+        else:
+            break
+        used += cell_width(text.text)
+    segments = map(Segment, map(pen.text, texts), styles)
     return Strip(segments).crop_extend(start, start + width, pen.style(Text(""), raised))
 
 
@@ -72,6 +81,11 @@ class Inked(Widget):
     that is half of a paint."""
 
     pen: Pen | None = None
+    selection: Selection | None = None
+
+    def selection_updated(self, selection: Selection | None) -> None:
+        self.selection = selection
+        self.refresh()
 
     def paint(self, y: int, pen: Pen) -> Strip:
         raise NotImplementedError
@@ -89,6 +103,13 @@ class Inked(Widget):
         return [self.paint(y, self.pen).crop(crop.x, crop.right) for y in crop.line_range]
 
 
+class Stack(Widget):
+    """Holds widgets that cover it, and so paints nothing, which spares a third of each paint."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return []
+
+
 class Ribbon(Inked):
     """One line, with a note at its right end."""
 
@@ -103,7 +124,7 @@ class Ribbon(Inked):
 
     def paint(self, y: int, pen: Pen) -> Strip:
         room = self.outer_size.width - width_of(self.line) - 1
-        note = cut(plain(self.note), room - 1) if room > 6 else ""
+        note = cut(plain(self.note), room - 2) if room > 6 else ""
         tail = Text(" " * (room - cell_width(note)) + note, "dim")
         return strip_of((*self.line, tail), pen.on_bar, 0, self.outer_size.width)
 

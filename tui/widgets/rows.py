@@ -91,7 +91,7 @@ class RowsView(Inked, ScrollView, can_focus=True, inherit_bindings=False):
         left, index = round(self.scroll_x), round(self.scroll_y) + y
         line, raised = self._lines.get(index, ()), self._is_lit and index == self.cursor
         strip = strip_of(line, pen, left, self.outer_size.width - 1, raised)
-        span = self.text_selection.get_span(index) if self.text_selection else None
+        span = self.selection.get_span(index) if self.selection else None
         strip = marked(strip, line, left, span)
         return Strip.join([strip_of((), pen, 0, 1, raised), strip])
 

@@ -18,7 +18,7 @@ def test_exports(text, is_marked, suffix, tmp_path):
     source.write_text(text)
     flags = ["--rules", "strip-identity", "--step", 1, "--heat", "flops"]
     assert cli("export", source, *flags, "-o", picture).status == 0
-    for mark in ("≥ Mystery", "≥4", "flops ~+0"):
+    for mark in ("≥ Mystery", "≥4", "flops ~0"):
         assert (mark in picture.read_text()) == is_marked
 
 

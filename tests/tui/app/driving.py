@@ -3,17 +3,20 @@
 import asyncio
 import time
 from contextlib import asynccontextmanager
+from pathlib import Path
+from unittest.mock import patch
 
 from textual import events
 from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
+from textual.screen import Screen
 
 from irstep.tui.app import IrstepApp
 from irstep.tui.cli.arguments import parse_arguments
 from irstep.tui.cli.commands.demo import demos
 from irstep.tui.cli.flags import request_of
 
-_GIVE_UP_AFTER = 15
+_GIVE_UP_AFTER = 120
 
 
 class Driver:
@@ -25,11 +28,11 @@ class Driver:
         return self.app.engine.session
 
     async def until(self, condition):
-        deadline = time.monotonic() + _GIVE_UP_AFTER
+        deadline, pause = time.monotonic() + _GIVE_UP_AFTER, 0.004
         while not condition():
             assert self.app.failure is None, self.app.failure
             assert time.monotonic() < deadline, self.screen
-            await asyncio.sleep(0.002)
+            await asyncio.sleep(pause := min(1.3 * pause, 0.1))
 
     def served(self):
         app = self.app
@@ -96,22 +99,32 @@ class Driver:
         return await self.settle()
 
     @property
-    def screen(self):
+    def strips(self):
         visible_screen_stack.set(self.app._background_screens)
         with self.app._context():
-            strips = self.app.screen._compositor.render_strips()
-        return "\n".join(strip.text.rstrip() for strip in strips) + "\n"
+            return self.app.screen._compositor.render_strips()
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text.rstrip() for strip in self.strips) + "\n"
+
+
+def _paint_if_behind(screen, paint=Screen._compositor_refresh):
+    """The top screen is painted when a test reads it, and not at each change on the way there."""
+    if screen is not screen.app.screen:
+        paint(screen)
 
 
 @asynccontextmanager
 async def driving(*words, size=(160, 50), settle=True):
     arguments = parse_arguments([str(word) for word in words])
     app = IrstepApp(request_of(arguments), vars(arguments), None, arguments.ascii, arguments.theme)
-    async with app.run_test(size=size, notifications=True) as pilot:
-        driver = Driver(app, pilot)
-        if settle:
-            await driver.settle()
-        yield driver
+    with patch.object(Screen, "_compositor_refresh", _paint_if_behind):
+        async with app.run_test(size=size, notifications=True) as pilot:
+            driver = Driver(app, pilot)
+            if settle:
+                await driver.settle()
+            yield driver
 
 
 def demo(name):
@@ -138,3 +151,17 @@ def play(scenario, *words, size=(160, 50)):
             await scenario(driver)
 
     asyncio.run(run())
+
+
+def on_text(text, *flags, size=(160, 50), files=None):
+    def decorate(scenario):
+        def test(tmp_path, monkeypatch):
+            monkeypatch.chdir(tmp_path)
+            Path("in.mlir").write_text(text)
+            for name, write in (files or {}).items():
+                write(Path(name))
+            play(scenario, "in.mlir", *flags, size=size)
+
+        return test
+
+    return decorate

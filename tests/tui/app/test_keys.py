@@ -8,7 +8,8 @@ import numpy as np
 from irstep.ir import parse, to_text
 from irstep.tui.actions.table import BY_KEY
 from irstep.tui.session.graph import Mode
-from tests.tui.app.driving import demo, in_app, play
+from tests.tui.app.driving import demo, in_app, on_text
+from tests.tui.app.test_screens import SCENES
 
 HERE = Path(__file__).parent
 TOUR = demo("tour")
@@ -61,20 +62,6 @@ def count(m):
 """
 
 
-def on_text(text, *flags, size=(160, 50), files=None):
-    def decorate(scenario):
-        def test(tmp_path, monkeypatch):
-            monkeypatch.chdir(tmp_path)
-            Path("in.mlir").write_text(text)
-            for name, write in (files or {}).items():
-                write(Path(name))
-            play(scenario, "in.mlir", *flags, size=size)
-
-        return test
-
-    return decorate
-
-
 def selected(app):
     return app.session.graph.selected.result.name
 
@@ -85,7 +72,11 @@ def header(app):
 
 def test_every_key_is_pressed_by_some_test():
     scripts = re.findall(r'press\(\s*"([^"]*)"', "".join(map(Path.read_text, HERE.glob("*.py"))))
-    pressed = {key for script in scripts for key in script.replace("\\\\", "\\").split()}
+    pressed = {
+        key
+        for script in [*scripts, *SCENES.values()]
+        for key in script.replace("\\\\", "\\").split()
+    }
     assert set(BY_KEY) - pressed == set()
 
 

@@ -1,35 +1,64 @@
-"""The main screens against stored text. After a wanted change: IRSTEP_UPDATE_SNAPSHOTS=1 pytest."""
+"""The main screens against stored text. After a wanted change: IRSTEP_UPDATE_SNAPSHOTS=1 pytest.
+
+Under each screen stands a checksum of its colours in each theme.
+"""
 
 import os
 import re
+import zlib
 from pathlib import Path
 
 import pytest
 
 from tests.tui.app.driving import demo, play
+from tests.tui.app.models import PASSES
+from tests.tui.cli.running import write
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
-SCREENS = {
-    "input": (demo("tour"), (160, 50), ""),
-    "batch-norm": (demo("tour"), (160, 50), "n"),
-    "batch-norm-small": (demo("tour"), (80, 24), "n"),
-    "batch-norm-ascii": ((*demo("tour"), "--ascii"), (120, 36), "n"),
-    "gradient": (demo("tour"), (160, 50), "n n n n n"),
-    "inspector-and-text": (demo("tour"), (160, 50), "j j"),
-    "help": (demo("tour"), (120, 50), "?"),
+SCENES = {
+    "model": "H * M M",
+    "histogram": "Z / 'embed/Mul enter i",
+    "pass": "escape escape n A",
+    "finding": "x",
+    "dialog": "e",
 }
 
 
-@pytest.mark.parametrize("name", SCREENS)
-def test_screen(name):
-    words, size, keys = SCREENS[name]
+def compare(name, text):
     stored = SNAPSHOTS / f"{name}.txt"
+    if os.environ.get("IRSTEP_UPDATE_SNAPSHOTS"):
+        stored.write_text(text, encoding="utf-8")
+    assert text == stored.read_text(encoding="utf-8")
 
+
+def colours(app):
+    cells = [(str(part.style), len(part.text)) for strip in app.strips for part in strip]
+    checksum = zlib.crc32("".join(style * size for style, size in cells).encode())
+    return f"{app.app.theme}: {checksum:08x}\n"
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 40), (200, 60)], ids=str)
+def test_screens(size, scratch, monkeypatch):
     async def look(app):
-        screen = re.sub(r"\.py:\d+ *", lambda m: ".py".ljust(len(m.group())), await app.press(keys))
-        if os.environ.get("IRSTEP_UPDATE_SNAPSHOTS"):
-            stored.write_text(screen, encoding="utf-8")
-        assert screen == stored.read_text(encoding="utf-8")
-        assert screen.isascii() == ("--ascii" in words)
+        shown = []
+        for name, keys in SCENES.items():
+            await app.press(keys)
+            app.app.clear_notifications()
+            screen, first = await app.settle(), colours(app)
+            app.app.theme = "irstep-light" if app.app.current_theme.dark else "irstep-dark"
+            assert await app.settle() == screen
+            shown.append(f"== {name}\n{screen}{''.join(sorted([first, colours(app)]))}")
+        compare("{}x{}".format(*size), "".join(shown))
 
-    play(look, *words, size=size)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    play(look, write("passes.log", PASSES), size=size)
+
+
+def test_ascii():
+    async def look(app):
+        screen = re.sub(r"\.py:\d+ *", lambda m: ".py".ljust(len(m[0])), await app.press("n"))
+        compare("batch-norm-ascii", screen)
+        assert screen.isascii() and (await app.press("?")).isascii()
+        assert (await app.press("escape o T e")).isascii()
+
+    play(look, *demo("tour"), "--ascii", size=(120, 36))

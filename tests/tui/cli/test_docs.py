@@ -46,7 +46,12 @@ def test_commands_run_and_links_lead_somewhere(page, scratch):
             Path(name).write_text(body, encoding="utf-8")
         for line in body.replace("\\\n", "").splitlines() if language == "sh" else ():
             words = shlex.split(line, comments=True)
-            if words[:1] != ["irstep"] or not has_its_files(words[1:]) or {"|", ">"} & {*words}:
+            if (
+                words[:1] != ["irstep"]
+                or not words[1:]
+                or not has_its_files(words[1:])
+                or {"|", ">"} & {*words}
+            ):
                 continue
             result = cli(*words[1:])
             if words[1] not in COMMANDS or (words[1] == "demo" and words[2:] != ["list"]):

@@ -50,4 +50,4 @@ def _json(cost: Cost) -> dict[str, object]:
 
 
 def _cells(cost: Cost) -> list[str]:
-    return [f"{cost.mark(model)}{cost.of(model):,}" for model in MODELS]
+    return [cost.written(model) for model in MODELS]

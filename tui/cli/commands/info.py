@@ -6,7 +6,8 @@ import sys
 from argparse import Namespace
 from collections import Counter
 
-from irstep.ir.errors import IrstepError
+from irstep.ir.cost.models import is_counted
+from irstep.ir.errors import IrstepError, counted
 from irstep.ir.syntax.forms.opaque import OpaqueForm
 from irstep.rewrites.run.document import has_function, open_document
 from irstep.tui.cli.output import note, say, say_json, say_table
@@ -40,12 +41,13 @@ def main(arguments: Namespace) -> int:
         records.append(record | {"functions": functions, "error": None})
         if not arguments.json:
             where = f"part {number}, {part.label}" if len(document.parts) > 1 else document.name
-            plural = "" if len(functions) == 1 else "s"
+            listed = Counter(op.name for op in ops if is_counted(op))
             kept = f", {opaque.total():,} opaque" if opaque else ""
-            say(f"{where}: {len(ops):,} ops in {len(functions)} function{plural}{kept}")
+            sizes = f"{counted(listed.total(), 'op')} in {counted(len(functions), 'function')}"
+            say(f"{where}: {sizes}{kept}")
             rows = [
                 (n, f"{name} (opaque)" if name in opaque else name)
-                for name, n in counts.most_common()
+                for name, n in listed.most_common()
             ]
             say_table(("count", "op"), rows, indent="  ")
     if not records:

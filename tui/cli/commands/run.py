@@ -16,11 +16,11 @@ from irstep.rewrites.debug.why import Attempt
 from irstep.rewrites.run.document import open_document
 from irstep.rewrites.run.report import Report, TakenStep
 from irstep.rewrites.run.request import Run
-from irstep.tui.cli.findings import exit_status, outcome_json, save_witness, witness_json
+from irstep.tui.cli.findings import outcome_json, save_witness, witness_json
 from irstep.tui.cli.flags import request_of
 from irstep.tui.cli.output import note, say, say_json, say_table, write_text
 from irstep.tui.cli.parts import EachPart
-from irstep.tui.cli.verdicts import VerdictSummary
+from irstep.tui.cli.verdicts import VerdictSummary, status_of
 
 from .print import file_text
 
@@ -68,11 +68,7 @@ def main(arguments: Namespace) -> int:
             note(f"  invalid before the step: {flaw}")
     findings = [each for each in summary.outcomes if each.verdict.is_finding(request.strict)]
     _write_files(arguments, report.runs, findings, complete=not parts.failed)
-    if parts.failed or any(one.step.fault and one.step.fault.raised for one in report.steps):
-        return 2
-    if faults or report.failed_passes or report.ends_badly or (blocked and request.strict):
-        return 1
-    return exit_status(findings, summary.is_judged, request.strict)
+    return 2 if parts.failed else status_of(report, blocked, request.strict)
 
 
 def op_name(attempt: Attempt | Tried) -> str:
@@ -124,10 +120,10 @@ def _say_step(taken: TakenStep, run: Run) -> None:
     step, costs, model = taken.step, taken.costs, run.present_model
     ops = f"+{len(step.change.added)} -{len(step.change.removed)}"
     words = [f"{taken.number:>5}", f"{step.cause.rule:<28}", f"{ops:>7} ops"]
-    words += [f"{model} " + f"{costs.mark(model)}{costs.of(model):+,}".ljust(12)]
+    words += [f"{model} " + costs.written(model).ljust(12)]
     if step.cause.bound is not None:
         error = f", {taken.outcome.reason}" if taken.outcome else ""
-        words += [f"weights {costs.mark('weights')}{costs.of('weights'):+,} B{error}"]
+        words += [f"weights {costs.written('weights')}{error}"]
     words += [f"{taken.outcome.verdict.value:<7}"] if taken.outcome else []
     if taken.function is not None:
         words.append(f"@{taken.function}")
@@ -140,7 +136,7 @@ def _say_step(taken: TakenStep, run: Run) -> None:
 
 def _cost_cells(changes: list[CostChange]) -> list[str]:
     whole = CostChange(summed(one.old for one in changes), summed(one.new for one in changes))
-    return [whole.mark(m) + (f"{whole.of(m):+,}" if whole.of(m) else "0") for m in MODELS]
+    return [whole.written(m) for m in MODELS]
 
 
 def _say_summary(report: Report, blocked: list[Attempt]) -> None:

@@ -22,6 +22,7 @@ LayOut = Callable[[Scene, int], Layout]
 _COLUMNS = 220
 _MARGIN, _LEAST_WIDTH, _HEADING_WIDTH, _SHEET_GAP = 28, 480, 820, 48
 _TITLE, _SUBTITLE, _NOTE = Font(INK, 17, bold=True), Font(INK, 13), Font(FAINT, 12)
+_VERDICT, _ROW = Font(INK, 13, bold=True), Font(INK, 12)
 
 
 class Composition:
@@ -41,6 +42,7 @@ class Composition:
         side = "" if view is View.BOTH else f" ({view.value})"
         lines = [(picture.title + side, _TITLE), (picture.subtitle, _SUBTITLE)]
         lines += [(note, _NOTE) for note in picture.notes]
+        lines += [(line, _ROW if n else _VERDICT) for n, line in enumerate(picture.finding)]
         lines = [(legible(text), font) for text, font in lines if text and heading]
         legend = list(entries([Showing(one, view) for one in self.layouts], picture.heat_legend))
         wanted = [cell_width(text) * font.size * ADVANCE + 2 for text, font in lines]

@@ -35,8 +35,12 @@ def slide(composition: Composition, file_name: str = "") -> PageSlide:
         f'<div class="{_DIFF_CLASSES.get(line[:1], "kept")}">{escape(line)}</div>'
         for line in picture.diff
     )
+    first_note += "".join(f"<small>{escape(line)}</small>" for line in picture.finding[:1])
+    finding = "\n".join(map(escape, picture.finding))
+    finding = f'<pre class="finding">{finding}</pre>' if finding else ""
     body = (
-        f"<header><h2>{title}</h2><p>{escape(picture.subtitle)}</p><ul>{notes}</ul></header>\n"
+        f"<header><h2>{title}</h2><p>{escape(picture.subtitle)}</p><ul>{notes}</ul>"
+        f"{finding}</header>\n"
         f"<figure>{to_svg(composition.figure(View.BOTH, heading=False), None)}</figure>\n"
     )
     body += f'<section class="diff" aria-label="Diff">{diff}</section>' if diff else ""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from irstep.ir.core import Op
+from irstep.ir.cost.models import count_ops
+from irstep.ir.errors import counted
 from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.history.step_diff import step_diff, unified
 from irstep.rewrites.history.timeline import Timeline
@@ -14,6 +16,7 @@ from irstep.tui.draw.scene.build import Heat
 from irstep.tui.draw.scene.folding import Look
 from irstep.tui.draw.scene.model import Scene, View
 from irstep.tui.draw.scene.sheets import Sheet, function_sheet, step_sheet
+from irstep.tui.draw.scene.witness import finding_lines
 
 _DIFF_LINES = 400
 
@@ -28,12 +31,14 @@ class Picture:
     subtitle: str = ""
     """The rule's formula."""
     notes: tuple[str, ...] = ()
-    """The cost change and the verdict."""
+    """The cost change, and where the step is."""
     view: View = View.BOTH
     heat_legend: tuple[str, str, str] | None = None
     """The cost model, and the figures for the lowest and the highest heat."""
     diff: tuple[str, ...] = ()
     """Lines that start with "+", "-" or " "."""
+    finding: tuple[str, ...] = ()
+    """The verdict, and then its size and its witness in aligned lines."""
 
 
 def file_name(timeline: Timeline) -> str:
@@ -80,8 +85,6 @@ def step_picture(
     notes = [" · ".join(cost_changes(timeline, timeline.position))]
     if step.fault is not None:
         notes = [f"rolled back: {step.fault.message}"]
-    elif outcome is not None:
-        notes.append(f"{outcome.verdict.value}: {outcome.reason}")
     picture = sheet_picture(
         sheet,
         f"step {timeline.position} · {step.cause.rule}",
@@ -92,7 +95,8 @@ def step_picture(
     diff = unified(step_diff(timeline))
     if len(diff) > _DIFF_LINES:
         diff = [*diff[:_DIFF_LINES], f"  … and {len(diff) - _DIFF_LINES:,} more lines"]
-    return replace(picture, diff=tuple(diff))
+    finding = finding_lines(outcome) if outcome and step.fault is None else ()
+    return replace(picture, diff=tuple(diff), finding=tuple(finding))
 
 
 def function_picture(timeline: Timeline, function: Op, look: Look | None = None) -> Picture:
@@ -101,12 +105,14 @@ def function_picture(timeline: Timeline, function: Op, look: Look | None = None)
     sheet = function_sheet(function, look, heat_for(timeline, look.heat), tooltips=True)
     name = f"@{function.symbol}" if function.symbol else "module"
     when = f" · after step {timeline.position}" if timeline.position else ""
-    count = f"{sum(1 for _ in function.walk()) - 1:,} ops"
+    count = counted(count_ops(function), "op")
     return sheet_picture(sheet, f"{file_name(timeline)} · {name}{when}", count)
 
 
-def step_pictures(timeline: Timeline, view: View, look: Look) -> Iterator[Picture]:
+def step_pictures(
+    timeline: Timeline, view: View, look: Look, outcomes: Mapping[int, Outcome] | None = None
+) -> Iterator[Picture]:
     """Every step's picture, from the first; it moves the timeline to its end."""
     timeline.seek(0)
     while timeline.forward() is not None:
-        yield step_picture(timeline, view, look)
+        yield step_picture(timeline, view, look, (outcomes or {}).get(timeline.position))

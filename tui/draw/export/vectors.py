@@ -146,7 +146,9 @@ class Vectors:
         self, port: Port, row: int, look: Appearance, tip: str, views: frozenset[View]
     ) -> ShapeGroup:
         link = next((self.anchors[key] for key in port.targets if key in self.anchors), "")
-        shapes = pill(self._x(port.x - 0.5), self.ys[row], port.label, look)
+        label = port.label.removeprefix("▼")
+        start = port.x + (0.9 if label != port.label else -0.5)
+        shapes = pill(self._x(start), self.ys[row], label, look)
         return ShapeGroup(shapes, "stub" if port.targets else "folded", tip, views, link=link)
 
 

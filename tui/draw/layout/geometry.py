@@ -26,7 +26,8 @@ class Rect:
 @dataclass(frozen=True, slots=True)
 class Port:
     """A place in a box's top or bottom border: `label` starts at column `x`, or, when `label`
-    is empty, a wire meets the border there. `index` is into the node's inputs or outputs.
+    is empty or starts with the wire's own `▼`, a wire meets the border there.
+    `index` is into the node's inputs or outputs.
     `targets` holds the keys of the nodes that a stub leads to."""
 
     index: int

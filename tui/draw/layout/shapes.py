@@ -56,7 +56,7 @@ def shape_of(
     top: list[_Entry] = []
     for index, operand in enumerate(node.inputs):
         if index in wired:
-            top.append((index, "", ()))
+            top.append((index, operand.tag and f"▼{operand.tag}", ()))
         elif operand.feed is Feed.FOLDED:
             top.append((index, signed_label(node, operand, ""), ()))
         else:

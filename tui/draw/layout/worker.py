@@ -91,6 +91,11 @@ class LayoutWorker:
         child = self._child
         return child.process.pid if child else None
 
+    def start(self) -> None:
+        """Start the process ahead of its first scene, which then reports any failure."""
+        with self._state, contextlib.suppress(IrstepError):
+            self._child = self._child or _Child()
+
     def layout(self, scene: Scene, width: int, previous: Layout | None = None) -> Layout:
         """Block until the layout is done. Raises `Cancelled`, or `IrstepError` if it fails."""
         ticket = self._cancellations

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from irstep.ir.core import Block, Op, Value, captured_values
 
-from .folding import Folding, Item, Look, NameScope, enclosing_scopes, scope_path
+from .folding import Folding, Item, Look, NameScope, enclosing_scopes, is_constant, scope_path
+from .naming import stem_of
 
 SHORTEST, LONGEST = 40, 80
 
@@ -18,12 +20,32 @@ def folded_scopes(function: Op, look: Look) -> dict[Op, NameScope]:
     scopes: dict[tuple[str, Block | None], NameScope] = {}
     plain = Folding(look)
     for op in function.walk() if look.scopes else ():
-        prefixes = enclosing_scopes(scope_path(op))
+        path = scope_path(op)
+        prefixes = (*enclosing_scopes(path), f"{path}/")
         name = next((prefix for prefix in prefixes if prefix in look.scopes), None)
         if name is not None and op is not function and op.results and not plain.is_folded(op):
             scope = found[op] = scopes.setdefault((name, op.block), NameScope(name))
             scope.members.append(op)
+    if look.repeats:
+        _join_repeats(list(scopes.values()), found)
     return found
+
+
+def _join_repeats(scopes: Sequence[NameScope], found: dict[Op, NameScope]) -> None:
+    """Scopes repeat a layer if their names differ only in numbers, their ops and types are the
+    same, and each feeds the next."""
+    heads: dict[Hashable, NameScope] = {}
+    for scope in scopes:
+        ops = Counter((op.name, op.result.type) for op in scope.members if not is_constant(op))
+        kind = stem_of(scope.name), scope.members[0].block, frozenset(ops.items())
+        head = heads.get(kind)
+        sources = (value.op for op in scope.members for value in op.operands if value.op)
+        if head is not None and any(found.get(source) is head for source in sources):
+            head.members += scope.members
+            head.times += 1
+            found.update(dict.fromkeys(scope.members, head))
+        else:
+            heads[kind] = scope
 
 
 def ordered_items(function: Op, folding: Folding) -> list[Item]:

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from irstep.ir.core import Block, Op, Value
-from irstep.ir.cost.models import ASSUMED, Cost
+from irstep.ir.cost.models import ASSUMED, Cost, amount
 from irstep.ir.dialects import has
+from irstep.ir.errors import counted
 from irstep.ir.syntax.printer import Printer
 from irstep.ir.traits import Trait
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
 from .folding import Edge, Folding, Item, NameScope, blocks_around, is_control, key_of, wrapped_op
-from .labels import detail_and_lines, figure, fit, op_title, shape_label, short_name, value_label
+from .labels import detail_and_lines, fit, op_title, shape_label, short_name, value_label
 from .model import Feed, Group, Mark, Node, NodeInput, NodeKind, NodeOutput, Scene
+from .naming import argument_name, op_name, stem_of
 
 _MOST_INPUTS = 10
 _MOST_STUBS = 4
+_NAME_WIDTH = 22
 _PRINTER = Printer(brief=True)
 
 
@@ -35,7 +39,7 @@ class Heat:
 
     @property
     def top_label(self) -> str:
-        return self.mark + figure(self.top)
+        return self.mark + amount(self.top, self.model)
 
     def is_assumed(self, ops: Sequence[Op]) -> bool:
         return any(self.costs[op].is_assumed(self.model) for op in ops if op in self.costs)
@@ -45,12 +49,16 @@ class Heat:
         return math.sqrt(min(total, self.top) / self.top) if self.top > 0 and total > 0 else 0.0
 
 
+_Labelled = tuple[Edge, str, str]
+"""An edge with its label and its tag."""
+
+
 @dataclass(frozen=True)
 class Sighting:
     """An item as it is in one state, which is all that a scene needs of that state."""
 
     node: Node
-    edges: tuple[tuple[Edge, str], ...]
+    edges: tuple[_Labelled, ...]
     outputs: tuple[tuple[Value, tuple[Item, ...]], ...]
     groups: tuple[Group, ...]
 
@@ -73,8 +81,15 @@ class Scenery:
 
     def sight(self, item: Item) -> Sighting:
         folding = self.folding
-        edges = tuple((edge, self._label(edge)) for edge in folding.edges(item))
+        edges = tuple(self._bundled(folding.edges(item)))
+        given = [edge for edge, _, _ in edges if edge.source is None]
+        if isinstance(item, NameScope) and len(given) > 2:
+            wired = (one for one in edges if one[0].source is not None)
+            edges = (*wired, (given[0], counted(len(given), "argument"), ""))
         outputs = tuple((value, tuple(folding.users_of(value))) for value in self._values(item))
+        if isinstance(item, NameScope) and outputs:
+            users = (user for _, some in outputs for user in some if user is not item)
+            outputs = ((outputs[0][0], tuple(dict.fromkeys(users))),)
         groups = self._groups(item)
         node = replace(self._node(item), group=groups[0].key if groups else None)
         return Sighting(node, edges, outputs, groups)
@@ -109,6 +124,21 @@ class Scenery:
             self._outputs[item] = self.folding.outputs(item)
         return self._outputs[item]
 
+    def _bundled(self, edges: Sequence[Edge]) -> Iterator[_Labelled]:
+        """All values that come from one folded scope are one wire, with their count."""
+        counts = Counter(edge.source for edge in edges if isinstance(edge.source, NameScope))
+        for edge in edges:
+            value, source = edge
+            if not isinstance(source, NameScope):
+                is_one_of_many = isinstance(source, Op) and _has_several_results(source)
+                tag = (
+                    f"#{value.index}" if is_one_of_many and value and not is_control(value) else ""
+                )
+                yield edge, self._label(edge), tag
+            elif count := counts.pop(source, 0):
+                tag = f"×{count}" if count > 1 else ""
+                yield edge, f"{fit(_scope_title(source), 14)} {tag}".strip(), tag
+
     def _label(self, edge: Edge) -> str:
         if edge.value is None:
             return "region"
@@ -140,14 +170,14 @@ class Scenery:
         )
         return (*(inputs[index] for index in kept), *rest)
 
-    def _input(self, seen: tuple[Edge, str], present: set[Item], mark: Mark) -> NodeInput:
-        (value, source), label = seen
+    def _input(self, seen: _Labelled, present: set[Item], mark: Mark) -> NodeInput:
+        (value, source), label, tag = seen
         if source is None:
             return NodeInput(label, Feed.FOLDED, mark=mark)
-        values = self._values(source)
+        values = [] if isinstance(source, NameScope) else self._values(source)
         output = values.index(value) if value is not None and value in values else 0
         feed = Feed.WIRE if source in present else Feed.STUB
-        return NodeInput(label, feed, self._key(source), output, mark, is_control(value))
+        return NodeInput(label, feed, self._key(source), output, mark, is_control(value), tag)
 
     def _output_stubs(self, seen: Sighting, present: set[Item]) -> tuple[NodeOutput, ...]:
         outputs, stubs = [], 0
@@ -155,7 +185,10 @@ class Scenery:
             elsewhere = [self._key(user) for user in users if user not in present]
             stubs += bool(elsewhere)
             shown = tuple(elsewhere) if stubs <= _MOST_STUBS else ()
-            outputs.append(NodeOutput(fit(value.name, 14), shown))
+            item, label = self.items[seen.node.key], fit(value.name, 14)
+            if isinstance(item, NameScope) and len(self._values(item)) > 1:
+                label = counted(len(self._values(item)), "value")
+            outputs.append(NodeOutput(label, shown))
         # A region's last op gives no value, but has a wire to the op that holds the region.
         return tuple(outputs) or (NodeOutput(""),)
 
@@ -163,18 +196,20 @@ class Scenery:
         key, zoom = self._key(item), self.folding.look.zoom
         if isinstance(item, Value):
             detail = fit(shape_label(item.type)) if zoom else ""
-            return Node(key, fit(item.name), detail, kind=NodeKind.ARGUMENT)
+            return Node(
+                key, argument_name(item, 34) or fit(item.name), detail, kind=NodeKind.ARGUMENT
+            )
         ops = item.members if isinstance(item, NameScope) else list(item.walk())
         heat = self.heat.of(ops) if self.heat else None
         mark = f"{ASSUMED} " if self.heat and self.heat.is_assumed(ops) else ""
         if isinstance(item, NameScope):
-            title, detail = (
-                fit(mark + item.name.rpartition("/")[2]),
-                f"{len(ops)} ops" if len(ops) > 1 else "1 op",
-            )
-            return Node(
-                key, title, detail, kind=NodeKind.SCOPE, heat=heat, tooltip=fit(item.name, 200)
-            )
+            title, detail = fit(mark + _scope_title(item)), counted(len(ops) // item.times, "op")
+            if item.times > 1:
+                title, detail = f"{title} ×{item.times}", f"{detail} each"
+            outer = item.name.split("/")[:-1] if zoom and not item.name.endswith("/") else []
+            lines: tuple[str, ...] = (fit(outer[-1]),) if len(outer) > 1 else ()
+            tooltip = fit(item.name, 200)
+            return Node(key, title, detail, lines, kind=NodeKind.SCOPE, heat=heat, tooltip=tooltip)
         title = op_title(item)
         if self.folding.is_collapsed(item) and (inner := wrapped_op(item)) is not None:
             is_island = item.name == "tf_executor.island"
@@ -188,6 +223,10 @@ class Scenery:
         )
         tooltip = fit(_PRINTER.summary(item), 400) if self.tooltips else ""
         detail, lines = detail_and_lines(item, zoom)
+        # A step's new ops only inherit the name of the op that they replace.
+        if zoom and self.marks.get(item) is not Mark.ADDED:
+            name = op_name(item, max(_NAME_WIDTH, len(title) + len(detail) + 1))
+            lines = (name, *lines) if name else lines
         return Node(key, fit(mark + title), detail, lines, kind=kind, heat=heat, tooltip=tooltip)
 
     def _groups(self, item: Item) -> tuple[Group, ...]:
@@ -201,6 +240,18 @@ class Scenery:
             Group(key, fit(label), parent)
             for (key, label), parent in zip(frames, [*parents, None], strict=False)
         )
+
+
+def _has_several_results(op: Op) -> bool:
+    """A control token, which comes last, is not counted."""
+    return len(op.results) > 2 or (len(op.results) == 2 and not is_control(op.results[1]))
+
+
+def _scope_title(scope: NameScope) -> str:
+    path, _, name = scope.name.rpartition("/")
+    if not name:
+        return f"rest of {path.rpartition('/')[2]}".removesuffix(" of ")
+    return stem_of(name) if scope.times > 1 else name
 
 
 def _as_stub(edge: NodeInput) -> NodeInput:

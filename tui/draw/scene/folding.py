@@ -15,12 +15,15 @@ from irstep.rewrites.gradients.placeholder import Placeholder
 
 @dataclass(frozen=True)
 class Look:
-    """How much a graph shows. `scopes` are the name scopes that are folded into one box each."""
+    """How much a graph shows. `scopes` are the name scopes that are folded into one box each.
+    A name that ends in `/` stands for the ops that are in that scope and in none within it."""
 
     zoom: int = 1
     fold: bool = True
     heat: str | None = None
     scopes: frozenset[str] = frozenset()
+    repeats: bool = False
+    """Whether folded scopes that repeat one layer share a box."""
 
 
 @dataclass(eq=False)
@@ -29,6 +32,8 @@ class NameScope:
 
     name: str
     members: list[Op] = field(default_factory=list)
+    times: int = 1
+    """How many like scopes these are, of which `name` is the first."""
 
 
 Item = Op | Value | NameScope

@@ -6,19 +6,24 @@ import re
 
 from irstep.ir.attributes import Attribute, SymbolAttr
 from irstep.ir.core import Op, Value
-from irstep.ir.cost.models import CostChange
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.errors import ValuesUnknownError
+from irstep.ir.syntax.forms.opaque import TEXT as OPAQUE_TEXT
 from irstep.ir.traits import Trait
 from irstep.ir.types import F32, TensorType, Type, short_type
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
 from .glyphs import cut, legible
+from .naming import argument_name
 
 ZOOMS = ("names", "shapes", "types", "attributes")
 _INNER_TENSOR = re.compile(r"tensor<([^<>]*)>")
+_LITERAL = re.compile(
+    r'.*?\bdense ?< ?([^<>]+?) ?>|[\s(]*(-?\d[\d.]*(?:[eE][-+]?\d+)?\b|true\b|false\b|"[^"]*")'
+)
+_FLOAT = re.compile(r"\d\.\d+e[-+]\d+")
 _WIDTH = 34
 _MOST_ATTRIBUTES = 6
 
@@ -63,7 +68,7 @@ def value_label(value: Value) -> str:
         text = f"[{text}]" if attribute.type.rank else text
         if 0 < len(text) <= 10:
             return fit(text)
-    return fit(value.name, 14)
+    return argument_name(value, 16) or fit(value.name, 14)
 
 
 def attribute_text(attribute: Attribute) -> str:
@@ -75,6 +80,15 @@ def attribute_text(attribute: Attribute) -> str:
     return f"{plain:.7g}" if isinstance(plain, float) else str(plain)
 
 
+def opaque_value(op: Op) -> str | None:
+    """The literal in the text of an opaque op that takes no operand."""
+    text = op.attr(OPAQUE_TEXT) if op.opaque and not op.operands and not op.regions else None
+    found = _LITERAL.match(text) if isinstance(text, str) else None
+    if found is None:
+        return None
+    return _FLOAT.sub(lambda n: f"{float(n[0]):.5g}", (found[1] or found[2])[:200])
+
+
 def detail_and_lines(op: Op, zoom: int) -> tuple[str, tuple[str, ...]]:
     """What follows the title in a box, and the rows below it."""
     if zoom == 0 or (zoom == 1 and not op.results):
@@ -82,6 +96,8 @@ def detail_and_lines(op: Op, zoom: int) -> tuple[str, tuple[str, ...]]:
     if zoom == 1:
         if constant_attr(op) is not None and (label := value_label(op.result))[:1] != "%":
             return label, ()
+        if held := opaque_value(op):
+            return fit(held, 24), ()
         return fit(shape_label(op.result.type), 24), ()
     lines = [f"{result.name}: {short_type(result.type)}" for result in op.results[:2]]
     if len(op.results) > 2:
@@ -92,18 +108,3 @@ def detail_and_lines(op: Op, zoom: int) -> tuple[str, tuple[str, ...]]:
         if len(shown) > _MOST_ATTRIBUTES:
             lines.append(f"and {len(shown) - _MOST_ATTRIBUTES} more")
     return "", tuple(map(fit, lines))
-
-
-def change_figure(change: CostChange, model: str) -> str:
-    return change.mark(model) + figure(change.of(model), signed=True)
-
-
-def figure(number: int, signed: bool = False) -> str:
-    """`201096` as `201k`."""
-    size, sign = abs(number), "−" if number < 0 else "+" if signed and number else ""
-    for unit, scale in (("T", 10**12), ("G", 10**9), ("M", 10**6), ("k", 10**3)):
-        if size >= 1000 * 10**12:
-            return f"{sign}{min(size, 10**300):.2e}"
-        if size >= scale * 0.9995 and size >= 10_000:
-            return f"{sign}{size / scale:.3g}{unit}"
-    return f"{sign}{size}"

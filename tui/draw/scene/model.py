@@ -52,6 +52,8 @@ class NodeInput:
     output: int = 0
     mark: Mark = Mark.NONE
     control: bool = False
+    tag: str = ""
+    """Beside a wire's head: which of several results it is, or how many values it stands for."""
 
 
 @dataclass(frozen=True, slots=True)
