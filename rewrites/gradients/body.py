@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from irstep.ir.analysis.loops import given_by
 from irstep.ir.core import Block, Op, Value, clone, defined_values
 from irstep.ir.dialects import has
 from irstep.ir.traits import Trait
@@ -65,6 +66,18 @@ def copy_ops(source: Block, target: Block, copies: dict[Value, Value]) -> list[O
             for value in defined_values(made[-1]):
                 value.name = ""
     return made
+
+
+def copy_unnamed(
+    source: Block, target: Block, arguments: Sequence[Value]
+) -> tuple[list[Op], list[Value]]:
+    """The ops of `source`, copied without their names, and the values that it gives."""
+    copies = dict(zip(source.arguments, arguments, strict=False))
+    ops = copy_ops(source, target, copies)
+    for op in ops:
+        for value in defined_values(op):
+            value.name = ""
+    return ops, [copies.get(value, value) for value in given_by(source)]
 
 
 def _unwrap(wrapper: Op, copies: dict[Value, Value]) -> None:

@@ -16,7 +16,7 @@ from irstep.ir.edits import Place
 from irstep.ir.types import Type
 from irstep.rewrites.driver.rewriter import detached_ops
 
-from .body import copy_ops
+from .body import copy_unnamed
 from .building.dialects import sum_for, zeros_for
 from .building.lists import is_list
 from .building.shaping import value_type
@@ -45,16 +45,6 @@ def loop_obstacle(op: Op) -> str | None:
     return Tapes.of(loop).obstacle([loop.body.arguments[index].type for index in _to_save(loop)])
 
 
-def _copy(source: Block, target: Block, arguments: Sequence[Value]) -> tuple[list[Op], list[Value]]:
-    """The ops of `source`, copied without their names, and the values that it gives."""
-    copies = dict(zip(source.arguments, arguments, strict=False))
-    ops = copy_ops(source, target, copies)
-    for op in ops:
-        for value in defined_values(op):
-            value.name = ""
-    return ops, [copies.get(value, value) for value in given_by(source)]
-
-
 def save_turns(editor: Editor, placeholder: Op, parts: Placeholder) -> Sequence[Value]:
     """The loop also counts its turns, and saves the values that each one starts with"""
     old, loop = parts.forward, Loop.of(parts.forward)
@@ -62,8 +52,8 @@ def save_turns(editor: Editor, placeholder: Op, parts: Placeholder) -> Sequence[
     tapes, saved, count = Tapes.of(loop), _to_save(loop), len(old.operands)
     extra = [tapes.number(0), *(tapes.empty(loop.body.arguments[index].type) for index in saved)]
     test, body = (Block(v.type for v in (*b.arguments, *extra)) for b in (loop.test, loop.body))
-    tapes.end(test, _copy(loop.test, test, test.arguments)[1][:1])
-    _, given = _copy(loop.body, body, body.arguments)
+    tapes.end(test, copy_unnamed(loop.test, test, test.arguments)[1][:1])
+    _, given = copy_unnamed(loop.body, body, body.arguments)
     turn, *rest = body.arguments[count:]
     written = [tapes.written(t, turn, body.arguments[i]) for t, i in zip(rest, saved, strict=True)]
     tapes.end(body, [*given, tapes.dialect.apply("AddV2", turn, 1), *written])
@@ -137,7 +127,7 @@ def reverse_turns(
     for index, tape in zip(saved, op.results[count + 1 :], strict=True):
         start[index] = tapes.read(tape, turn, carried[index].type)
     reads = tapes.append(body, [turn, *start.values()])
-    forward, given = _copy(loop.body, body, [start[index] for index in range(count)])
+    forward, given = copy_unnamed(loop.body, body, [start[index] for index in range(count)])
     wrt = [*(start[index] for index in active), *outer]
     seeds = list(zip([*(given[index] for index in active), *outer], dys, strict=True))
     dxs = sweep(body, Flow(forward, wrt, rules, op), seeds, wrt, dialect)

@@ -28,6 +28,7 @@ from .callees import CALLERS
 from .calls import CallGradients
 from .gradient import Gradient
 from .loops import loop_obstacle, reverse_turns, save_turns
+from .maps import MAPS, map_back, map_obstacle
 from .placeholder import PLACEHOLDER, SAVED, Placeholder, gradient_type, inputs_of
 
 _NO_RULE = {
@@ -37,10 +38,11 @@ _NO_RULE = {
 
 
 def lowering_rules(gradients: Mapping[str, Gradient]) -> list[Rule]:
-    """A rule for each of `gradients`, and for each call, conditional or loop besides."""
+    """A rule for each of `gradients`, and for each call, branch, map or loop besides."""
     calls = CallGradients(gradients)
     return [
         *(_lowering(name, gradient) for name, gradient in gradients.items()),
+        *(_map_lowering(name, gradients) for name in MAPS if name not in gradients),
         *(_call_lowering(name, calls) for name in CALLERS if name not in gradients),
         *(
             rule
@@ -58,7 +60,7 @@ def rule_name(op_name: str) -> str:
 def obstacle(op: Op, gradient: Gradient | None) -> str | None:
     """Why `gradient` cannot lower the placeholder `op`, if it cannot."""
     parts, name = Placeholder.of(op), str(op.attr("op"))
-    if gradient is None and name not in CALLERS and name not in WHILES:
+    if gradient is None and name not in (*CALLERS, *WHILES, *MAPS):
         return _NO_RULE.get(name, "there is no gradient rule for it")
     if "obstacle" in op.attributes:
         return str(op.attr("obstacle"))
@@ -67,6 +69,8 @@ def obstacle(op: Op, gradient: Gradient | None) -> str | None:
     for value in (*op.results, *parts.dys.values()):
         if gradient_type(value.type) is None:
             return f"the gradient would pass through a {value.type}"
+    if gradient is None and name in MAPS:
+        return map_obstacle(parts)
     if gradient is None:
         return (
             loop_obstacle(parts.forward) if name in WHILES and SAVED not in op.attributes else None
@@ -127,6 +131,13 @@ def _call_lowering(name: str, calls: CallGradients) -> Rule:
         return dxs
 
     return _rule(name, None, lower, formula_of(CallGradients.lower), origin_of(CallGradients.lower))
+
+
+def _map_lowering(name: str, gradients: Mapping[str, Gradient]) -> Rule:
+    def lower(m: Match) -> Sequence[Value]:
+        return map_back(take_apart(m), gradients)
+
+    return _rule(name, None, lower, formula_of(map_back), origin_of(map_back))
 
 
 def _loop_rules(name: str, gradients: Mapping[str, Gradient]) -> list[Rule]:

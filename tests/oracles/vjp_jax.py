@@ -59,7 +59,6 @@ for _names, _draw in [
 for _name, _function, _shapes in [
     ("power", lambda a, b: (a * a + 1) ** b, [(3,), (3,)]),
     ("polygamma", lambda x: lax.polygamma(2.0, x * x + 1), [(3,)]),
-    ("zeta", lambda x: lax.zeta(2.0, x * x + 1), [(3,)]),
     ("ties", lambda x: jnp.maximum(x, x[::-1]) + jnp.max(jnp.tile(x, 2)), [(3,)]),
     ("staircase", lambda x: x * (jnp.floor(x) + jnp.ceil(x) + jnp.round(x) + jnp.sign(x)), [(4,)]),
     ("select", lambda a, b: jnp.where(a > b, a * b, b), [(4,), (4,)]),

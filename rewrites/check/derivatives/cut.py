@@ -13,6 +13,7 @@ from irstep.ir.dialects import has
 from irstep.ir.traits import Trait, hlo
 from irstep.rewrites.check.cut import with_constants
 from irstep.rewrites.gradients.callees import CALLERS
+from irstep.rewrites.gradients.maps import MAPS
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER, SAVED, Placeholder, inputs_of
 from irstep.rewrites.history.timeline import Timeline
 
@@ -71,7 +72,7 @@ def cut_gradient(timeline: Timeline) -> GradientCut | None:
         kept = [*shared, op] if op.block else shared
         backward_ops = [*kept, *(other for other in helpers if other not in (*shared, op))]
         given, outputs, ys = list(parts.dys.values()), dxs, [op.results[i] for i in parts.dys]
-        kind = Kind.NESTED if op.name in CALLERS or op.name in WHILES else Kind.RULE
+        kind = Kind.NESTED if op.name in (*CALLERS, *WHILES, *MAPS) else Kind.RULE
     else:
         backward_ops = [*shared, *(other for other in helpers if other not in (*shared, heir))]
         ys = [result for result in op.results if not is_resource(result.type)]

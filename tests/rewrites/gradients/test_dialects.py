@@ -133,6 +133,7 @@ CASES = [
         "dim = 2 : i64, batch_dims = 1 : i64",
     ),
     ("reduce", ["2x3", "2x3xi32", "", "i32"], ["2", "2xi32"], "dimensions = array<i64: 1>", ARGMAX),
+    ("map", ["3", "3"], "3", "dimensions = array<i64: 0>", body("multiply")),
     ("gather", ["4x3", "5x2xi32"], "5x2", GATHER),
     ("scatter", ["4x2", "5x1xi32", "5x2"], "4x2", SCATTER, REPLACE),
     ("scatter", ["4x2", "5x1xi32", "5x2"], "4x2", SCATTER, body("maximum")),
@@ -161,8 +162,9 @@ def test_each_hlo_op(text):
 
 @pytest.mark.oracle
 def test_jaxlib_compiles_the_gradients():
-    requests = []
-    for param in PROGRAMS:
+    """It cannot compile the forward unary_einsum."""
+    programs, requests = [param for param in PROGRAMS if param.id != "unary_einsum"], []
+    for param in programs:
         module = parse(param.values[0])
         backward, forward = differentiate(module), module.function("main")
         kinds = {"f32": np.float32, "f16": np.float16, "i32": np.int32}
@@ -176,7 +178,7 @@ def test_jaxlib_compiles_the_gradients():
             (to_text(module).replace("@main(", "@f(").replace("@main_grad(", "@main("), [given])
         )
     answers = run_batch(oracle_python("IRSTEP_JAX_PYTHON"), "run_jaxlib", requests)
-    assert {p.id: a for p, a in zip(PROGRAMS, answers, strict=True) if isinstance(a, str)} == {}
+    assert {p.id: a for p, a in zip(programs, answers, strict=True) if isinstance(a, str)} == {}
 
 
 def test_dynamic_forms_with_constant_sizes():

@@ -72,6 +72,24 @@ CONVERGING = expand("""
   }) {is_stateless = true} : ($S, $T) -> ($S, $T)
   return %r#1 : $T
 }""")
+GROWING = expand("""
+ func @main(%x: $T, %w: $T) -> $U {
+  %zero = tf.Const() {value = dense<0> : $I} : () -> $I
+  %one = tf.Const() {value = dense<1> : $I} : () -> $I
+  %two = tf.Const() {value = dense<2> : $I} : () -> $I
+  %r:4 = tf.WhileRegion(%zero, %x, %x, %w) ({
+  ^bb0(%i: $I, %all: tensor<?xf32>, %a: $T, %b: $T):
+    %go = tf.LessEqual(%i, %two) : ($I, $I) -> $B
+    tf.Yield(%go) : ($B) -> ()
+  }, {
+  ^bb0(%i: $I, %all: tensor<?xf32>, %a: $T, %b: $T):
+    %j = tf.AddV2(%i, %one) : ($I, $I) -> $I
+    %more = tf.ConcatV2(%all, %a, %zero) : (tensor<?xf32>, $T, $I) -> tensor<?xf32>
+    %c = tf.Mul(%a, %x) : ($T, $T) -> $T
+    tf.Yield(%j, %more, %b, %c) : ($I, tensor<?xf32>, $T, $T) -> ()
+  }) {is_stateless = true, shape_invariant} : ($I, $T, $T, $T) -> ($I, $U, $T, $T)
+  return %r#1 : $U
+}""")
 LISTS = expand("""
  func @main(%x: $M, %w: $T) -> $M {
   %zero = tf.Const() {value = dense<0> : $I} : () -> $I
@@ -105,9 +123,17 @@ LISTS = expand("""
         (main_of(hlo_loop(limit=0)), X),
         (main_of(NESTED), X),
         (CONVERGING, X),
+        (GROWING, X),
         (LISTS, np.stack([X, Y])),
     ],
-    ids=["hlo", "no turn", "nested", "converging", "a list that is read and written"],
+    ids=[
+        "hlo",
+        "no turn",
+        "nested",
+        "converging",
+        "growing and swapping",
+        "a list that is read and written",
+    ],
 )
 def test_a_loop_is_differentiated_and_each_step_is_judged(text, x):
     assert checked(parse(text)) == []
@@ -162,6 +188,12 @@ def test_trip_count(counter, turns):
 
 def test_an_hlo_loop_without_a_trip_count_says_so():
     assert "no trip count" in missing(main_of(hlo_loop(0, 2, "NE", 5)))[1]
+
+
+def test_a_loop_that_draws_random_numbers_is_not_run_again():
+    noise = """%noise = "my.random"() : () -> $T
+      %next = stablehlo.multiply %h, %noise : $T"""
+    assert "my.random again" in missing(main_of(hlo_loop(inner=noise)))[1]
 
 
 def test_costs_count_every_turn_at_every_step():

@@ -12,7 +12,7 @@ from irstep.rewrites.gradients.gradient import Gradients
 from irstep.rewrites.hlo import emit
 from irstep.rewrites.rules.ops import mhlo
 
-from .declare import hlo_gradient, shape
+from .declare import hlo_gradient, real_only, shape
 
 
 def _features(op: Op) -> tuple[list[int], tuple[int, ...]]:
@@ -21,7 +21,7 @@ def _features(op: Op) -> tuple[list[int], tuple[int, ...]]:
     return [axis], other_axes(len(shape(op.operands[0])), [axis])
 
 
-@hlo_gradient("batch_norm_inference")
+@hlo_gradient("batch_norm_inference", unless=real_only)
 def batch_norm_inference(op: Op, dy: Value) -> Gradients:
     """dx = dy · scale / σ, dscale = Σ dy · x̂, doffset = Σ dy, and so for the statistics"""
     (x, scale, _, mean, variance), (axis, others) = op.operands, _features(op)
@@ -34,7 +34,7 @@ def batch_norm_inference(op: Op, dy: Value) -> Gradients:
     return [emit.multiply(dy, emit.spread(gain, axis, x)), dscale, doffset, dmean, dvariance]
 
 
-@hlo_gradient("batch_norm_training")
+@hlo_gradient("batch_norm_training", unless=real_only)
 def batch_norm_training(op: Op, dy: Value, dmean: Value, dvariance: Value) -> Gradients:
     """batch_norm_grad, and dx += (dmean + 2 (x − mean) · dvariance) / n"""
     (x, scale, _), (_, mean, variance), (axis, others) = op.operands, op.results, _features(op)
@@ -47,7 +47,7 @@ def batch_norm_training(op: Op, dy: Value, dmean: Value, dvariance: Value) -> Gr
     return [emit.add(dx, emit.divide(both, count)), dscale, doffset]
 
 
-@hlo_gradient("batch_norm_grad")
+@hlo_gradient("batch_norm_grad", unless=real_only)
 def batch_norm_grad(op: Op, dz: Value, dscale: Value, doffset: Value) -> Gradients:
     """The chain rule through z = scale / σ · (g − (Σ g + x̂ · Σ g x̂) / n)"""
     (x, scale, mean, variance, g), (axis, others) = op.operands, _features(op)
