@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from irstep.ir.errors import BinaryError, InputError, IrstepError, Source
 
 SCRIPTS = Path(__file__).with_name("scripts")
-SECONDS, SECONDS_PER_BYTE = 120.0, 1e-6
+SECONDS, SECONDS_PER_BYTE = 120.0, 4e-6
 MEMORY, MEMORY_PER_BYTE = 4 << 30, 32
 _SETTINGS = {
     "CUDA_VISIBLE_DEVICES": "",

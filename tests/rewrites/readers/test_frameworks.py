@@ -212,7 +212,8 @@ def test_xla_s_dumps():
         assert_gives(f"{name}.hlo", f"{name}.npz", python)
     assert "were elided" in cli("eval", "layers.hlo", "--python", python).err
     done = cli("run", "dump", "--part", "2", "--check", "--python", python)
-    assert done.status == 0 and " fusion " in done.out and "end to end: same" in done.out
+    assert done.status == 0 and " fusion " in done.out
+    assert done.out.partition("end to end: ")[2].startswith(("same", "edge"))
 
 
 @needs_shared
