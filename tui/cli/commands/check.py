@@ -61,7 +61,9 @@ def _check_gradient(arguments: Namespace) -> Outcome:
     if arguments.expect:
         raise IrstepError("--expect does not go with --gradient")
     paths = arguments.input, arguments.after
-    first, second = (open_document(p).choose(arguments.part, None)[1] for p in paths)
+    first, second = (
+        open_document(p, arguments.python).choose(arguments.part, None)[1] for p in paths
+    )
     forward, known = first.function(arguments.func), {f.symbol for f in second.functions}
     names = (f"{forward.symbol}_grad", arguments.func)
     gradient = second.function(next((name for name in names if name in known), None))
