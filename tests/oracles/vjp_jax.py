@@ -62,7 +62,7 @@ for _name, _function, _shapes in [
     ("ties", lambda x: jnp.maximum(x, x[::-1]) + jnp.max(jnp.tile(x, 2)), [(3,)]),
     ("staircase", lambda x: x * (jnp.floor(x) + jnp.ceil(x) + jnp.round(x) + jnp.sign(x)), [(4,)]),
     ("select", lambda a, b: jnp.where(a > b, a * b, b), [(4,), (4,)]),
-    ("clamp", lambda a, x, b: lax.clamp(a, x * 2, b + 0.5), [(8,)] * 3),
+    ("clamp", lambda a, x, b: lax.clamp(a, x * 2, a + abs(b)), [(8,)] * 3),
     ("convert", lambda x: x.astype(jnp.float16).astype(jnp.float32), [(3,)]),
     (
         "complex",
