@@ -14,6 +14,11 @@ def hlo(*names: str) -> tuple[str, ...]:
     return tuple(f"{dialect}.{name}" for name in names for dialect in ("stablehlo", "mhlo"))
 
 
+def quant(name: str) -> tuple[str, ...]:
+    """An op of MLIR's quant dialect, and of TensorFlow's two forks of it."""
+    return tuple(f"{dialect}.{name}" for dialect in ("quant", "quantfork", "quantization"))
+
+
 CALLEE_ATTRIBUTE = {
     "func.call": "callee",
     **dict.fromkeys(("tf.PartitionedCall", "tf.StatefulPartitionedCall", "tf.LegacyCall"), "f"),
@@ -60,6 +65,16 @@ class Trait(enum.Enum):
     """Canonicalization may swap its operands."""
     GUARD = ("tf.Assert", "tf.CheckNumerics", "tf.CheckNumericsV2", "cf.assert")
     """Is there to stop a run."""
+    QUANTIZE = ("tfl.quantize", *hlo("uniform_quantize"), *quant("qcast"))
+    """Rounds its operand, which may be quantized already, to its result's type."""
+    DEQUANTIZE = ("tfl.dequantize", *hlo("uniform_dequantize"), *quant("dcast"))
+    STATISTICS = quant("stats")
+    """Gives its operand back, and states the range that calibration saw there."""
+    FAKE_QUANTIZE = (
+        *("tfl.fake_quant", *(f"tf.QuantizeAndDequantizeV{n}" for n in (2, 3, 4))),
+        *(f"tf.FakeQuantWithMinMax{given}" for given in ("Args", "Vars", "VarsPerChannel")),
+    )
+    """Rounds floats to a grid, and gives floats."""
     PURE = ()
     """Follows from each definition's effect, so `ops` does not list them."""
 

@@ -13,6 +13,7 @@ from irstep.ir.types import I1
 
 from .access import constant_of
 from .definition import hlo
+from .math.activation import FUSED_RANGES
 from .math.elementwise import hlo_binary
 
 Range = tuple[float, float]
@@ -38,7 +39,7 @@ def range_of(value: Value, passed: Mapping[Value, Sequence[Value]], depth: int =
         found = rule(op, *(range_of(operand, passed, depth - 1) for operand in op.operands))
     if math.isnan(found[0]) or math.isnan(found[1]):
         found = ANY
-    found = _clamped(found, _FUSED.get(str(op.attr("fused_activation_function")), ANY))
+    found = _clamped(found, FUSED_RANGES.get(str(op.attr("fused_activation_function")), ANY))
     return found if low <= found[0] and found[1] <= high else (low, high)
 
 
@@ -92,7 +93,6 @@ _ACTIVATIONS: dict[str, Range] = {
     "tfl.relu_n1_to_1": (-1, 1),
     "tfl.relu_0_to_1": (0, 1),
 }
-_FUSED: dict[str, Range] = {"RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
 _NOT_NEGATIVE = (
     *("tf.Exp", "tf.Sqrt", "tf.Rsqrt", "tf.Square", "tf.SquaredDifference", "tf.Softplus"),
     *("tfl.exp", "tfl.sqrt", "tfl.rsqrt", "tfl.square", "tfl.squared_difference", "tf.Shape"),

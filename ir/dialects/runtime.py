@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
@@ -68,6 +68,17 @@ Results: TypeAlias = Datum | np.generic | Sequence[Datum | np.generic] | Jump | 
 """One result, or a list or tuple of them. A terminator gives the values that it yields."""
 
 
+Rounding: TypeAlias = Callable[[Op, Array, int, int], Array]
+"""Gets the op, the numbers that it is about to store in a quantized tensor, and the least and the
+greatest that fit. Gives those that are stored, which need not be whole."""
+
+
+def as_results(outcome: Results) -> list[Datum]:
+    assert not isinstance(outcome, Jump)
+    items = () if outcome is None else outcome if isinstance(outcome, Sequence) else (outcome,)
+    return [item if isinstance(item, Handle) else np.asarray(item) for item in items]
+
+
 class Call(Protocol):
     """One execution of one op.
 
@@ -82,6 +93,13 @@ class Call(Protocol):
     @property
     def wide(self) -> bool:
         """Whether all floats are being run as float64, to tell algebra from rounding."""
+
+    @property
+    def rounding(self) -> Rounding | None:
+        """If set, quantized tensors are held as float64, and no integer kernel runs."""
+
+    def of(self, op: Op) -> Call:
+        """This execution, for another op's kernel."""
 
     def dtype(self, type_: Type | None = None) -> DType:
         """The dtype that stands for `type_` in this run; by default, for the first result."""

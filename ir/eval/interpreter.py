@@ -12,6 +12,7 @@ from irstep.ir.core import Block, Op, Region, Value, captured_values
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.definition import InvalidOpError, Quantized
+from irstep.ir.dialects.quantized.general import run_quantized, takes_storage
 from irstep.ir.dialects.runtime import (
     Datum,
     EvalError,
@@ -19,14 +20,14 @@ from irstep.ir.dialects.runtime import (
     Jump,
     KernelError,
     LimitError,
-    Results,
+    Rounding,
     UnsupportedError,
     Variable,
+    as_results,
 )
-from irstep.ir.elements import TF_STORAGE, Array, DType, dtype_of, is_float
+from irstep.ir.elements import Array, DType, dtype_of, is_float
 from irstep.ir.errors import IrstepError, ValuesUnknownError
 from irstep.ir.module import find_symbol
-from irstep.ir.terms.quantized import uniform_of
 from irstep.ir.traits import Trait
 from irstep.ir.types import TensorType, Type, tensor
 
@@ -79,6 +80,7 @@ class Interpreter:
         variables: Mapping[str, Array] | None = None,
         observer: Observer | None = None,
         watcher: Watcher | None = None,
+        rounding: Rounding | None = None,
         memory: Memory | None = None,
         memory_budget: int = MEMORY_BUDGET,
         loop_budget: int = LOOP_BUDGET,
@@ -86,6 +88,7 @@ class Interpreter:
         self.wide = wide
         self.observer = observer
         self.watcher = watcher
+        self.rounding = rounding
         self.left_range = False
         self.memory_budget = memory_budget
         self.loop_budget = loop_budget
@@ -95,7 +98,7 @@ class Interpreter:
         self._turns = 0
         self._depth = 0
         self._last_uses = memory.last_uses if memory else {}
-        self._folded = memory.folded if memory and observer is None else None
+        self._folded = memory.folded if memory and observer is None and rounding is None else None
 
     def admit(self, values: Array) -> Array:
         """An input as this run holds it."""
@@ -166,8 +169,6 @@ class Interpreter:
             operands = [values[operand] for operand in op.operands]
         except KeyError as missing:
             raise EvalError(f"{op.name} needs {missing.args[0].name} before it is made") from None
-        if definition.quantized is not Quantized.ANYTHING:
-            _check_storage(op, definition.quantized)
         call = _RunningCall(self, op, values)
         if definition.elementwise and len(operands) > 1:
             shapes = [operand.shape for operand in operands if not isinstance(operand, Handle)]
@@ -178,10 +179,13 @@ class Interpreter:
                 and op.attr("incompatible_shape_error") is not False
             ):
                 call.reserve(np.broadcast_shapes(*shapes), call.dtype())
-        outcome = definition.kernel(call, *operands)
+        if definition.quantized is Quantized.ANYTHING or takes_storage(op, definition.quantized):
+            outcome = definition.kernel(call, *operands)
+        else:
+            outcome = run_quantized(call, operands)
         if isinstance(outcome, Jump):
             return outcome
-        results = _as_list(outcome)
+        results = as_results(outcome)
         if not op.results:
             if self.watcher is not None:
                 self.watcher(op, operands, [])
@@ -248,26 +252,6 @@ def _folds(op: Op, results: list[Datum], folded: Mapping[Op, object]) -> bool:
     return has(op, Trait.PURE) and not any(isinstance(result, Handle) for result in results)
 
 
-def _check_storage(op: Op, allowed: Quantized) -> None:
-    """Storage integers may only be copied, and only between tensors that read them alike."""
-    sides = [
-        {v.type.element for v in side if v.type.is_quantized} for side in (op.operands, op.results)
-    ]
-    if allowed is not Quantized.NOTHING:
-        sides = [{each for each in side if each not in TF_STORAGE} for side in sides]
-    if found := sides[0] | sides[1]:
-        uniform = uniform_of(next(iter(found)))
-        is_alike = len(found) == 1 and all(sides) and uniform is not None and uniform.axis is None
-        if allowed is not Quantized.COPY or not is_alike:
-            raise UnsupportedError(f"{op.name} on these quantized types is unsupported")
-
-
-def _as_list(outcome: Results) -> list[Datum]:
-    assert not isinstance(outcome, Jump)
-    items = () if outcome is None else outcome if isinstance(outcome, Sequence) else (outcome,)
-    return [item if isinstance(item, Handle) else np.asarray(item) for item in items]
-
-
 @dataclass(slots=True)
 class _RunningCall:
     interpreter: Interpreter
@@ -278,7 +262,16 @@ class _RunningCall:
     def wide(self) -> bool:
         return self.interpreter.wide
 
+    @property
+    def rounding(self) -> Rounding | None:
+        return self.interpreter.rounding
+
+    def of(self, op: Op) -> _RunningCall:
+        return _RunningCall(self.interpreter, op, self.values)
+
     def dtype(self, type_: Type | None = None) -> DType:
+        if self.interpreter.rounding and (type_ or self.op.result.type).is_quantized:
+            return np.dtype(np.float64)
         dtype = dtype_of(type_ or self.op.result.type)
         return widened(dtype) if self.interpreter.wide else dtype
 

@@ -88,6 +88,10 @@ class CalibratedType(QuantizedType):
     most: float
     storage = None
 
+    @property
+    def stored_as(self) -> Type:
+        return self.expressed
+
     def spell(self) -> str:
         least, most = (float_literal(bound, F64) for bound in (self.least, self.most))
         return f"!quant.calibrated<{self.expressed}<{least}:{most}>>"

@@ -50,6 +50,9 @@ def relu_0_to_1(x: Array) -> Array:
 _FUSED = {"RELU": lite_relu, "RELU6": relu6, "RELU_N1_TO_1": relu_n1_to_1}
 
 
+FUSED_RANGES = {"RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
+
+
 def fused(op: Op, values: Array) -> Array:
     """`values` after the op's `fused_activation_function`."""
     name = str_attr(op, "fused_activation_function", "NONE")

@@ -156,6 +156,4 @@ def concatenation(call: Call, first: Array, *others: Array) -> Array:
     joined = concat(call, np.array(int_attr(call.op, "axis")), first, *others)
     if str_attr(call.op, "fused_activation_function", "NONE") == "NONE":
         return joined
-    if call.op.result.type.is_quantized:
-        raise UnsupportedError("an activation of a quantized concatenation is unsupported")
     return fused(call.op, joined)

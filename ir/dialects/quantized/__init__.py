@@ -1,0 +1,1 @@
+"""Quantized tensors: their conversions, and how other ops run on them."""
