@@ -106,6 +106,9 @@ BUILT_IN_BOUNDS = {"tfl.l2_normalization": 1e-12}
 
 
 def gates_of(op: Op) -> list[Gate]:
+    """None for an op on quantized tensors, whose arrays do not hold the numbers that it tests."""
+    if any(value.type.is_quantized for value in op.operands):
+        return []
     if op.results and (bounds := _FUSED.get(str(op.attr("fused_activation_function")))):
         inward = zip(bounds, (_INSIDE, -_INSIDE), strict=False)
         return [Gate(op.result, bound, shift=shift) for bound, shift in inward]

@@ -18,7 +18,9 @@ def mobile():
     image = keras.Input((10, 10, 4), batch_size=1)
     x = layers.Conv2D(8, 1)(image)
     y = layers.DepthwiseConv2D(3, padding="same", dilation_rate=2, activation="hard_swish")(x)
-    gate = layers.Conv2D(8, 1, activation="sigmoid")(layers.GlobalAveragePooling2D(keepdims=True)(y))
+    gate = layers.Conv2D(8, 1, activation="sigmoid")(
+        layers.GlobalAveragePooling2D(keepdims=True)(y)
+    )
     x = layers.Add()([x, layers.Multiply()([y, gate])])
     return keras.Model(image, layers.Dense(6)(layers.GlobalAveragePooling2D()(x)))
 

@@ -16,7 +16,7 @@ from irstep.ir.terms.quantized import uniform_of
 from irstep.ir.types import F32, F64, Type
 
 from .grid import Grid
-from .integer import INTEGER_KERNELS
+from .integer import INTEGER_KERNELS, WEIGHTED_SUMS
 from .twins import in_floats
 
 _HYBRID = ("tfl.fully_connected", "tfl.conv_2d", "tfl.depthwise_conv_2d", "tfl.batch_matmul")
@@ -50,6 +50,10 @@ def run_quantized(call: Call, operands: Sequence[Datum]) -> Sequence[Datum]:
         exact = kernel(call, operands, [grids[value] for value in values if value in grids])
         if exact is not None:
             return [exact]
+    if op.name in WEIGHTED_SUMS and sum(value in grids for value in op.operands) == 3:
+        # LiteRT adds a bias as it is stored, so its scale is that of the products.
+        x, weights, bias = (value for value in op.operands if value.type.is_quantized)
+        grids[bias] = _like_products(grids[x], grids[weights], grids[bias])
     element = _expressed([value.type for value in grids])
     dtype = call.dtype(element)
     reals = [
@@ -62,6 +66,13 @@ def run_quantized(call: Call, operands: Sequence[Datum]) -> Sequence[Datum]:
         grids[value].stored(call, np.asarray(real)) if value in grids else real
         for value, real in zip(op.results, in_floats(call, reals, element), strict=True)
     ]
+
+
+def _like_products(x: Grid, weights: Grid, bias: Grid) -> Grid:
+    scales = x.scales * weights.scales
+    return Grid(
+        scales, np.zeros(scales.shape), 0 if scales.size > 1 else None, bias.lowest, bias.highest
+    )
 
 
 def _expressed(types: Sequence[Type]) -> Type:

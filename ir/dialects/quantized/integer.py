@@ -21,6 +21,12 @@ from .twins import in_floats
 IntegerKernel = Callable[[Call, Sequence[Datum], Sequence[Grid]], Array | None]
 """Gets the grids of the quantized operands and then the result's. None where it does not apply."""
 INTEGER_KERNELS: dict[str, IntegerKernel] = {}
+WEIGHTED_SUMS = (
+    "tfl.conv_2d",
+    "tfl.depthwise_conv_2d",
+    "tfl.fully_connected",
+    "tfl.transpose_conv",
+)
 _NO_ACTIVATION = {"fused_activation_function": StringAttr("NONE")}
 _ANY = (-np.inf, np.inf)
 _EXACT_IN_F32 = 1 << 24
@@ -74,7 +80,10 @@ def _steps(stored: Datum, grid: Grid) -> Array:
 def _finished(call: Call, steps: Array, grid: Grid) -> Array:
     """Stored integers, within the type's range and the fused activation's."""
     low, high = FUSED_RANGES.get(str_attr(call.op, "fused_activation_function", "NONE"), _ANY)
-    ends = round_half_away(np.array([low, high], np.float32) / grid.scales.astype(np.float32)) + grid.zeros[0]
+    ends = (
+        round_half_away(np.array([low, high], np.float32) / grid.scales.astype(np.float32))
+        + grid.zeros[0]
+    )
     lowest, highest = np.clip(ends, grid.lowest, grid.highest).astype(np.int64)
     return np.asarray(np.clip(steps + grid.zeros[0], lowest, highest))
 
@@ -88,7 +97,7 @@ def requantized(stored: Array, source: Grid, target: Grid) -> Array:
     return np.asarray(np.clip(steps + target.zeros[0], target.lowest, target.highest))
 
 
-@_integer("tfl.conv_2d", "tfl.depthwise_conv_2d", "tfl.fully_connected", "tfl.transpose_conv")
+@_integer(*WEIGHTED_SUMS)
 def weighted_sum(call: Call, operands: Sequence[Datum], grids: Sequence[Grid]) -> Array | None:
     """The float kernel sums the products, which are exact in it. The bias is added as it is
     stored, whatever its own scale says."""

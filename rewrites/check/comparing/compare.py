@@ -24,6 +24,7 @@ from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.types import compatible, held_type
 from irstep.rewrites.check.judging.signature import mismatch
 from irstep.rewrites.check.probing.budget import COSTLY_FROM, HEAVY_FROM, work_of
+from irstep.rewrites.check.quantized.ends import real_inputs, with_real_ends
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Error, Outcome, Verdict, worst_of
 
@@ -38,6 +39,8 @@ _BEHIND = 3
 def compare(before: Op, after: Op, settings: Settings | None = None) -> Outcome:
     """Whether the function `after` computes what `before` does."""
     settings = settings or Settings()
+    settings = replace(settings, inputs=settings.inputs and real_inputs(before, after, settings.inputs))
+    before, after = with_real_ends(before, after)
     if outcome := mismatch(before, after, settings.in_pass):
         return outcome
     try:
@@ -154,6 +157,7 @@ class _Comparison:
                 callees(op)[0] for op in sorted(site, key=lambda op: op.function is self.after)
             )
             return compare(old, new, settings).led_by(f"in @{old.symbol}")
+        cut = with_real_ends(*cut)
         if mismatch(*cut):
             return Outcome(Verdict.UNKNOWN, "the types change with it")
         comparison = _Comparison(*cut, settings)

@@ -38,6 +38,9 @@ from irstep.rewrites.check.probing.sizes import (
     smaller_sizes,
     windows_in,
 )
+from irstep.rewrites.check.quantized.ends import drawn_within, input_ranges
+from irstep.rewrites.check.quantized.judge import QuantizedJudge
+from irstep.rewrites.check.quantized.rounding import is_quantized
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Error, Outcome, Verdict, Witness
 
@@ -48,6 +51,7 @@ _SHRINK_UP_TO_OPS = 2000
 _DRAW_WORK = 4
 """Drawing an element costs as much as making so many."""
 _FULL_SIZE_UP_TO = 1 << 25
+_SPREADS = (1 / 8, 1, 1 / 32, 1 / 8, 1, 1 / 4)
 _REPEAT_UP_TO = 64
 """Inputs with so few elements see each kind of probe several times."""
 
@@ -67,10 +71,7 @@ class Trial:
         self._constants = constants_in(self._ops)
         self._sampler = Sampler(self.interface.slots, self._constants, settings.seed)
         self._sampler.resize(dict(sizes or {}))
-        bound, sides = settings.bound, (self.before, self.after)
-        self._judge = (
-            Judge(*sides, settings.tolerance) if bound is None else LossyJudge(*sides, bound)
-        )
+        self._judge = _judge_of(self.before, self.after, settings)
         self.work = self._work_at(self._sampler.sizes) + _DRAW_WORK * self._sampler.elements
         self.unseen: list[Unseen] = []
         self.is_responsive = False
@@ -121,7 +122,10 @@ class Trial:
         if self.work > MAX_WORK:
             self._notes.append("too large for more than your inputs")
             return self._without_finding()
+        probes: Iterator[Probe]
         probes = chain(self._drawn(self._schedule()), self._stretched(), self._aimed())
+        if isinstance(self._judge, QuantizedJudge):
+            probes = self._calibrated(probes, self._judge.quantizes)
         return next(filter(None, map(self._try, probes)), None) or self._without_finding()
 
     def _at_smaller_sizes(self) -> Outcome | None:
@@ -213,6 +217,23 @@ class Trial:
             rejected += 1
             if rejected >= (1 if self._sampler.sizes else 4) and self._base is None:
                 break
+
+    def _calibrated(self, others: Iterator[Probe], only: bool) -> Iterator[Probe]:
+        """Inputs within the ranges that the quantized types were made for. A step that quantizes
+        is judged on those `only`; one between two quantized programs, on the `others` too."""
+        ranges = input_ranges(self.before.function, self.after.function)
+        spreads = _SPREADS[: 2 if self.work > HEAVY_FROM else None]
+        for spread in spreads if self.interface.slots else spreads[:1]:
+            for probe in self._drawn([ProbeKind.UNIT]):
+                inputs = drawn_within(probe.inputs, ranges, spread, self._sampler.prober.rng)
+                what = "values within the calibrated range" if ranges else probe.what
+                with suppress(DomainError):
+                    self._run_before(inputs)
+                    yield Probe(inputs, what)
+        is_cheap = self.work <= COSTLY_FROM
+        yield from (
+            (p for p in others if p.grade is not Grade.EXTREME) if is_cheap and not only else ()
+        )
 
     def _stretched(self) -> Iterator[Probe]:
         """Dynamic dimensions beyond the windows: all together, or else one at a time."""
@@ -340,7 +361,7 @@ class Trial:
 
     def _shortened(self, probe: Probe, gap: Gap) -> tuple[Probe, Gap]:
         """Inputs with fewer digits that still show the difference."""
-        is_cheap = self.work <= COSTLY_FROM and self.settings.bound is None
+        is_cheap = self.work <= COSTLY_FROM and type(self._judge) is Judge
         for digits in (1, 2, 3) if is_cheap else ():
             short = replace(probe, inputs={k: rounded(v, digits) for k, v in probe.inputs.items()})
             with suppress(EvalError):
@@ -369,9 +390,11 @@ class Trial:
         outcome = self._edge or Outcome(Verdict.SAME, agreement)
         if isinstance(judge, LossyJudge):
             outcome = Outcome(Verdict.EDGE, judge.loss) if judge.loss else outcome
+        elif isinstance(judge, QuantizedJudge):
+            outcome = judge.summed_up(outcome)
         else:
             outcome = self._with_coverage(outcome)
-        outcome = replace(outcome, probes=self._probes, error=judge.error)
+        outcome = replace(outcome, probes=self._probes, error=outcome.error or judge.error)
         return outcome.noted("; ".join(self._notes))
 
     def _with_coverage(self, outcome: Outcome) -> Outcome:
@@ -386,6 +409,13 @@ class Trial:
         if outcome.verdict is Verdict.SAME and (fresh := sorted(new.keys() - old.keys())):
             outcome = Outcome(Verdict.EDGE, f"may round otherwise, being marked {', '.join(fresh)}")
         return outcome.noted(self.unseen[0][0].words(self.unseen[0][1]) if self.unseen else "")
+
+
+def _judge_of(before: Side, after: Side, settings: Settings) -> Judge:
+    if settings.bound is not None:
+        return LossyJudge(before, after, settings.bound)
+    kind = QuantizedJudge if is_quantized([*before.ops, *after.ops]) else Judge
+    return kind(before, after, settings.tolerance)
 
 
 def _is_evidence(outputs: Outputs) -> bool:

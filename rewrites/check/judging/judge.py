@@ -101,7 +101,10 @@ class Judge:
         if probe.grade in (Grade.OWN, Grade.ORDINARY):
             self.error = self.error.joined(doubts.error)
         with np.errstate(all="ignore"):
-            return _Inquiry(self, probe, doubts).gap() if doubts else None
+            return self.inquire(probe, doubts) if doubts else None
+
+    def inquire(self, probe: Probe, doubts: Doubts) -> Gap | None:
+        return _Inquiry(self, probe, doubts).gap()
 
     def _runs_in_float64(self, probe: Probe) -> bool:
         if probe.grade is Grade.OWN:

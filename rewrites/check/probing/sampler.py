@@ -79,8 +79,6 @@ class Sampler:
         for slot in slots:
             if slot.type is None:
                 raise UnsupportedError(f"the type of what {slot.label} holds is not stated")
-            if "!quant." in str(slot.type):
-                raise UnsupportedError(f"probing the quantized {slot.label} is unsupported")
 
     @property
     def elements(self) -> int:

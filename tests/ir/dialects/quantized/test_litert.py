@@ -27,7 +27,9 @@ def gaps(function, sample, tensors):
 
 @pytest.fixture(scope="module")
 def converted():
-    return dict(zip(MODELS, run_batch(oracle_python(), "quantized_tensorflow", MODELS), strict=True))
+    return dict(
+        zip(MODELS, run_batch(oracle_python(), "quantized_tensorflow", MODELS), strict=True)
+    )
 
 
 @pytest.mark.oracle

@@ -1,0 +1,1 @@
+"""Judges programs with quantized tensors, whose rounding is there on purpose."""
