@@ -11,7 +11,8 @@ import numpy as np
 from irstep.ir.core import Op, Value, clone, defined_values
 from irstep.ir.dialects.runtime import EvalError, Variable
 from irstep.ir.elements import Array
-from irstep.ir.eval.inputs import Inputs, fit_inputs
+from irstep.ir.eval.inputs import Inputs
+from irstep.ir.eval.samples import split
 from irstep.ir.eval.trace import Trace
 from irstep.ir.module import Module
 from irstep.rewrites.gradients.gradient import Gradient
@@ -56,7 +57,9 @@ class Checker:
         self._trace: Trace | None = None
         if self.settings.inputs is not None:
             function = function or timeline.module.function()
-            inputs = fit_inputs(function, self.settings.inputs)
+            # Inputs that hold many samples are there to calibrate; the first is a probe.
+            inputs = split(function, self.settings.inputs)[0]
+            self.settings = replace(self.settings, inputs=inputs)
             with suppress(EvalError):
                 self._trace = Trace(function, inputs)
                 list(self._trace.run())

@@ -10,6 +10,7 @@ from irstep.ir.core import Value
 from irstep.ir.dialects.runtime import Datum
 from irstep.ir.elements import Array
 from irstep.ir.terms.quantized import uniform_of
+from irstep.rewrites.check.quantized.rounding import is_stored
 
 from .layers import Layer
 
@@ -22,23 +23,33 @@ _NOTABLE = 0.02
 
 
 def cause_of(
-    layer: Layer, data: Mapping[Value, Datum], channels: Array, error: float, saturated: float, used: float | None
+    layer: Layer,
+    data: Mapping[Value, Datum],
+    channels: Array,
+    error: float,
+    saturated: float,
+    used: float | None,
 ) -> str:
     """`channels` holds the largest size along the last axis of the layer's float result."""
     if saturated > _SATURATED:
         return "a range calibrated too narrow"
+    if error < _NOTABLE:
+        return ""
     if used is not None and (outlier := _outlier(channels)) is not None:
         return f"an outlier channel ({outlier})"
-    if error > _NOTABLE and any(_is_uneven(v, data[v]) for op in layer.ops for v in op.operands if v.op and not v.op.operands):
+    stored = (v for op in layer.ops for v in op.operands if v.op and is_stored(v.op))
+    if any(_is_uneven(value, data[value]) for value in stored):
         return "per-tensor weights"
-    if used is not None and used < _LITTLE_USED and error > _NOTABLE:
-        return "a range calibrated too wide"
-    return ""
+    return "a range calibrated too wide" if used is not None and used < _LITTLE_USED else ""
 
 
 def _outlier(sizes: Array) -> int | None:
     alive = sizes[sizes > 0]
-    return int(sizes.argmax()) if alive.size > 2 and alive.max() > _OUTLIER * np.median(alive) else None
+    return (
+        int(sizes.argmax())
+        if alive.size > 2 and alive.max() > _OUTLIER * np.median(alive)
+        else None
+    )
 
 
 def _is_uneven(value: Value, stored: Datum) -> bool:

@@ -35,7 +35,9 @@ class Layer:
 
 def in_real_numbers(value: Value, datum: Datum) -> Array:
     array = np.asarray(datum)
-    return Grid.of(value.type).real(array, np.dtype(np.float32)) if uniform_of(value.type) else array
+    return (
+        Grid.of(value.type).real(array, np.dtype(np.float32)) if uniform_of(value.type) else array
+    )
 
 
 def relative_error(reference: Array, other: Array) -> float:
@@ -66,8 +68,9 @@ class Pairing:
         for op in second.body:
             if not self._computed.isdisjoint(captured_values(op)):
                 self._computed.update(op.results)
-                for result in filter(_holds_reals, op.results):
-                    self._pair(op, result)
+                for result in op.results:
+                    if result.user_count and _holds_reals(result):
+                        self._pair(op, result)
 
     def _pair(self, op: Op, value: Value) -> None:
         if value.has_one_use and has(value.users[0], Trait.QUANTIZE) and value.type.is_float:
@@ -85,7 +88,9 @@ class Pairing:
         self._taken.add(partner)
         if telling or has(op, Trait.QUANTIZE):
             main = max(telling or [op], key=lambda each: len(each.operands))
-            name = (_name(partner) if telling else None) or _name(value) or partner.name
+            is_input = partner.op is None
+            name = _name(partner) if telling or is_input else None
+            name = name or (None if is_input else _name(value)) or partner.name
             self.layers.append(Layer(name, main, tuple(ops), value, partner, sources))
 
     def _is_telling(self, op: Op) -> bool:
@@ -113,9 +118,19 @@ class Pairing:
             if isinstance(held, np.ndarray) and held.shape == own.shape and _holds_reals(candidate):
                 error = relative_error(in_real_numbers(candidate, held), own)
                 is_namesake = _name(value) is not None and _name(candidate) == _name(value)
-                is_alike = distance == 1 and candidate.op is not None and candidate.op.name == op.name
+                is_alike = (
+                    distance == 1 and candidate.op is not None and candidate.op.name == op.name
+                )
                 if is_namesake or is_alike or error < _ALIKE:
-                    ranked.append((not (is_namesake and is_alike), not is_alike, not is_namesake, error, candidate))
+                    ranked.append(
+                        (
+                            not (is_namesake and is_alike),
+                            not is_alike,
+                            not is_namesake,
+                            error,
+                            candidate,
+                        )
+                    )
         return min(ranked, key=lambda row: row[:-1])[-1] if ranked else None
 
     def _following(self, sources: list[Value]) -> Iterator[tuple[Value, int]]:
@@ -126,7 +141,10 @@ class Pairing:
         while front:
             value, distance = front.pop(0)
             for user in value.users:
-                passes = any(has(user, t) for t in (Trait.IDENTITY, Trait.STATISTICS, Trait.DEQUANTIZE, Trait.QUANTIZE))
+                passes = any(
+                    has(user, t)
+                    for t in (Trait.IDENTITY, Trait.STATISTICS, Trait.DEQUANTIZE, Trait.QUANTIZE)
+                )
                 for result in user.results:
                     if result not in seen and result not in self._taken and distance < _REACH:
                         seen.add(result)

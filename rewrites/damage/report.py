@@ -13,20 +13,22 @@ from irstep.ir.core import Op, Value
 from irstep.ir.elements import Array
 from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import Inputs
+from irstep.ir.eval.samples import split
 from irstep.ir.terms.quantized import uniform_of
+from irstep.rewrites.check.judging.doubts import as_numbers, distance, scale_of
 from irstep.rewrites.check.judging.signature import interface, mismatch
 from irstep.rewrites.check.probing.budget import work_of
 from irstep.rewrites.check.quantized.ends import real_inputs, with_real_ends
-from irstep.rewrites.check.judging.doubts import as_numbers, distance, scale_of
 from irstep.rewrites.check.verdict import Error
 
 from .causes import cause_of
 from .layers import Layer, Pairing, in_real_numbers
 from .runs import Alone, Data, Form, mixed
-from .samples import drawn, split
+from .samples import drawn
 
 _DAMAGE_WORK = 1 << 30
 """Damage takes a run for each layer, so a large model gets it from its first samples."""
+_FLOAT_ERROR = 1e-6
 _WORTH_KEEPING = 0.5
 """Layers are kept in floats until the error is at most this share of what it was."""
 
@@ -64,6 +66,11 @@ class LayerLoss:
     saturated: float
     used: float | None
     cause: str
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the layer, by itself, differs by no more than floats round."""
+        return max(self.damage, self.own_error) < _FLOAT_ERROR
 
 
 @dataclass(frozen=True)
@@ -126,7 +133,11 @@ class _Study:
         keys = interface(first, second).after.keys
         own = (f"arg{argument.index}" for argument in second.body.arguments)
         self._keys = {key: keys.get(key, key) for key in own}
-        given = {keys.get(key, key): v for n, v in enumerate(self.second.results) for key in [f"result{n}"]}
+        given = {
+            keys.get(key, key): v
+            for n, v in enumerate(self.second.results)
+            for key in [f"result{n}"]
+        }
         self._results = [given[f"result{n}"] for n in range(len(given))]
         self.data = self.first.run(sample) | self._run_second(sample)
         self.tallies = {layer: _Tally() for layer in _layers(first, second, self._keys, self.data)}
@@ -134,7 +145,9 @@ class _Study:
         self._gaps, self._scales = np.zeros((2, len(given)))
 
     def _run_second(self, sample: Inputs) -> Data:
-        return self.second.run({own: sample[key] for own, key in self._keys.items() if key in sample})
+        return self.second.run(
+            {own: sample[key] for own, key in self._keys.items() if key in sample}
+        )
 
     def take(self, sample: Inputs, with_damage: bool) -> Iterator[None]:
         plain, own = self.first.run(sample), self._run_second(sample)
@@ -147,7 +160,10 @@ class _Study:
         for layer, tally in self.tallies.items():
             _count(tally, layer, plain, own, self._alone)
             if with_damage:
-                tally.damage.add_all(old, mixed(self.first, plain, self._alone, [layer]))
+                is_exact = tally.own.relative < _FLOAT_ERROR
+                tally.damage.add_all(
+                    old, old if is_exact else mixed(self.first, plain, self._alone, [layer])
+                )
             yield
 
     def without(self, keep: Sequence[Layer], sample: Inputs) -> tuple[list[Array], list[Array]]:
@@ -169,8 +185,8 @@ def _check_pair(first: Op, second: Op) -> None:
     for function in (first, second):
         if writes_state(function) or len(function.regions[0].blocks) > 1:
             raise IrstepError(
-                f"@{function.symbol} writes variables or has several blocks, so that no layer of it "
-                "can be run alone"
+                f"@{function.symbol} writes variables or has several blocks, "
+                "so that no layer of it can be run alone"
             )
 
 
@@ -191,14 +207,22 @@ def _layers(first: Op, second: Op, keys: dict[str, str], data: Data) -> list[Lay
 
 
 def _count(tally: _Tally, layer: Layer, plain: Data, own: Data, alone: Alone) -> None:
-    reference, stored = in_real_numbers(layer.partner, plain[layer.partner]), np.asarray(own[layer.value])
+    reference, stored = (
+        in_real_numbers(layer.partner, plain[layer.partner]),
+        np.asarray(own[layer.value]),
+    )
     tally.own.add(reference, alone.run(layer, plain))
     tally.accumulated.add(reference, in_real_numbers(layer.value, stored))
     tally.saturated += alone.saturated
     if stored.size and uniform_of(layer.value.type):
-        tally.stored = min(tally.stored[0], float(stored.min())), max(tally.stored[1], float(stored.max()))
+        tally.stored = (
+            min(tally.stored[0], float(stored.min())),
+            max(tally.stored[1], float(stored.max())),
+        )
         sizes = np.abs(reference).reshape(-1, reference.shape[-1] if reference.ndim else 1).max(0)
-        tally.channels = np.maximum(tally.channels, sizes) if tally.channels.size in (1, sizes.size) else sizes
+        tally.channels = (
+            np.maximum(tally.channels, sizes) if tally.channels.size in (1, sizes.size) else sizes
+        )
 
 
 def _loss_of(layer: Layer, tally: _Tally, data: Data, samples: int) -> LayerLoss:
@@ -215,7 +239,7 @@ def _worth_keeping(losses: Sequence[LayerLoss]) -> list[Layer]:
     left = total = sum(loss.damage**2 for loss in losses)
     keep = []
     for loss in losses:
-        if left <= _WORTH_KEEPING**2 * total:
+        if left <= _WORTH_KEEPING**2 * total or loss.is_exact:
             break
         keep.append(loss.layer)
         left -= loss.damage**2

@@ -6,7 +6,16 @@ from irstep.ir.errors import counted
 
 from .report import Damage, LayerLoss
 
-COLUMNS = ("layer", "op", "damage", "own error", "accumulated", "saturated", "range used", "likely cause")
+COLUMNS = (
+    "layer",
+    "op",
+    "damage",
+    "own error",
+    "accumulated",
+    "saturated",
+    "range used",
+    "likely cause",
+)
 _NAME_WIDTH = 44
 _NAMED = 6
 
@@ -34,6 +43,8 @@ def advice(damage: Damage) -> str:
     if not damage.keep:
         return "no layer does any damage"
     names = [short_name(layer.name) for layer in damage.keep]
-    listed = ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
+    listed = ", ".join(names[:_NAMED]) + (
+        f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
+    )
     errors = f"from {damage.error:.2%} to {damage.remaining:.2%}"
     return f"keep in float: {listed}; the results' error then goes {errors}"

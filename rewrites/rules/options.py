@@ -12,5 +12,7 @@ class RuleOptions:
     include_dirs: tuple[str, ...] = ()
     library: str | None = None
     argument: str | None = None
+    inputs: str | None = None
+    """The user's `.npz` file, for a pack that calibrates."""
     assumptions: tuple[tuple[str, bool], ...] = ()
     """The value to take for a condition of a `.td` file that has no helper, by its name."""

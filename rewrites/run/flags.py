@@ -51,7 +51,7 @@ _FLAGS = (
     Flag("--assume", "assume", "plan.options.assumptions", lambda text: [parse_assumption(text)]),
     Flag("--max-steps", "max_steps", "plan.max_steps"),
     Flag("--break", "breaks", "breakpoints", lambda text: [Breakpoint.parse(text)]),
-    Flag("--inputs", "inputs", "inputs_file"),
+    Flag("--inputs", "inputs", "plan.options.inputs"),
     Flag("--seed", "seed", "seed"),
     Flag("--tolerance", "tolerance", "tolerance"),
 )

@@ -38,11 +38,14 @@ class Request:
     part: int | None = None
     plan: Plan = field(default_factory=Plan)
     breakpoints: tuple[Breakpoint, ...] = ()
-    inputs_file: str | None = None
     seed: int = 0
     strict: bool = False
     tolerance: float | None = None
     python: str | None = None
+
+    @property
+    def inputs_file(self) -> str | None:
+        return self.plan.options.inputs
 
     @cached_property
     def inputs(self) -> Inputs | None:

@@ -118,10 +118,15 @@ def _foreign_gradient(parser: Parser) -> None:
     add("--wrt", help="the arguments that its results belong to (default: all float ones)")
 
 
-def _numbers(parser: Parser) -> None:
-    add = parser.add_argument_group("numbers").add_argument
+def _inputs(parser: Parser) -> None:
+    add = parser.add_argument_group("inputs").add_argument
     add("--inputs", metavar="IN.npz", help="your own inputs, as arg0, arg1, …")
     add("--seed", metavar="N", type=_count, default=0, help="the seed of random inputs")
+
+
+def _numbers(parser: Parser) -> None:
+    _inputs(parser)
+    add = parser.add_argument_group("verdicts").add_argument
     add("--strict", action="store_true", help="exit 1 for 'edge' and for all that is not judged")
     add("--tolerance", metavar="X", type=_share, help="accept errors up to X of a result's scale")
 
@@ -240,6 +245,10 @@ COMMANDS = {
     "check": Command(
         "compare two modules numerically",
         (_pair, _part, _foreign_gradient, _numbers, _witness, _json),
+    ),
+    "compare": Command(
+        "rank the layers of a quantized model by their damage",
+        (_pair, _part, _inputs, _output("a .csv of the layers"), _json),
     ),
     "cost": Command("list the cost of each op", (_input, _part, _json)),
     "diff": Command("compare two files by structure", (_pair, _part, _json)),

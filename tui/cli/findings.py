@@ -37,8 +37,8 @@ def outcome_json(outcome: Outcome) -> dict[str, object]:
     return {
         "verdict": outcome.verdict.value,
         "reason": outcome.reason,
-        "max_abs": error and _plain(error.absolute),
-        "max_rel": error and _plain(error.relative),
+        "max_abs": error and plain(error.absolute),
+        "max_rel": error and plain(error.relative),
         "result": error and error.result,
     }
 
@@ -59,13 +59,13 @@ def witness_json(outcome: Outcome) -> dict[str, object] | None:
 def array_json(values: Array) -> object:
     """Nested lists; for a large tensor, its shape and first values."""
     if values.size <= _MOST_ELEMENTS:
-        return _plain(values.tolist())
-    return {"shape": list(values.shape), "first": _plain(values.flat[:16].tolist())}
+        return plain(values.tolist())
+    return {"shape": list(values.shape), "first": plain(values.flat[:16].tolist())}
 
 
-def _plain(item: object) -> object:
+def plain(item: object) -> object:
     if isinstance(item, list):
-        return [_plain(inner) for inner in item]
+        return [plain(inner) for inner in item]
     # JSON has no inf, NaN or complex numbers.
     if isinstance(item, complex) or (isinstance(item, float) and not math.isfinite(item)):
         return str(item)

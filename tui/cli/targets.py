@@ -19,7 +19,7 @@ _CHOOSE_ONE_PART = ("part", "func", "grad", "inputs", "expect", "save")
 def check_targets(arguments: Namespace) -> None:
     flags = vars(arguments)
     targets = {flag: Path(flags[dest]) for dest, flag in OUTPUTS.items() if flags.get(dest)}
-    if flags.get("output") == "-" and arguments.command in (*_WRITE_MODULES, "reduce"):
+    if flags.get("output") == "-" and arguments.command in (*_WRITE_MODULES, "reduce", "compare"):
         del targets["-o"]
     for flag, path in targets.items():
         spare_inputs(path, flags, _held(arguments) if flag == "-o" else Holds.NO_PART)

@@ -39,7 +39,9 @@ _BEHIND = 3
 def compare(before: Op, after: Op, settings: Settings | None = None) -> Outcome:
     """Whether the function `after` computes what `before` does."""
     settings = settings or Settings()
-    settings = replace(settings, inputs=settings.inputs and real_inputs(before, after, settings.inputs))
+    settings = replace(
+        settings, inputs=settings.inputs and real_inputs(before, after, settings.inputs)
+    )
     before, after = with_real_ends(before, after)
     if outcome := mismatch(before, after, settings.in_pass):
         return outcome

@@ -161,7 +161,9 @@ class QuantizedJudge(Judge):
         lead = "lossy by design" if self.quantizes else _ROUNDED
         bound = f"the {loss.bound:.2%} that the scales allow"
         words = f"{lead}: off by {loss.error.relative:.2%} of the largest result, "
-        words += f"over {bound} only where it saturates" if loss.has_saturated else f"within {bound}"
+        words += (
+            f"over {bound} only where it saturates" if loss.has_saturated else f"within {bound}"
+        )
         return replace(outcome, reason=words, error=loss.error)
 
 

@@ -34,6 +34,7 @@ from irstep.rewrites.rules.options import RuleOptions
 from irstep.rewrites.rules.pattern import any_op, variables
 from irstep.rewrites.rules.rule import Failure, Match, Rule, UnknownError, condition, rule
 
+from .activations import activation_rules
 from .library import FunctionTemplate, Library
 
 (f,) = variables("f")
@@ -50,14 +51,28 @@ _TITLES = {
 }
 
 
-def to_int8(weights: Array) -> tuple[Array, Array, Array]:
-    """The stored values, the scale and the zero point: symmetric, one scale for the tensor."""
+def to_int8(weights: Array, axes: tuple[int, ...] = ()) -> tuple[Array, Array, Array]:
+    """The stored values, the scales and the zero point: symmetric, with a scale for each index
+    along `axes`, shaped to broadcast against the weights."""
     values = shrunk(weights).astype(np.float64)
-    largest = float(np.abs(values).max(initial=0))
-    scale = (largest + _NEAR_ZERO if largest < _NEAR_ZERO else largest) / _LEVELS
-    steps = values / scale
+    others = tuple(set(range(values.ndim)) - {axis % values.ndim for axis in axes if values.ndim})
+    largest = np.abs(values).max(others, keepdims=bool(axes), initial=0)
+    if largest.size == 1:
+        largest = largest.reshape(())
+    scales = np.where(largest < _NEAR_ZERO, largest + _NEAR_ZERO, largest) / _LEVELS
+    steps = values / scales
     stored = np.trunc(steps + np.copysign(0.5, steps)).astype(np.int8)
-    return np.broadcast_to(stored, weights.shape), np.array(scale, "f4"), np.array(0, "i4")
+    return np.broadcast_to(stored, weights.shape), np.array(scales, "f4"), np.array(0, "i4")
+
+
+def channel_axes(layer: LiftedLayer, op: Op) -> tuple[int, ...]:
+    """The axes of the weights along which the layer's output channels lie. A table's rows are
+    restored after they are chosen, so it has one scale."""
+    if layer is GATHER:
+        return ()
+    if "Depthwise" in op.name:
+        return (-2, -1)
+    return (-2,) if op.attr("transpose_b") or op.attr("adj_y") else (-1,)
 
 
 def composite_of(m: Match) -> Op:
@@ -67,12 +82,12 @@ def composite_of(m: Match) -> Op:
     return found
 
 
-def int8_constants(m: Match, weights: Value) -> list[Value]:
+def int8_constants(m: Match, weights: Value, axes: tuple[int, ...]) -> list[Value]:
     """They go right after the float constant, where its other users find them."""
     last, values = maker_of(weights), constant_of(weights)
     assert last is not None and values is not None
     made = []
-    for attribute in map(dense, to_int8(values)):
+    for attribute in map(dense, to_int8(values, axes)):
         following = last.next
         if following is None or constant_attr(following) != attribute:
             following = constant(attribute).op
@@ -85,16 +100,17 @@ def int8_constants(m: Match, weights: Value) -> list[Value]:
 
 
 def quantize(
-    m: Match, layer: LiftedLayer, library: Library, template: FunctionTemplate
+    m: Match, layer: LiftedLayer, library: Library, template: FunctionTemplate, by_channel: bool
 ) -> list[Value]:
     composite, operands = composite_of(m), list(m.root.operands)
-    operands[layer.weights], *parameters = int8_constants(m, operands[layer.weights])
+    weights = composite.body.arguments[layer.weights]
+    (original,) = weights.users
+    axes = channel_axes(layer, original) if by_channel else ()
+    operands[layer.weights], *parameters = int8_constants(m, operands[layer.weights], axes)
     operands += parameters
     body = block_taking(operands)
     *arguments, scale, zero = body.arguments
     copies = dict(zip(composite.body.arguments, arguments, strict=True))
-    weights = composite.body.arguments[layer.weights]
-    (original,) = weights.users
     if not template.is_whole_layer:
         stored = [copies[weights], scale, zero]
         (copies[weights],) = library.inline(template.function, stored, body, layer, original)
@@ -123,7 +139,7 @@ def other_callers(m: Match, composite: Op) -> Iterator[Op]:
     return (op for op in ops if composite.symbol in symbols_of(op))
 
 
-def rule_for(layer: LiftedLayer, library: Library) -> Rule:
+def rule_for(layer: LiftedLayer, library: Library, by_channel: bool) -> Rule:
     template = library.template(layer)
 
     @condition(f"f is a composite function around a {layer.op}")
@@ -165,24 +181,27 @@ def rule_for(layer: LiftedLayer, library: Library) -> Rule:
     def has_template(m: Match) -> bool | Failure:
         return template if isinstance(template, Failure) else True
 
+    scope = " by channel" if by_channel and layer is not GATHER else ""
     restored = "Gather(q, indices) · s" if layer is GATHER else f"{layer.op[3:]}(x, q · s)"
 
     @rule(
         any_op("tf.PartitionedCall", f=f, **{TRAIT: QUANTIZABLE}),
         where=[is_composite, has_constant_weights, has_template],
         name=f"quantize_{layer.name}",
-        formula=f"s = max|w| / 127, q = round(w / s) as i8, y = {restored}",
+        formula=f"s = max|w| / 127{scope}, q = round(w / s) as i8, y = {restored}",
         bound=BOUND,
     )
     def builder(m: Match) -> list[Value]:
         assert isinstance(template, FunctionTemplate)
-        return quantize(m, layer, library, template)
+        return quantize(m, layer, library, template, by_channel)
 
     return builder
 
 
 def rules(options: RuleOptions) -> list[Rule]:
-    if options.argument is not None:
-        raise IrstepError(f"the pack quantize takes no '={options.argument}'; see --library")
-    library = Library(options.library)
-    return [rule_for(layer, library) for layer in LAYERS]
+    """Another library's templates may apply the scale to the result, and so get just one."""
+    if options.argument not in (None, "per-tensor"):
+        raise IrstepError(f"the pack quantize takes '=per-tensor', not '={options.argument}'")
+    library, by_channel = Library(options.library), options.argument is options.library is None
+    weights = [rule_for(layer, library, by_channel) for layer in LAYERS]
+    return weights + (activation_rules(options.inputs) if options.inputs else [])

@@ -9,6 +9,7 @@ from argparse import Namespace
 from collections.abc import Generator
 
 from irstep.ir.dialects.runtime import EvalError
+from irstep.ir.errors import counted
 from irstep.ir.eval.inputs import load_npz
 from irstep.rewrites.check.ends import counterpart
 from irstep.rewrites.damage.report import Damage, LayerLoss, measure
@@ -65,9 +66,14 @@ def _finished(work: Generator[str, None, Damage]) -> Damage:
 def _say(damage: Damage) -> None:
     say(basis(damage))
     for error in damage.results:
-        say(f"{error.result} is off by up to {error.absolute:.3g}, {error.relative:.2%} of its scale")
+        size = f"{error.absolute:.3g}, {error.relative:.2%} of its scale"
+        say(f"{error.result} is off by up to {size}")
     say()
-    say_table(COLUMNS, list(map(cells, damage.losses)))
+    lossy = [loss for loss in damage.losses if not loss.is_exact]
+    if lossy:
+        say_table(COLUMNS, list(map(cells, lossy)))
+    if exact := len(damage.losses) - len(lossy):
+        say(f"{counted(exact, 'layer')} with no error of {'its' if exact == 1 else 'their'} own")
     say()
     say(advice(damage))
 
@@ -91,5 +97,8 @@ def _csv(layers: list[dict[str, object]]) -> str:
     writer.writeheader()
     for row in layers:
         names = {key: str(row[key]) for key in ("name", "op")}
-        writer.writerow(row | {k: f"'{n}" for k, n in names.items() if n.lstrip(" ").startswith(_FORMULA_STARTS)})
+        writer.writerow(
+            row
+            | {k: f"'{n}" for k, n in names.items() if n.lstrip(" ").startswith(_FORMULA_STARTS)}
+        )
     return text.getvalue()
