@@ -95,7 +95,7 @@ class Error:
 @dataclass(frozen=True)
 class Outcome:
     """`error` is None where nothing was measured. An `unknown` is `deferred` if later steps
-    judge what this one could not."""
+    judge what this one could not. A `lossy` edge agrees only within a bound."""
 
     verdict: Verdict
     reason: str
@@ -103,6 +103,7 @@ class Outcome:
     witness: Witness | None = None
     error: Error | None = None
     deferred: bool = False
+    lossy: bool = False
 
     @property
     def agrees(self) -> bool:

@@ -39,6 +39,8 @@ class WholeChecker:
         if whole.verdict is Verdict.UNKNOWN:
             reason = "the piece differs when cut out, which may be right in its place"
             return replace(alone, verdict=Verdict.UNKNOWN, reason=f"{reason}: {whole.reason}")
+        if whole.lossy:
+            return alone.noted("the whole function's bound is too wide to clear it")
         if whole.agrees:
             return whole.noted("the piece holds only in its place")
         return whole.noted("this piece differs when cut out, too")

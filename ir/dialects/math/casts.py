@@ -6,7 +6,7 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, int_attr
-from irstep.ir.dialects.definition import InvalidOpError, define, hlo
+from irstep.ir.dialects.definition import InvalidOpError, Quantized, define, hlo
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import stated_types
 from irstep.ir.elements import (
@@ -81,7 +81,7 @@ def convert(call: Call, x: Array) -> Array:
     return converted(prepared(call, [x])[0], call.dtype(), saturate=True)
 
 
-@define(*hlo("bitcast_convert"), "arith.bitcast", infer=stated_types)
+@define(*hlo("bitcast_convert"), "arith.bitcast", infer=stated_types, quantized=Quantized.ANYTHING)
 def bitcast(call: Call, x: Array) -> Array:
     """A wider element becomes a last axis of narrower ones, the lowest bits first."""
     op = call.op

@@ -108,9 +108,10 @@ def weighted_sum(call: Call, operands: Sequence[Datum], grids: Sequence[Grid]) -
         return None
     filter_grid, x_grid = grids[:2] if is_transposed else grids[1::-1]
     out, filter_, x = grids[-1], np.asarray(operands[1]), np.asarray(operands[2 * is_transposed])
-    if x_grid.axis is not None or out.axis is not None:
+    axis = filter_.ndim - 1 if "depthwise" in call.op.name else 0
+    if x_grid.axis is not None or out.axis is not None or filter_grid.axis not in (None, axis):
         return None
-    channels = filter_.shape[-1 if "depthwise" in call.op.name else 0]
+    channels = filter_.shape[axis]
     largest = filter_.size // max(channels, 1) * (x_grid.highest - x_grid.lowest) * 255
     element = F32 if largest < _EXACT_IN_F32 else F64
     dtype = np.dtype(np.float32 if element == F32 else np.float64)

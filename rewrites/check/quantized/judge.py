@@ -164,7 +164,7 @@ class QuantizedJudge(Judge):
         words += (
             f"over {bound} only where it saturates" if loss.has_saturated else f"within {bound}"
         )
-        return replace(outcome, reason=words, error=loss.error)
+        return replace(outcome, reason=words, error=loss.error, lossy=self.quantizes)
 
 
 def _moved(side: Side, inputs: Inputs, moved: frozenset[Op] | None) -> Iterator[Outputs]:

@@ -1,8 +1,11 @@
 """Quantizing is lossy on purpose, and a wrong scale, zero point or axis is not."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from irstep.ir import parse
 from tests.rewrites.check.sound_pairs import pair
 from tests.rewrites.check.test_faults import outcome
 from tests.rewrites.damage.networks import in_floats, quantized, samples, weights
@@ -79,13 +82,13 @@ def test_the_pack_calibrates_from_your_inputs():
     steps = cli(*words, "--check", "--json", "-o", "q.mlir").json["steps"]
     assert [s["verdict"] for s in steps if s["rule"] == "quantize_activation"] == ["edge"] * 2
     assert {s["verdict"] for s in steps} == {"same", "edge"}
-    scale = (samples().max() - samples().min()) / 255
-    printed = cli("print", "q.mlir").out
-    assert (
-        f"i8:f32, {scale:.4f}"[:-1] in printed.replace("e-02", "")
-        or f"{scale * 100:.3f}"[:-1] in printed
+    ops = list(parse(Path("q.mlir").read_text()).function().body)
+    first = next(op for op in ops if op.name == "quantfork.qcast").result.type.element
+    assert first.scales == pytest.approx([np.ptp(samples()) / 255])
+    scales = next(
+        op for op in ops if op.results and op.result.type.shape == (1, 16) and not op.operands
     )
-    assert "tensor<1x16xf32>} : () -> tensor<1x16xf32>" in printed
+    assert scales.attr("value").array()[0] == pytest.approx(np.abs(w).max(0) / 127)
 
 
 @needs_shared

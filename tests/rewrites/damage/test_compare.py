@@ -48,11 +48,8 @@ def test_the_planted_layer_comes_first(matrices, options, name, cause):
 def test_the_errors_are_those_of_the_two_programs():
     matrices = weights()
     found = compared(in_floats(matrices), quantized(matrices), "--json", inputs=samples(1)).json
-    outputs = [
-        cli("eval", p, "--inputs", "one.npz", "--json")
-        for p in ("a.mlir", "b.mlir")
-        if not np.savez("one.npz", arg0=samples(1)[0])
-    ]
+    np.savez("one.npz", arg0=samples(1)[0])
+    outputs = [cli("eval", p, "--inputs", "one.npz", "--json") for p in ("a.mlir", "b.mlir")]
     a, b = (np.array(output.json["results"]["result0"]) for output in outputs)
     (result,) = found["results"]
     assert result["max_abs"] == pytest.approx(np.abs(a - b).max())

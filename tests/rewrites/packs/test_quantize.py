@@ -84,7 +84,7 @@ def test_a_layer_with_another_user_is_lifted_twice():
     text = text.replace("-> tensor<4x6xf32> {", "-> (tensor<4x6xf32>, tensor<4x6xf32>) {")
     timeline = run(text, "to-int8")
     assert fired(timeline) == ["lift_matmul_with_relu", "lift_matmul", *["quantize_matmul"] * 2]
-    assert timeline.total(4).weights == 36 + 4 + 4
+    assert timeline.total(4).weights == 36 + 6 * 4 + 4
 
 
 def test_only_f32_is_marked_quantizable():
@@ -149,7 +149,9 @@ def test_an_outlier_breaks_the_bound():
 
 
 def test_saturation_is_an_edge_and_not_a_finding():
-    timeline = Plan(rules=("to-int8",)).timeline(parse(SPOTS["einsum_with_relu6"]))
+    timeline = Plan(rules=("quantize-lift", "quantize=per-tensor")).timeline(
+        parse(SPOTS["einsum_with_relu6"])
+    )
     checker = Checker(timeline)
     timeline.seek(2)
     outcome = checker.check()
@@ -199,7 +201,7 @@ def test_tensorflows_libraries(suffix, name):
 def test_a_small_network_goes_to_int8():
     timeline = run((SHARED / "models/small_cnn.tf.mlir").read_text(), "to-int8")
     assert sum(rule.startswith("quantize") for rule in fired(timeline)) == 5
-    assert (timeline.total(0).weights, timeline.total(timeline.position).weights) == (35320, 9560)
+    assert (timeline.total(0).weights, timeline.total(timeline.position).weights) == (35320, 9868)
 
 
 def parts(pattern):

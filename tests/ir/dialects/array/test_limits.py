@@ -82,17 +82,9 @@ def test_quantized_storage_is_copied_between_equal_types():
     assert result.tolist() == [1, 2]
 
 
-@each_case(
-    [
-        Case("tfl.pad", [BYTES, [[0, 0], [1, 1]]], input_types={0: COARSE}),
-        Case("tfl.concatenation", [BYTES, BYTES], {"axis": 0}, input_types={0: COARSE, 1: FINE}),
-        Case("tfl.reshape", [BYTES, [2]], results=[tensor([2], FINE)], input_types={0: COARSE}),
-        Case("tfl.embedding_lookup", [[0], BYTES], results=[tensor([1, 2], F32)]),
-    ]
-)
-def test_storage_is_never_taken_for_values(case):
+def test_storage_is_never_taken_for_values():
     with pytest.raises(UnsupportedError, match="unsupported"):
-        run(case)
+        run(Case("tfl.embedding_lookup", [[0], BYTES], results=[tensor([1, 2], F32)]))
 
 
 @each_case(

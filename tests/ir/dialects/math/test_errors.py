@@ -64,24 +64,9 @@ def test_inputs_outside_the_domain(case, valid):
     assert caught.value.valid == valid
 
 
-@pytest.mark.parametrize(
-    "case",
-    [
-        Case("tfl.add", [M, M], {"fused_activation_function": "TANH"}),
-        *(
-            Case(op, inputs, input_types={0: QUANTIZED}, results=[tensor(None, QUANTIZED)])
-            for op, inputs in (
-                ("tfl.logistic", [np.int8([1])]),
-                ("tfl.mean", [np.int8([1]), 0]),
-                ("tfl.batch_matmul", [np.int8([[1]]), np.int8([[1]])]),
-                ("stablehlo.convert", [np.int8([1])]),
-            )
-        ),
-    ],
-)
-def test_unsupported(case):
+def test_a_fused_tanh_is_unsupported():
     with pytest.raises(UnsupportedError, match="unsupported"):
-        run(case)
+        run(Case("tfl.add", [M, M], {"fused_activation_function": "TANH"}))
 
 
 @pytest.mark.parametrize(

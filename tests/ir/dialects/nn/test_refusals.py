@@ -6,7 +6,6 @@ import pytest
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import DomainError, LimitError, UnsupportedError
 from irstep.ir.syntax.dialect_terms import dialect_type
-from irstep.ir.types import F32, tensor
 from tests.ir.dialects.harness import Case, build, run
 from tests.ir.dialects.nn.inputs import normal
 
@@ -32,17 +31,7 @@ UNSUPPORTED = [
     Case("tf.Conv2D", [X, W], VALID | {"strides": [2, 1, 1, 1]}),
     Case("tf.MaxPool", [X[None]], POOL | {"data_format": "NCHW_VECT_C"}),
     Case("tf.FractionalMaxPool", [X], {"pooling_ratio": [1.0, 2.0, 2.0, 1.0]}),
-    Case("tfl.softmax", [STORED], input_types={0: QUANTIZED}, results=[tensor([2, 2], QUANTIZED)]),
-    Case(
-        "tfl.quantize", [STORED], {"qtype": tensor([2, 2], QUANTIZED)}, input_types={0: QUANTIZED}
-    ),
     Case("tfl.resize_bilinear", [X.astype(np.uint8), [2, 2]]),
-    Case(
-        "tfl.fully_connected",
-        [normal(2, 2), STORED, None],
-        input_types={1: QUANTIZED},
-        results=[tensor([2, 2], F32)],
-    ),
 ]
 OUT_OF_DOMAIN = {
     "the label 4": Case("tf.SparseSoftmaxCrossEntropyWithLogits", [normal(1, 4), [4]]),

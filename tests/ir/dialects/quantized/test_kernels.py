@@ -84,11 +84,12 @@ def test_dynamic_range_rounds_each_row_of_the_input():
 def test_a_float_region_within_a_quantized_custom_tf():
     text = """func.func @main(%x: tensor<2xQ>) -> tensor<2xQ> {
       %y = "tfl.custom_tf"(%x) ({ ^bb0(%a: tensor<2xf32>):
-        %f = "tf.FakeQuantWithMinMaxArgs"(%a) {min = 0.0 : f32, max = 255.0 : f32} : (tensor<2xf32>) -> tensor<2xf32>
+        %f = "tf.FakeQuantWithMinMaxArgs"(%a) {min = 0.0 : f32, max = 255.0 : f32}
+          : (tensor<2xf32>) -> tensor<2xf32>
         "tfl.yield"(%f) : (tensor<2xf32>) -> ()
       }) : (tensor<2xQ>) -> tensor<2xQ>
       return %y : tensor<2xQ>
-    }""".replace("xQ", "x!quant.uniform<i8:f32, 0.25>")  # noqa: E501
+    }""".replace("xQ", "x!quant.uniform<i8:f32, 0.25>")
     assert Interpreter().run(parse(text).function(), [np.int8([-9, 9])])[0].tolist() == [0, 8]
 
 

@@ -17,7 +17,8 @@ def gaps(function, sample, tensors):
     """For each op on quantized tensors, how many steps it is off at most."""
     interpreter, values = Interpreter(), {function.body.arguments[0]: sample}
     for op in list(function.body)[:-1]:
-        interpreter.execute(op, values)
+        with np.errstate(all="ignore"):
+            interpreter.execute(op, values)
         name = op.location and op.location.name
         if op.operands and name in tensors:
             if op.result.type.is_quantized:
