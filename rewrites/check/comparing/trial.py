@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -162,7 +162,10 @@ class Trial:
             )
             largest = max(tried.values(), key=lambda values: values.size)
             return outcome.noted(f"run only at smaller sizes, such as {shape_text(largest.shape)}")
-        finding = next(filter(None, map(self._try, self._drawn([ProbeKind.UNIT]))), None)
+        probes = self._drawn([ProbeKind.UNIT])
+        if isinstance(self._judge, QuantizedJudge):
+            probes = islice(self._calibrated(probes, only=True), 1)
+        finding = next(filter(None, map(self._try, probes)), None)
         error = self._judge.error.joined(outcome.error or self._judge.error)
         return finding or replace(outcome, probes=outcome.probes + self._probes, error=error)
 

@@ -15,7 +15,7 @@ from tests.ir.dialects.harness import Case, build, each_case, run
 
 HUGE = 1 << 20
 BYTES = np.int8([[1, 2]])
-COARSE, FINE = (dialect_type(f"!quant.uniform<i8:f32, {scale}:3>") for scale in (0.5, 0.1))
+COARSE = dialect_type("!quant.uniform<i8:f32, 0.5:3>")
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,10 @@ import pytest
 
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import DomainError, LimitError, UnsupportedError
-from irstep.ir.syntax.dialect_terms import dialect_type
 from irstep.ir.types import I8, tensor
 from tests.ir.dialects.harness import Case, build, run
 
 M, V = np.ones((2, 3), np.float32), np.ones(3, np.float32)
-QUANTIZED = dialect_type("!quant.uniform<i8:f32, 0.5>")
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,12 @@ import pytest
 
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import DomainError, LimitError, UnsupportedError
-from irstep.ir.syntax.dialect_terms import dialect_type
 from tests.ir.dialects.harness import Case, build, run
 from tests.ir.dialects.nn.inputs import normal
 
 X, W = normal(1, 5, 5, 4), normal(3, 3, 4, 2)
 VALID = {"strides": [1, 1, 1, 1], "padding": "VALID"}
 POOL = {"ksize": [1, 2, 2, 1], **VALID}
-QUANTIZED = dialect_type("!quant.uniform<i8:f32, 0.5>")
-STORED = np.ones((2, 2), np.int8)
 
 INVALID = {
     "needs rank 4": Case("tf.Conv2D", [X[0], W], VALID),

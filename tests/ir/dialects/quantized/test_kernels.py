@@ -121,7 +121,8 @@ def test_a_uniform_convolution_is_the_float_one():
         np.arange(40, dtype="f4").reshape(1, 5, 4, 2),
         np.arange(24, dtype="i1").reshape(2, 2, 2, 3),
     )
-    line = f"y = tf.UniformQuantizedConvolutionHybrid(x, w, s, z) {{{shared}, {ends('rhs_')}}} :: 1x3x4x3"
+    line = f"y = tf.UniformQuantizedConvolutionHybrid(x, w, s, z) {{{shared}, {ends('rhs_')}}}"
+    line += " :: 1x3x4x3"
     plain = 'y = tf.Conv2D(x, w) {strides = [1, 2, 1, 1], padding = "SAME"} :: 1x3x4x3'
     expected = run("x: 1x5x4x2, w: 2x2x2x3", plain, given=[x, (w - np.float32(2)) / 2])
     assert run(f"x: 1x5x4x2, w: 2x2x2x3x{QINT}", *GRID, line, given=[x, w]) == expected
