@@ -86,5 +86,8 @@ def all_but(axis: int, rank: int) -> tuple[int, ...]:
 
 def round_half_away(values: Array) -> Array:
     """C's `round`, where NumPy's takes a half to the even side."""
-    whole = np.trunc(values)
-    return np.where(np.abs(values - whole) >= 0.5, whole + np.sign(values), whole)
+    # A whole half would carry the float just below a half over it.
+    half = np.nextafter(*np.array([0.5, 0], np.result_type(values, np.float16)))
+    moved = np.asarray(np.copysign(half, values))
+    moved += values
+    return np.asarray(np.trunc(moved, out=moved))

@@ -56,10 +56,14 @@ def _fixed_point(real: Array) -> tuple[Array, Array]:
 
 def _times(x: Array, multiplier: Array, shift: Array) -> Array:
     """Rounds twice: the high half of the doubled product upwards, then the shift away from 0."""
-    high = (x << np.maximum(shift, 0)) * multiplier + (1 << 30) >> 31
+    high = np.asarray(x * (multiplier << np.maximum(shift, 0)))
+    high += 1 << 30
+    high >>= 31
     right = np.maximum(-shift, 0)
-    half = (1 << right) >> 1
-    return np.asarray(high + half - ((high < 0) & (right > 0)) >> right)
+    high -= (high < 0) & (right > 0)
+    high += (1 << right) >> 1
+    high >>= right
+    return high
 
 
 def _scaled(x: Array, real: Array) -> Array:
