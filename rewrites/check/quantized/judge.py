@@ -70,10 +70,19 @@ class QuantizedJudge(Judge):
     def _is_calibrated(self) -> bool:
         return any(has(op, Trait.STATISTICS) for op in self.before.ops)
 
-    @property
+    @cached_property
     def quantizes(self) -> bool:
-        """Whether one side computes on a grid where the other has floats."""
-        return self._is_calibrated or not all(self._roundings)
+        """Whether one side has a grid where the other has floats. While both still compute in
+        floats, with casts to a grid and back, each further cast is such a place."""
+        old, new = (
+            [op for op in side.ops if any(r.type.is_quantized for r in op.results)]
+            for side in (self.before, self.after)
+        )
+        casts_more = len(new) > len(old) and all(
+            is_stored(op) or (has(op, Trait.QUANTIZE) and op.operands[0].type.is_float)
+            for op in (*old, *new)
+        )
+        return self._is_calibrated or casts_more or not all(self._roundings)
 
     def inquire(self, probe: Probe, doubts: Doubts) -> Gap | None:
         inputs, sides = probe.inputs, (self.before, self.after)

@@ -99,3 +99,12 @@ def test_a_real_quantizing_dump_and_a_fault_planted_in_it(tmp_path):
     for path in source.glob("00000000.main.PrepareQuantizePass_*"):
         (tmp_path / path.name).write_text(path.read_text().replace("0.010349554009735584", "0.003"))
     assert cli("run", tmp_path, "--check").status == 1
+
+
+def test_weights_get_their_casts_after_the_results_have_theirs():
+    product = f"w = tf.Const {weights()[0].astype(float).tolist()} :: 16x16; "
+    cast = "v = quant.qcast(w) :: 16x16x!quant.uniform<i8:f32,0.02>; u = quant.dcast(v) :: 16x16; "
+    rest = "; q = quant.qcast(p) :: 4x16x!quant.uniform<i8:f32,0.01>; y = quant.dcast(q) :: 4x16"
+    sides = f"{product}p = tf.MatMul(x, w){rest}", f"{product}{cast}p = tf.MatMul(x, u){rest}"
+    found = outcome(pair("x: 4x16", *sides))
+    assert found.verdict.value == "edge" and "lossy by design" in found.reason
