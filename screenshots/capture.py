@@ -33,6 +33,15 @@ SHOTS = {
     "cycle": (demo("cycle"), WIDE, "c $"),
     "what-if": (demo("tour"), WIDE, "y"),
     "quantize": (demo("quantize"), WIDE, "c"),
+    "damage": (
+        (
+            *(SHARED / f"files/outlier2.{form}.tflite" for form in ("float", "int8")),
+            "--inputs",
+            SHARED / "files/outlier2.npz",
+        ),
+        WIDE,
+        "D",
+    ),
     "clusters": (demo("xla-cluster"), WIDE, "c a"),
     "tablegen": (demo("tablegen"), WIDE, "n"),
     "heat-light": (

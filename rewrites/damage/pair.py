@@ -22,11 +22,8 @@ class PairDamage:
     damage: Damage
     losses: Mapping[Value, LayerLoss]
 
-    def of(self, op: Op) -> float:
-        return sum(self.losses[value].damage for value in op.results if value in self.losses)
 
-
-def in_first(damage: Damage, first: Op) -> dict[Value, LayerLoss]:
+def _in_first(damage: Damage, first: Op) -> dict[Value, LayerLoss]:
     """The layers by their results in `first`. Damage is measured on copies, which keep names."""
     by_name = {loss.layer.partner.name: loss for loss in reversed(damage.losses)}
     values = (*first.body.arguments, *(value for op in first.body for value in op.results))
@@ -48,7 +45,7 @@ def measure_pair(
     here = timeline.position
     try:
         timeline.seek(0)
-        losses = in_first(damage, timeline.module.function(name))
+        losses = _in_first(damage, timeline.module.function(name))
         while timeline.forward() and timeline.branch.stage_of(timeline.position) == 0:
             pass
         timeline.seek(timeline.stage_ranges()[0].stop - 1)

@@ -13,6 +13,7 @@ from irstep.ir.cost.models import leading_model
 from irstep.ir.eval.inputs import Inputs, load_npz
 from irstep.ir.module import Module
 from irstep.rewrites.check.checker import Checker
+from irstep.rewrites.check.quantized.rounding import is_quantized
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.debug.breakpoints import Breakpoint
 from irstep.rewrites.history.branch import Branch
@@ -60,6 +61,7 @@ class Request:
         if part.compiled is not None and self.after is None:
             request = replace(self, part=number if len(document.parts) > 1 else None)
             return request._play(part, part.compiled, module)
+        after = None
         if self.after is not None:
             from irstep.rewrites.replay.dumps.aliases import comparable
 
@@ -68,7 +70,7 @@ class Request:
             module, after = comparable(module, after)
         timeline = self.plan.timeline(module)
         rules = [rule for stage in timeline.stages for rule in stage.rules]
-        if self.after is not None:
+        if after is not None:
             from irstep.rewrites.replay.opening import pair_stage
 
             timeline.stages.insert(0, pair_stage(after, other.name, rules))
@@ -76,7 +78,8 @@ class Request:
             timeline.stages[:0] = part.recorded(rules)
         for point in self.breakpoints:
             point.check_against(timeline)
-        return Run(replace(self, part=number if len(document.parts) > 1 else None), part, timeline)
+        request = replace(self, part=number if len(document.parts) > 1 else None)
+        return Run(request, part, timeline, after=after)
 
     def _play(self, part: Part, compiled: Compilation, module: Module) -> Run:
         """A `.td` file explains the compiler's own patterns, and is not run again after them."""
@@ -131,6 +134,13 @@ class Run:
     timeline: Timeline
     place: tuple[Branch, int] | None = None
     """Where a saved run was left."""
+    after: Module | None = None
+    """The second file of a pair, to which the first stage leads."""
+
+    @cached_property
+    def is_lossy_pair(self) -> bool:
+        """Whether the second file has quantized tensors, or narrow floats as weights."""
+        return self.after is not None and is_quantized(list(self.after.walk()))
 
     @cached_property
     def model(self) -> str:

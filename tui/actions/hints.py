@@ -44,6 +44,7 @@ HINTS = (
     Hint("p", "back", lambda session: session.timeline.position),
     Hint("c", "continue", _can_go_on),
     Hint("x", "first bad step", lambda session: session.has_finding),
+    Hint("D", "damage by layer", lambda session: session.run.is_lossy_pair),
     Hint("W", "save witness", _has_witness),
     Hint("escape", "graph", _in_pane),
     Hint("m", "maximise", _in_pane),

@@ -9,10 +9,19 @@ from irstep.ir.core import Op
 from irstep.ir.cost.ledger import MODELS
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.gradients.provenance import Passes, passes_of
-from irstep.tui.draw.scene.folding import Look, NameScope, enclosing_scopes, is_constant, scope_path
+from irstep.tui.draw.scene.folding import (
+    ERROR,
+    Look,
+    NameScope,
+    enclosing_scopes,
+    is_constant,
+    scope_path,
+)
 from irstep.tui.draw.scene.labels import ZOOMS
 from irstep.tui.draw.scene.naming import stem_of
 from irstep.tui.session.graph import Mode, is_live
+from irstep.tui.session.measuring import measured
+from irstep.tui.session.rows import Job
 from irstep.tui.session.state import Session
 
 _WIDEST = 12
@@ -82,10 +91,19 @@ def toggle_constants(session: Session) -> None:
     )
 
 
-def next_heat(session: Session) -> None:
-    look, lead = session.graph.look, session.run.model
+def next_heat(session: Session) -> Job:
+    lead = session.run.model
     order: list[str | None] = [lead, *(model for model in _MODELS if model != lead), None]
-    _set_look(session, replace(look, heat=order[(order.index(look.heat) + 1) % len(order)]))
+    if session.run.is_lossy_pair or session.damage is not None:
+        order.insert(0, ERROR)
+    heat = order[(order.index(session.graph.look.heat) + 1) % len(order)]
+    if heat == ERROR:
+        try:
+            yield from measured(session)
+        except IrstepError as error:
+            session.say(f"no heat by error: {error}")
+            heat = lead
+    _set_look(session, replace(session.graph.look, heat=heat))
 
 
 def next_sort(session: Session) -> None:

@@ -11,7 +11,18 @@ from irstep.tui.session.rows import Command, padded, row, wrapped
 from irstep.tui.session.snapshot import Errand
 from irstep.tui.session.state import Session
 
-from . import arranging, asking_why, copying, looking, moving, opening, running, saving, stepping
+from . import (
+    arranging,
+    asking_why,
+    copying,
+    damage,
+    looking,
+    moving,
+    opening,
+    running,
+    saving,
+    stepping,
+)
 from .leaving import quit_app
 
 
@@ -138,6 +149,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         _action("d", "the diff; again: side by side", arranging.show_diff),
         _action("T", "costliest ops; again: next model", arranging.show_table),
+        _action("D", "a pair's layers by their damage", damage.show_damage),
         _pane("$", "chart of cost over the steps", "chart"),
         _action("F", "filter the steps", stepping.ask_filter),
         _action("G", "group the steps by rule", stepping.group_by_rule),

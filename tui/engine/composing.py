@@ -59,6 +59,7 @@ def bare_snapshot(session: Session, progress: str | None, served: int) -> Snapsh
         session.problem,
         progress,
         served,
+        screen.is_pair,
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from irstep.tui.session.rows import Content, Job
 from irstep.tui.session.state import Session
 
-from . import chart, check, cost, diff, inspector, ir_text, outline, rule, steps, table, why
+from . import chart, check, cost, damage, diff, inspector, ir_text, outline, rule, steps, table, why
 
 _CONTENTS: dict[str, Callable[[Session, int, int], Content]] = {
     "steps": steps.content,
@@ -22,6 +22,7 @@ _CONTENTS: dict[str, Callable[[Session, int, int], Content]] = {
     "text": ir_text.content,
     "table": table.content,
     "chart": chart.content,
+    "damage": damage.content,
 }
 """Each takes the session, and the width and height that its pane has."""
 

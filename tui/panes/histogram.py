@@ -11,13 +11,18 @@ from irstep.tui.session.rows import Row, row
 _TALL, _WIDEST, _FEWEST_VALUES = 3, 40, 3
 
 
-def histogram(values: Array, width: int, indent: int) -> list[Row]:
-    """No rows where the values have no spread, or no order."""
+def histogram(
+    values: Array, width: int, indent: int, ends: tuple[float, float] | None = None
+) -> list[Row]:
+    """No rows where the values have no spread, or no order. `ends` has to hold them all."""
     if values.dtype.kind in "Oc" or values.size < _FEWEST_VALUES:
         return []
     numbers = compact(values).astype(np.float64).reshape(-1)
     numbers = numbers[np.isfinite(numbers)]
-    if not numbers.size or (low := float(numbers.min())) == (high := float(numbers.max())):
+    if not numbers.size:
+        return []
+    low, high = ends or (float(numbers.min()), float(numbers.max()))
+    if low == high:
         return []
     bins, levels = max(4, min(_WIDEST, width - indent)), len(HEAT_SIGNS)
     # Scaled first, so that the span of the largest floats does not overflow.

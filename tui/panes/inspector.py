@@ -22,6 +22,7 @@ from irstep.tui.session.graph import is_live
 from irstep.tui.session.rows import Content, Row, row, wrapped
 from irstep.tui.session.state import Session
 
+from .damage import both_forms
 from .histogram import histogram
 
 _LISTED = 12
@@ -38,7 +39,8 @@ def content(session: Session, width: int, height: int) -> Content:
         ]
         return Content(rows + [row(op_title(op)) for op in item.members[:200]])
     if isinstance(item, Value):
-        return Content([row((f"argument {item.index}", "strong")), *_result(session, item, width)])
+        title = row((f"argument {item.index}", "strong"))
+        return Content([title, *both_forms(session, item, width), *_result(session, item, width)])
     return Content(list(_op_rows(session, item, width)), subject=item.id)
 
 
@@ -59,6 +61,8 @@ def _op_rows(session: Session, op: Op, width: int) -> Iterator[Row]:
         shown = [m for m in MODELS if (cost.of(m) or cost.is_assumed(m)) and m != "ops"]
         figures = (f"{m} {cost.written(m)}" for m in shown)
         yield from wrapped(width, (", ".join(figures), "number"))
+    for value in op.results[:_LISTED]:
+        yield from both_forms(session, value, width)
     if (held := constant_attr(op)) is not None:
         yield from _constant(session, held, width, 0)
     if op.operands:

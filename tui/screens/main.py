@@ -193,7 +193,7 @@ class Main(Screen[None], inherit_bindings=False):
         return Room((self.app.size.width, self.app.size.height), areas, tops)
 
     async def show(self, snapshot: Snapshot, pen: Pen) -> None:
-        if (tabs := tabs_for(*self.app.size)) is not self.panes.tabs:
+        if (tabs := tabs_for(*self.app.size, snapshot.is_pair)) != self.panes.tabs:
             old, panes = self.panes, Panes(tabs)
             with self.app.batch_update():
                 await old.remove()

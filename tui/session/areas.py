@@ -43,6 +43,7 @@ PANES = {
     "text": Pane("Text", "The IR around the selection. Moving here moves the selection."),
     "table": Pane("Top", "The costliest ops. T sorts by the next model; enter selects."),
     "chart": Pane("Chart", "The module's cost over the steps. T takes the next model."),
+    "damage": Pane("Damage", "The layers by the error that each does alone. Enter selects."),
 }
 
 Tabs = Mapping[Area, tuple[str, ...]]
@@ -67,9 +68,10 @@ _NARROW: Tabs = {
 }
 
 
-def tabs_for(width: int, height: int) -> Tabs:
+def tabs_for(width: int, height: int, is_pair: bool = False) -> Tabs:
     """On a narrow terminal, all panes are tabs below the graph."""
-    return _NARROW if width < _WIDE_FROM else _SHORT if height < _TALL_FROM else _WIDE
+    tabs = _NARROW if width < _WIDE_FROM else _SHORT if height < _TALL_FROM else _WIDE
+    return {**tabs, Area.BOTTOM: (*tabs[Area.BOTTOM], "damage")} if is_pair else tabs
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class Desk:
     side_by_side: bool = False
     minimap: bool = True
     sort_by: str | None = None
+    is_pair: bool = False
 
     @property
     def size(self) -> tuple[int, int]:
@@ -102,7 +105,7 @@ class Desk:
 
     @property
     def tabs(self) -> Tabs:
-        return tabs_for(*self.size)
+        return tabs_for(*self.size, self.is_pair)
 
     @property
     def is_wide(self) -> bool:

@@ -216,11 +216,8 @@ class Graph:
     def heat(self) -> Heat | None:
         """Its scale is fixed when it is turned on, so that a colour means the same at each step."""
         if self._heat is None or self._heat.model != self.look.heat:
-            self._heat = heat_for(self.timeline, self.look.heat)
-        if self._heat is None:
-            return None
-        mark = self._heat.mark or self.timeline.total(self.timeline.position).mark(self._heat.model)
-        return Heat(self._heat.model, self.timeline.op_costs(), self._heat.top, mark)
+            self._heat = heat_for(self.timeline, self.look)
+        return heat_for(self.timeline, self.look, self._heat)
 
     def _sheet(self) -> Sheet:
         timeline, heat = self.shown, self.heat()

@@ -83,6 +83,7 @@ class Snapshot:
     problem: str | None
     progress: str | None
     served: int
+    is_pair: bool = False
 
 
 class Errand(enum.Enum):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from irstep.ir.core import Op
 from irstep.ir.cost.models import CostChange
@@ -25,7 +25,7 @@ from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.run.document import Document
 from irstep.rewrites.run.request import Run
 from irstep.tui.draw.layout.worker import LayoutWorker
-from irstep.tui.draw.scene.folding import Look
+from irstep.tui.draw.scene.folding import ERROR, Look
 
 from .areas import Area, Desk, Room
 from .dialogs import Dialog
@@ -34,6 +34,9 @@ from .rows import Job, Progress
 from .snapshot import Errand, Notice
 from .survey import Survey, Tally
 from .verdicts import Verdicts
+
+if TYPE_CHECKING:
+    from irstep.rewrites.damage.pair import PairDamage
 
 T = TypeVar("T")
 
@@ -102,6 +105,9 @@ class Session:
             function = next(iter(module.entry_points), module.op)
         checker = run.checker(Settings(pause=self.verdicts.may_run.wait))
         self.run, self.checker = run, checker
+        self.damage: PairDamage | None = None
+        self.screen.is_pair = run.after is not None
+        look = replace(look, errors={}, heat=None if look.heat == ERROR else look.heat)
         self.graph = Graph(run.timeline, function, self.layouts.layout, look)
         self.differentiable: dict[Op, bool] = {}
         """Whether each function that was shown has a gradient, as it was when last asked."""

@@ -207,8 +207,8 @@ def test_export_gives_the_same_bytes_each_time():
     assert "decompose_batch_norm" in xml.dom.minidom.parse("a.svg").toxml()
 
 
-@pytest.mark.parametrize("name", demos())
-def test_each_demo_runs_and_exports(name):
+@pytest.mark.parametrize("name", [name for name in demos() if name != "damage"])
+def test_each_demo_of_one_file_runs_and_exports(name):
     words = demos()[name].words
     result = cli("run", *words, "--json")
     assert result.status == (name == "cycle"), result.err

@@ -13,7 +13,7 @@ from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.history.step_diff import step_diff, unified
 from irstep.rewrites.history.timeline import Timeline
 from irstep.tui.draw.scene.build import Heat
-from irstep.tui.draw.scene.folding import Look
+from irstep.tui.draw.scene.folding import ERROR, Look
 from irstep.tui.draw.scene.model import Scene, View
 from irstep.tui.draw.scene.sheets import Sheet, function_sheet, step_sheet
 from irstep.tui.draw.scene.witness import finding_lines
@@ -46,12 +46,22 @@ def file_name(timeline: Timeline) -> str:
     return Path(source.name).name if source else "module"
 
 
-def heat_for(timeline: Timeline, model: str | None) -> Heat | None:
+def heat_for(timeline: Timeline, look: Look, scale: Heat | None = None) -> Heat | None:
+    """With `scale`, an earlier heat of the same model, it keeps that one's top."""
+    model, errors = look.heat, look.errors
     if model is None:
         return None
-    costs = timeline.op_costs()
-    top = max((cost.of(model) for cost in costs.values()), default=0)
-    return Heat(model, costs, top, timeline.total(timeline.position).mark(model))
+    if model == ERROR:
+        top = max(errors.values(), default=0)
+        return Heat(model, lambda op: sum(errors.get(value, 0) for value in op.results), top)
+    costs, mark = timeline.op_costs(), timeline.total(timeline.position).mark(model)
+    return Heat(
+        model,
+        lambda op: costs[op].of(model) if op in costs else 0,
+        scale.top if scale else max((cost.of(model) for cost in costs.values()), default=0),
+        (scale.mark if scale else "") or mark,
+        lambda op: op in costs and costs[op].is_assumed(model),
+    )
 
 
 def cost_changes(timeline: Timeline, number: int) -> list[str]:
@@ -80,7 +90,7 @@ def step_picture(
     """The current step's change."""
     step, look = timeline.current, look or Look()
     assert step is not None
-    sheet = step_sheet(timeline, look, heat_for(timeline, look.heat), tooltips=True)
+    sheet = step_sheet(timeline, look, heat_for(timeline, look), tooltips=True)
     function = f" · @{step.function.symbol}" if step.function else ""
     notes = [" · ".join(cost_changes(timeline, timeline.position))]
     if step.fault is not None:
@@ -102,7 +112,7 @@ def step_picture(
 def function_picture(timeline: Timeline, function: Op, look: Look | None = None) -> Picture:
     """All of `function`, as it is now."""
     look = look or Look()
-    sheet = function_sheet(function, look, heat_for(timeline, look.heat), tooltips=True)
+    sheet = function_sheet(function, look, heat_for(timeline, look), tooltips=True)
     name = f"@{function.symbol}" if function.symbol else "module"
     when = f" · after step {timeline.position}" if timeline.position else ""
     count = counted(count_ops(function), "op")

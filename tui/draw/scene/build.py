@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from irstep.ir.core import Block, Op, Value
-from irstep.ir.cost.models import ASSUMED, Cost, amount
+from irstep.ir.cost.models import ASSUMED, amount
 from irstep.ir.dialects import has
 from irstep.ir.errors import counted
 from irstep.ir.syntax.printer import Printer
 from irstep.ir.traits import Trait
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
-from .folding import Edge, Folding, Item, NameScope, blocks_around, is_control, key_of, wrapped_op
+from .folding import (
+    ERROR,
+    Edge,
+    Folding,
+    Item,
+    NameScope,
+    blocks_around,
+    is_control,
+    key_of,
+    wrapped_op,
+)
 from .labels import detail_and_lines, fit, op_title, shape_label, short_name, value_label
 from .model import Feed, Group, Mark, Node, NodeInput, NodeKind, NodeOutput, Scene
 from .naming import argument_name, op_name, stem_of
@@ -29,23 +39,26 @@ _PRINTER = Printer(brief=True)
 
 @dataclass(frozen=True)
 class Heat:
-    """Heat grows with the square root of cost, so that ops far below the top still show."""
+    """Heat grows with the square root of an op's figure, so that ops far below the top still show.
+    `mark` is set if any figure is assumed, since that one may be the true top."""
 
     model: str
-    costs: Mapping[Op, Cost]
-    top: int
+    figure: Callable[[Op], float]
+    top: float
     mark: str = ""
-    """Set if any op's figure is assumed, since that one may be the true top."""
+    assumes: Callable[[Op], bool] = lambda _: False
 
     @property
     def top_label(self) -> str:
-        return self.mark + amount(self.top, self.model)
+        if self.model == ERROR:
+            return f"{self.top:.2%}"
+        return self.mark + amount(round(self.top), self.model)
 
     def is_assumed(self, ops: Sequence[Op]) -> bool:
-        return any(self.costs[op].is_assumed(self.model) for op in ops if op in self.costs)
+        return any(map(self.assumes, ops))
 
     def of(self, ops: Sequence[Op]) -> float:
-        total = sum(self.costs[op].of(self.model) for op in ops if op in self.costs)
+        total = sum(map(self.figure, ops))
         return math.sqrt(min(total, self.top) / self.top) if self.top > 0 and total > 0 else 0.0
 
 

@@ -12,6 +12,8 @@ from irstep.ir.dialects import has
 from irstep.ir.traits import Trait
 from irstep.rewrites.gradients.placeholder import Placeholder
 
+ERROR = "error"
+
 
 @dataclass(frozen=True)
 class Look:
@@ -24,6 +26,8 @@ class Look:
     scopes: frozenset[str] = frozenset()
     repeats: bool = False
     """Whether folded scopes that repeat one layer share a box."""
+    errors: Mapping[Value, float] = field(default_factory=dict, compare=False)
+    """What the heat model `ERROR` shades by: the damage of each layer's result."""
 
 
 @dataclass(eq=False)

@@ -11,6 +11,7 @@ from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.syntax.forms.opaque import TEXT as OPAQUE_TEXT
+from irstep.ir.terms.quantized import uniform_of
 from irstep.ir.traits import Trait
 from irstep.ir.types import F32, TensorType, Type, short_type
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER
@@ -50,6 +51,8 @@ def shape_label(type_: Type) -> str:
     text = _INNER_TENSOR.sub(r"\1", short_type(type_).replace("!tf_type.", ""))
     if isinstance(type_, TensorType) and type_.element == F32 and type_.rank != 0:
         return text.removesuffix("xf32")
+    if uniform := uniform_of(type_):
+        return f"{text.partition('!quant')[0]}q{str(uniform.storage).partition('<')[0]}"
     return text.partition("<")[0] if "!quant" in text else text
 
 
