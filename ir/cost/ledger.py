@@ -21,10 +21,7 @@ from irstep.ir.types import Type
 from .call_graph import CallGraph, Name, name_of
 from .footprint import Size
 from .liveness import Liveness
-from .models import MODELS as MODELS
-from .models import UNITS as UNITS
-from .models import Cost, summed
-from .models import CostChange as CostChange
+from .models import MODELS, Cost, summed
 from .op_cost import (
     CLUSTER,
     Meter,

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 from irstep.ir.core import Op
-from irstep.ir.cost.ledger import MODELS
+from irstep.ir.cost.models import MODELS
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.gradients.provenance import Passes, passes_of
 from irstep.tui.draw.scene.folding import (

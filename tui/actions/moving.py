@@ -6,8 +6,10 @@ from functools import partial
 
 from irstep.ir.attributes import SymbolAttr
 from irstep.ir.core import Op
+from irstep.ir.dialects import has
 from irstep.ir.errors import IrstepError
 from irstep.ir.module import find_symbol
+from irstep.ir.traits import Trait
 from irstep.tui.draw.scene.folding import Item, NameScope, key_of
 from irstep.tui.draw.scene.labels import attribute_text, op_title, shape_label
 from irstep.tui.session.areas import Area
@@ -147,7 +149,7 @@ def enter(session: Session) -> None:
     if isinstance(graph.selected, NameScope):
         return toggle_scope(session, graph.selected.name)
     op = chosen_op(session)
-    if op.name == "func.func" and is_live(op):
+    if has(op, Trait.FUNCTION) and is_live(op):
         return graph.show(Mode.WHOLE, None, op)
     inner = [(f"region {i}", b.first) for i, r in enumerate(op.regions) for b in r.blocks[:1]]
     if op.regions and graph.viewport.sheet.scenery.folding.is_collapsed(op) and inner[0][1]:
@@ -200,11 +202,11 @@ def next_match(session: Session, direction: int) -> Job:
     if found is None:
         found, query = [], session.query.lower()
         for op in session.timeline.module.walk():
-            if op.block is not None and op.name != "func.func" and _has(op, query):
+            if op.block is not None and not has(op, Trait.FUNCTION) and _has(op, query):
                 found.append(op)
             yield f"searching, {len(found):,} found"
         if query.startswith("%") and not found:
-            values = graph.function.body.arguments if graph.function.name == "func.func" else []
+            values = graph.function.body.arguments if has(graph.function, Trait.FUNCTION) else []
             found = [
                 user for value in values if value.name.lower() == query for user in value.users
             ]

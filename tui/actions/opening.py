@@ -9,7 +9,9 @@ from pathlib import Path
 
 from irstep.ir.core import Op
 from irstep.ir.cost.models import count_ops
+from irstep.ir.dialects import has
 from irstep.ir.errors import IrstepError, counted
+from irstep.ir.traits import Trait
 from irstep.rewrites.debug.what_if import fork
 from irstep.rewrites.history.control import WhatIf
 from irstep.rewrites.run.document import Document, open_document
@@ -83,7 +85,9 @@ def ask_function(session: Session) -> Job:
                 )
             )
             continue
-        others = any(op.name != "func.func" for op in module.op.children()) or not module.functions
+        others = (
+            any(not has(op, Trait.FUNCTION) for op in module.op.children()) or not module.functions
+        )
         for function in [*module.functions, module.op] if others else module.functions:
             name = function.symbol if function is not module.op else None
             command = (

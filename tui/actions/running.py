@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from irstep.ir.core import Op
-from irstep.ir.cost.ledger import CostChange
+from irstep.ir.cost.models import CostChange
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.debug.what_if import active_rules, can_fire, choice_at, fork, upcoming
 from irstep.rewrites.gradients.selection import float_arguments, weights

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
 
-from irstep.ir.cost.ledger import MODELS
+from irstep.ir.cost.models import MODELS
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.debug.breakpoints import KINDS, Breakpoint
 from irstep.rewrites.history.step import Reason, Step

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from irstep.ir.cost.footprint import together
-from irstep.ir.cost.ledger import MODELS
-from irstep.ir.cost.models import ASSUMED, CostChange, amount, summed
+from irstep.ir.cost.models import ASSUMED, MODELS, CostChange, amount, summed
 from irstep.rewrites.gradients.provenance import kept_bytes
 from irstep.tui.actions.looking import gradient_passes
 from irstep.tui.session.rows import Content, Row, row, wrapped

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from irstep.ir.core import Op, Value
-from irstep.ir.cost.ledger import MODELS
+from irstep.ir.cost.models import MODELS
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.errors import ValuesUnknownError

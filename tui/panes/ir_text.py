@@ -6,7 +6,9 @@ from functools import partial
 from itertools import islice
 
 from irstep.ir.core import Op
+from irstep.ir.dialects import has
 from irstep.ir.syntax.printer import Line, Printer
+from irstep.ir.traits import Trait
 from irstep.tui.actions.moving import select_in_text
 from irstep.tui.draw.scene.folding import NameScope
 from irstep.tui.session.graph import is_live
@@ -37,7 +39,9 @@ def _row(session: Session, line: Line, is_start: bool) -> Row:
     is_new = timeline.position and timeline.made_by(line.op) == timeline.position
     number = "+" if is_new else (is_start and timeline.module.line_of(line.op)) or ""
     command = (
-        partial(select_in_text, op=line.op) if is_start and line.op.name != "func.func" else None
+        partial(select_in_text, op=line.op)
+        if is_start and not has(line.op, Trait.FUNCTION)
+        else None
     )
     gutter = (f"{number:>5} ", "added" if is_new else "dim")
     return row(gutter, "  " * line.depth, *highlighted(plain(line.text[:2100])), command=command)
@@ -46,7 +50,10 @@ def _row(session: Session, line: Line, is_start: bool) -> Row:
 def _around(session: Session, op: Op) -> list[Line]:
     """The lines of the ops near `op`, and of the op around them if it is that near too."""
     while (
-        (parent := op.parent) and parent.parent and parent.name != "func.func" and _is_small(parent)
+        (parent := op.parent)
+        and parent.parent
+        and not has(parent, Trait.FUNCTION)
+        and _is_small(parent)
     ):
         op = parent
     first = op

@@ -5,8 +5,7 @@ from __future__ import annotations
 import heapq
 from functools import partial
 
-from irstep.ir.cost.ledger import MODELS
-from irstep.ir.cost.models import ASSUMED_CHANGE
+from irstep.ir.cost.models import ASSUMED_CHANGE, MODELS
 from irstep.tui.actions.moving import jump_to
 from irstep.tui.draw.scene.labels import op_title, shape_label
 from irstep.tui.session.rows import Content, padded, row

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from irstep.ir.dialects import has
 from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import fit_inputs
 from irstep.ir.eval.trace import Trace
+from irstep.ir.traits import Trait
 from irstep.rewrites.driver.greedy import RuleIndex
 from irstep.rewrites.gradients.selection import float_arguments, weights
 from irstep.rewrites.gradients.skeleton import check_differentiable
@@ -86,7 +88,7 @@ def trace_inputs(session: Session) -> Job:
         raise IrstepError("this needs inputs: start irstep with --inputs IN.npz")
     function = session.graph.function
     try:
-        inputs = fit_inputs(function, request.inputs) if function.name == "func.func" else None
+        inputs = fit_inputs(function, request.inputs) if has(function, Trait.FUNCTION) else None
     except IrstepError:
         inputs = None
     if inputs is None or function.attr("sym_visibility") == "private":

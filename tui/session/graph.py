@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irstep.ir.core import Op
+from irstep.ir.dialects import has
+from irstep.ir.traits import Trait
 from irstep.rewrites.history.timeline import Timeline
 from irstep.tui.draw.export.pictures import heat_for
 from irstep.tui.draw.scene.bands import ordered_items
@@ -37,7 +39,7 @@ def is_live(item: Item | None) -> bool:
     """Whether `item` is in the module now."""
     block = None if item is None else block_of(item)
     while block is not None and (owner := block.parent) is not None:
-        if owner.name == "builtin.module" and owner.block is None:
+        if has(owner, Trait.MODULE) and owner.block is None:
             return True
         block = owner.block
     return False
