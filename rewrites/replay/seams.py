@@ -140,8 +140,10 @@ def _numbers(datum: Datum | None) -> Array | None:
         return None
     places = np.random.default_rng(0).integers(0, datum.size, _SAMPLED)
     numbers = np.asarray(datum.flat[places]).astype(np.float64)
-    is_telling = np.ptp(numbers) > 0 if datum.size > 1 else numbers[0] != np.round(numbers[0])
-    return numbers if np.isfinite(numbers).all() and is_telling else None
+    if not np.isfinite(numbers).all():
+        return None
+    is_telling = numbers.min() < numbers.max() if datum.size > 1 else numbers[0] % 1
+    return numbers if is_telling else None
 
 
 def _equal_groups(samples: Sequence[_Sample]) -> Iterator[list[_Sample]]:
