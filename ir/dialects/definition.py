@@ -11,7 +11,6 @@ from irstep.ir.attributes import Plain
 from irstep.ir.core import Op
 from irstep.ir.errors import IrstepError
 from irstep.ir.traits import Trait
-from irstep.ir.traits import hlo as hlo
 from irstep.ir.types import Type
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from irstep.ir.attributes import Plain
 from irstep.ir.core import Op, Value
 from irstep.ir.terms.attributes import DimensionNumbers
+from irstep.ir.traits import hlo
 
 from .access import constant_ints, ints_attr
-from .definition import hlo
 from .math.elementwise import hlo_binary
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from irstep.ir.core import Op, Value
 from irstep.ir.elements import compact, dtype_of, integer_limits
+from irstep.ir.traits import hlo
 from irstep.ir.types import I1
 
 from .access import constant_of
-from .definition import hlo
 from .math.activation import FUSED_RANGES
 from .math.elementwise import hlo_binary
 

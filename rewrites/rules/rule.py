@@ -115,7 +115,7 @@ class Origin:
     line: int
     instantiated: Origin | None = None
 
-    @property
+    @cached_property
     def is_built_in(self) -> bool:
         path = Path(self.file)
         return path.is_absolute() and path.resolve().is_relative_to(_PACKAGE / "rewrites")

@@ -1,4 +1,4 @@
-"""Turns parsed flags into a request."""
+"""Turns parsed flags into a request, or into the modules that they name."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from irstep.ir.errors import IrstepError
+from irstep.ir.module import Module
 from irstep.rewrites.run.document import open_document
 from irstep.rewrites.run.flags import with_flags
 from irstep.rewrites.run.request import Request, Run
@@ -32,3 +33,13 @@ def single_run(arguments: Namespace) -> Run:
     for line in run.part.notes:
         note(line)
     return run
+
+
+def two_modules(arguments: Namespace) -> tuple[Module, Module]:
+    from irstep.rewrites.replay.dumps.aliases import comparable
+
+    sides = [open_document(path, arguments.python) for path in (arguments.input, arguments.after)]
+    # A model with several signatures may be compared with a file that has just one.
+    most = max(len(side.parts) for side in sides)
+    parts = [None if len(side.parts) == 1 < most else arguments.part for side in sides]
+    return comparable(*(s.choose(p, arguments.func)[1] for s, p in zip(sides, parts, strict=True)))

@@ -12,10 +12,10 @@ import numpy as np
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import float_attr, int_attr
 from irstep.ir.dialects.array.declare import array_op
-from irstep.ir.dialects.definition import hlo
 from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.elements import Array
+from irstep.ir.traits import hlo
 from irstep.ir.types import Type, tensor
 
 from .fields import check_axes, other_axes

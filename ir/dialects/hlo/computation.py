@@ -9,12 +9,12 @@ import numpy as np
 
 from irstep.ir.core import Op, Region
 from irstep.ir.dialects.access import str_attr
-from irstep.ir.dialects.definition import REGISTRY, InvalidOpError, hlo
+from irstep.ir.dialects.definition import REGISTRY, InvalidOpError
 from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
 from irstep.ir.elements import Array
 from irstep.ir.module import find_symbol
-from irstep.ir.traits import Trait
+from irstep.ir.traits import Trait, hlo
 from irstep.ir.types import Type
 
 IN_ORDER = 32

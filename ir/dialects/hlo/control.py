@@ -12,11 +12,12 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import int_attr, str_attr
 from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.constants import yield_operands
-from irstep.ir.dialects.definition import Effect, InvalidOpError, Quantized, define, hlo
+from irstep.ir.dialects.definition import Effect, InvalidOpError, Quantized, define
 from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
 from irstep.ir.dialects.shapes import no_results, stated_types
 from irstep.ir.dialects.state.calls import callee_types
 from irstep.ir.elements import Array
+from irstep.ir.traits import hlo
 from irstep.ir.types import ScalarType, TextType, TupleType, Type, compatible, join_types, tensor
 
 from .computation import yielded_types

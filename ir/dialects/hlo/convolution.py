@@ -11,10 +11,11 @@ from irstep.ir.dialects.access import int_attr, ints_attr
 from irstep.ir.dialects.array.declare import array_op, stated_element
 from irstep.ir.dialects.array.known import exact_ints
 from irstep.ir.dialects.array.operands import ints
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.elements import Array
 from irstep.ir.terms.attributes import Axes
+from irstep.ir.traits import hlo
 from irstep.ir.types import Shape, Type, tensor
 
 from .fields import check_lengths, convolution_layout

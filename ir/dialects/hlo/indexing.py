@@ -10,11 +10,12 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import int_attr, ints_attr
 from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.array.known import known_ints
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import Call, DomainError
 from irstep.ir.dialects.shapes import normalize_axis
 from irstep.ir.elements import Array
 from irstep.ir.terms.attributes import Axes
+from irstep.ir.traits import hlo
 from irstep.ir.types import Shape, Type, tensor
 
 from .computation import Computation, region_flops

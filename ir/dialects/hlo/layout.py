@@ -12,11 +12,12 @@ from irstep.ir.dense_text import decode
 from irstep.ir.dialects.access import int_attr, ints_attr
 from irstep.ir.dialects.array.declare import array_op, stated_element
 from irstep.ir.dialects.array.known import known_shape
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import same_type, shape_text, stated_types
 from irstep.ir.elements import Array, dtype_of
 from irstep.ir.terms.attributes import Axes
+from irstep.ir.traits import hlo
 from irstep.ir.types import I32, Shape, Type, tensor
 
 from .fields import check_axes, check_lengths

@@ -9,12 +9,13 @@ import numpy as np
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, enum_attr, ints_attr
 from irstep.ir.dialects.array.declare import array_op
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.math.elementwise import real_part
 from irstep.ir.dialects.math.operands import double
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.dialects.shapes import same_type
 from irstep.ir.elements import Array
+from irstep.ir.traits import hlo
 from irstep.ir.types import ComplexType, Shape, Type, tensor
 
 from .sizes import agreed, agreed_shape, static

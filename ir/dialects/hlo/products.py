@@ -10,11 +10,12 @@ import numpy as np
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import str_attr
 from irstep.ir.dialects.array.declare import array_op, stated_element
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, UnsupportedError
 from irstep.ir.elements import Array
 from irstep.ir.terms.attributes import Axes
+from irstep.ir.traits import hlo
 from irstep.ir.types import Dim, Shape, Type, tensor
 
 from .fields import check_axes, check_lengths, fields_attr, other_axes

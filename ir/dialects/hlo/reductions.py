@@ -11,9 +11,10 @@ import numpy as np
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import ints_attr
 from irstep.ir.dialects.array.declare import array_op
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.elements import Array
+from irstep.ir.traits import hlo
 from irstep.ir.types import Shape, Type, tensor
 
 from .computation import IN_ORDER, Computation, region_flops, yielded_types

@@ -11,11 +11,12 @@ from irstep.ir.dialects.access import ints_attr
 from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.array.known import exact_ints
 from irstep.ir.dialects.array.operands import ints
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import Call, DomainError
 from irstep.ir.dialects.shapes import same_type
 from irstep.ir.elements import Array
 from irstep.ir.terms.attributes import Axes
+from irstep.ir.traits import hlo
 from irstep.ir.types import Dim, Shape, Type, tensor
 
 from .fields import check_lengths

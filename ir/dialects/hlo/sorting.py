@@ -10,11 +10,12 @@ import numpy as np
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, int_attr
 from irstep.ir.dialects.array.declare import array_op
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.math.operands import working
 from irstep.ir.dialects.runtime import Call, UnsupportedError
 from irstep.ir.dialects.shapes import normalize_axis
 from irstep.ir.elements import Array, is_float
+from irstep.ir.traits import hlo
 from irstep.ir.types import I32, Type, tensor
 
 from .computation import Computation

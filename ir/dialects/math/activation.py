@@ -9,9 +9,10 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, float_attr, str_attr
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import UnsupportedError
 from irstep.ir.elements import Array, dtype_of, float_limits, is_float
+from irstep.ir.traits import hlo
 
 from .elementwise import binary, elementwise_type, pointwise, unary
 from .operands import working

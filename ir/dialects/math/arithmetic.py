@@ -7,10 +7,11 @@ from functools import reduce
 import numpy as np
 
 from irstep.ir.core import Op
-from irstep.ir.dialects.definition import InvalidOpError, define, hlo
+from irstep.ir.dialects.definition import InvalidOpError, define
 from irstep.ir.dialects.runtime import Call, Datum, DomainError
 from irstep.ir.dialects.state.lists import add_lists
 from irstep.ir.elements import Array
+from irstep.ir.traits import hlo
 from irstep.ir.types import Type
 
 from .activation import finite, fusing

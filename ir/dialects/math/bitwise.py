@@ -8,8 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from irstep.ir.core import Op
-from irstep.ir.dialects.definition import InvalidOpError, hlo
+from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.elements import Array, dtype_of
+from irstep.ir.traits import hlo
 from irstep.ir.types import ScalarType
 
 from .casts import bit_width

@@ -6,7 +6,7 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import bool_attr, int_attr
-from irstep.ir.dialects.definition import InvalidOpError, Quantized, define, hlo
+from irstep.ir.dialects.definition import InvalidOpError, Quantized, define
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
 from irstep.ir.dialects.shapes import stated_types
 from irstep.ir.elements import (
@@ -18,6 +18,7 @@ from irstep.ir.elements import (
     is_float,
     is_integer,
 )
+from irstep.ir.traits import hlo
 from irstep.ir.types import HandleType
 
 from .elementwise import elementwise_type, pointwise, prepared

@@ -6,8 +6,8 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.access import enum_attr, float_attr
-from irstep.ir.dialects.definition import hlo
 from irstep.ir.elements import Array
+from irstep.ir.traits import hlo
 
 from .elementwise import binary, boolean, elementwise_type, hlo_binary, pointwise, unary
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from irstep.ir.dialects.definition import hlo
 from irstep.ir.elements import Array
+from irstep.ir.traits import hlo
 from irstep.ir.types import ComplexType
 
 from .elementwise import binary, hlo_binary, real_part, unary

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from irstep.ir.core import Op
-from irstep.ir.dialects.definition import InvalidOpError, define, hlo
+from irstep.ir.dialects.definition import InvalidOpError, define
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.elements import Array
+from irstep.ir.traits import hlo
 from irstep.ir.types import I1, Shape, Type
 
 from .arithmetic import ieee_maximum, ieee_minimum

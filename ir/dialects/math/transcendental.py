@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from irstep.ir.dialects.definition import hlo
 from irstep.ir.elements import Array
+from irstep.ir.traits import hlo
 
 from .elementwise import binary, hlo_binary, unary
 from .operands import double

@@ -10,11 +10,11 @@ from irstep.ir.build import build, constant
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.access import constant_attr, constant_of
-from irstep.ir.dialects.definition import Effect, hlo
+from irstep.ir.dialects.definition import Effect
 from irstep.ir.dialects.runtime import Datum, DomainError, EvalError, Jump, LimitError
 from irstep.ir.elements import Array
 from irstep.ir.eval.interpreter import Interpreter
-from irstep.ir.traits import Trait
+from irstep.ir.traits import Trait, hlo
 from irstep.ir.types import ComplexType, ScalarType, TensorType
 from irstep.rewrites.packs._splats import is_splat, shrunk
 from irstep.rewrites.rules.pattern import any_op

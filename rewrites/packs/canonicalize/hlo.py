@@ -6,8 +6,8 @@ from irstep.ir import I64, Value
 from irstep.ir.attributes import ArrayAttr, Attribute
 from irstep.ir.build import build, dense
 from irstep.ir.dialects.access import int_attr, ints_attr
-from irstep.ir.dialects.definition import hlo
 from irstep.ir.elements import compact
+from irstep.ir.traits import hlo
 from irstep.rewrites.packs._operand_conditions import has_result_type, is_all
 from irstep.rewrites.rules.pattern import OpPattern, Pattern, const, variables
 from irstep.rewrites.rules.rule import Condition, Failure, Match, condition, rule

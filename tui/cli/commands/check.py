@@ -14,7 +14,6 @@ from irstep.rewrites.check.derivatives.foreign import check_foreign
 from irstep.rewrites.check.ends import against_expected, counterpart
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Outcome, Verdict, worst_of
-from irstep.rewrites.replay.dumps.aliases import comparable
 from irstep.rewrites.run.document import open_document
 from irstep.tui.cli.findings import (
     exit_status,
@@ -24,6 +23,7 @@ from irstep.tui.cli.findings import (
     say_outcome,
     witness_json,
 )
+from irstep.tui.cli.flags import two_modules
 from irstep.tui.cli.output import say_json
 
 
@@ -33,12 +33,7 @@ def main(arguments: Namespace) -> int:
     if arguments.wrt is not None:
         raise IrstepError("--wrt is for --gradient")
     name = arguments.func
-    paths = arguments.input, arguments.after
-    sides = [open_document(path, arguments.python) for path in paths]
-    # A model with several signatures may be compared with a file that has just one.
-    most = max(len(side.parts) for side in sides)
-    parts = [None if len(side.parts) == 1 < most else arguments.part for side in sides]
-    before, after = comparable(*(s.choose(p, name)[1] for s, p in zip(sides, parts, strict=True)))
+    before, after = two_modules(arguments)
     is_one = name or arguments.inputs or arguments.expect or not before.functions
     entry = before.function(name) if is_one else None
     inputs = fit_inputs(entry, load_npz(arguments.inputs)) if entry and arguments.inputs else None

@@ -14,16 +14,15 @@ from irstep.ir.eval.inputs import load_npz
 from irstep.rewrites.check.ends import counterpart
 from irstep.rewrites.damage.report import Damage, LayerLoss, measure
 from irstep.rewrites.damage.words import COLUMNS, advice, basis, cells
-from irstep.rewrites.run.document import open_document
 from irstep.tui.cli.findings import plain
+from irstep.tui.cli.flags import two_modules
 from irstep.tui.cli.output import note, say, say_json, say_table, write_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def main(arguments: Namespace) -> int:
-    paths = arguments.input, arguments.after
-    first, second = (open_document(p).choose(arguments.part, arguments.func)[1] for p in paths)
+    first, second = two_modules(arguments)
     function = first.function(arguments.func)
     given = load_npz(arguments.inputs) if arguments.inputs else None
     try:
