@@ -40,6 +40,8 @@ class Terminal:
         self.master, slave = os.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 160, 0, 0))
         environment = {**os.environ, "TERM": "xterm-256color", "COLUMNS": "160", "LINES": "50"}
+        self.state = tempfile.TemporaryDirectory()
+        environment["XDG_STATE_HOME"] = self.state.name
         started = time.perf_counter()
         self.child = subprocess.Popen(
             [IRSTEP, *map(str, words)], stdin=slave, stdout=slave, stderr=slave, env=environment
@@ -74,6 +76,7 @@ class Terminal:
         self.child.send_signal(signal.SIGKILL)
         self.child.wait()
         os.close(self.master)
+        self.state.cleanup()
 
 
 def _export(folder: Path) -> None:

@@ -123,6 +123,9 @@ def scope_sizes(session: Session) -> dict[str, int]:
         sizes: dict[str, int] = {}
         for op in session.graph.function.walk():
             if op.results and not is_constant(op) and (path := scope_path(op)):
+                if op.parent is not None and op.parent.results and scope_path(op.parent) == path:
+                    # Its box is the op that holds it.
+                    continue
                 for prefix in enclosing_scopes(path):
                     # By each scope's last op, since the reads of all variables may come first.
                     sizes[prefix] = sizes.pop(prefix, 0) + 1

@@ -11,7 +11,7 @@ from irstep.ir.core import Op, Value
 from irstep.ir.cost.models import MODELS
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects.access import constant_attr
-from irstep.ir.errors import ValuesUnknownError
+from irstep.ir.errors import ValuesUnknownError, counted
 from irstep.ir.eval.trace import summarize
 from irstep.ir.types import short_type
 from irstep.rewrites.check.verdict import preview
@@ -35,9 +35,17 @@ def content(session: Session, width: int, height: int) -> Content:
     if isinstance(item, NameScope):
         rows = [
             *wrapped(width, (item.name, "strong")),
-            row((f"{len(item.members)} ops; enter unfolds", "dim")),
+            row((f"{counted(len(item.members) // item.times, 'op')}; enter unfolds", "dim")),
         ]
-        return Content(rows + [row(op_title(op)) for op in item.members[:200]])
+        if item.times > 1:
+            rows.append(row((f"and {item.times - 1:,} more like it", "dim")))
+        return Content(
+            rows
+            + [
+                row(op_title(op))
+                for op in item.members[: min(200, len(item.members) // item.times)]
+            ]
+        )
     if isinstance(item, Value):
         title = row((f"argument {item.index}", "strong"))
         return Content([title, *both_forms(session, item, width), *_result(session, item, width)])
