@@ -269,6 +269,8 @@ class IrstepApp(Themed[None]):
             self.main.header.show(row((" irstep", "key"), reading).texts, self.pen)
             line = row((" esc", "key"), (" cancels", "dim")).texts
         done = progress.done if isinstance(progress, Progress) else None
+        # A moving bar would take its time from the reading.
+        done = 0 if self.snapshot is None else done
         self.main.show_status(line, self.pen, done)
         question = row((f" {self._question}. ", "removed"), ("q", "key"), " quits anyway").texts
         problem = self.snapshot and self.snapshot.problem
