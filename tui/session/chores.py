@@ -1,4 +1,4 @@
-"""Work that is done while no key is waiting: counting matches, and tracing the user's inputs."""
+"""Work that is done while no key is waiting: counting, laying out ahead, tracing the inputs."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ def next_chore(session: Session) -> Job | None:
     timeline, findings = session.timeline, session.findings
     if not timeline.branch.totals:
         return _count_costs(session)
+    if (drawn := session.graph.drawn) and drawn.band_ahead() is not None:
+        return _lay_out_ahead(session)
     if session.needs_survey:
         session.needs_survey = False
         session.survey.start(session.run.request)
@@ -41,6 +43,13 @@ def _count_costs(session: Session) -> Job:
     """Left until the first graph is on screen."""
     yield None
     session.timeline.total(0)
+
+
+def _lay_out_ahead(session: Session) -> Job:
+    """So that scrolling on does not wait for a layout."""
+    yield None
+    if (drawn := session.graph.drawn) and (band := drawn.band_ahead()) is not None:
+        drawn.layout(band)
 
 
 def _make_minimap(session: Session) -> Job:

@@ -101,6 +101,11 @@ class Graph:
         return new
 
     @property
+    def drawn(self) -> Viewport | None:
+        """The viewport, unless it would have to be made first."""
+        return None if self._stale else self._viewport
+
+    @property
     def shown_view(self) -> View:
         return self.view if self.mode is Mode.STEP else View.BOTH
 

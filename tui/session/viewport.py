@@ -47,6 +47,12 @@ class Viewport:
             top += self._height(band)
             band += 1
 
+    def band_ahead(self) -> int | None:
+        """The band below those in sight, if it is not laid out yet."""
+        *_, (band, _) = [(self.band, 0), *self.in_sight()]
+        is_due = band + 1 < len(self.sheet.bands) and band + 1 not in self._layouts
+        return band + 1 if is_due else None
+
     def lines(self, view: View, selected: int | None) -> tuple[Line, ...]:
         lines: list[Line] = []
         for band, top in self.in_sight():
