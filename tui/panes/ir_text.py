@@ -69,7 +69,8 @@ def _around(session: Session, op: Op) -> list[Line]:
         line for one in ops for line in session.remembered(("lines", one), partial(_lines, one))
     ]
     if parent is not None and first.previous is None:
-        lines.insert(0, next(_PRINTER.lines(parent)))
+        heading = partial(next, _PRINTER.lines(parent))
+        lines.insert(0, session.remembered(("heading", parent), heading))
     if parent is not None and ops[-1].next is None:
         lines.append(Line(parent, 0, "}"))
     return lines

@@ -198,7 +198,8 @@ class Viewport:
         """The window's corner and the sheet's size, for scrollbars. Among several bands, whose
         heights are not all known, each counts as `_BAND_ROWS`."""
         layout, count = self.layout(self.band), len(self.sheet.bands)
-        width = max(self.layout(band).width for band, _ in [(self.band, 0), *self.in_sight()])
+        # The widest so far, so that the scrollbar does not come and go.
+        width = max(known.width for known in self._layouts.values())
         if count == 1:
             return (self.column, self.row), (width, layout.height)
         passed = self.band + self.row / self._height(self.band)
