@@ -70,7 +70,8 @@ class Branch:
                 continue
             except Exception:
                 # Asked again, the dead generator would seem to have finished.
-                name, self.running = self.stages[len(self.stage_starts) - 1].name, None
+                started, self.running = self.stages[: len(self.stage_starts)], None
+                name = started[-1].name if started else "the run"
                 self.stop = Stop(Reason.INCOMPLETE, (f"{name} broke off with an error",))
                 self.is_broken = True
                 raise

@@ -157,7 +157,7 @@ def compared(old, new):
         "t.apply {map = #outer}",
     ],
 )
-@pytest.mark.parametrize("padding", ["", " + 0" * 5000], ids=["short", "long"])
+@pytest.mark.parametrize("padding", ["", (" + " + "0" * 1000) * 20], ids=["short", "long"])
 def test_an_alias_is_what_it_stands_for(scratch, use, padding):
     def program(offset, name="#m"):
         definition = f"#m = affine_map<(d) -> // a comment\n (d{padding} + {offset})>"

@@ -231,7 +231,7 @@ def test_a_dump_is_reduced_to_the_piece_that_differs():
     assert (reduced["ops"], cli(*reduced["command"].split()[1:]).status) == (1, 1)
 
 
-def test_a_tensor_list_is_probed_and_its_gradient_is_unknown():
+def test_a_tensor_list_is_probed_and_so_is_its_gradient():
     text = """func.func @main(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
       %s = "tf.Const"() {value = dense<3> : tensor<1xi32>} : () -> tensor<1xi32>
       %l = "tf.TensorListFromTensor"(%x, %s) : (tensor<2x3xf32>, tensor<1xi32>) -> LIST
@@ -241,7 +241,8 @@ def test_a_tensor_list_is_probed_and_its_gradient_is_unknown():
     }""".replace("LIST", "tensor<!tf_type.variant<tensor<3xf32>>>")
     stripped = cli("run", write("f.mlir", text), "--rules", "strip-identity", "--check", "--json")
     assert [step["verdict"] for step in stripped.json["steps"]] == ["same"]
-    assert cli("grad", "f.mlir", "--check").status == 3
+    steps = cli("grad", "f.mlir", "--check", "--json").json["steps"]
+    assert {step["verdict"] for step in steps} == {"same"}
 
 
 def test_edge_steps_are_summed_up_in_one_line():
