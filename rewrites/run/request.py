@@ -172,12 +172,18 @@ class Run:
             earlier.cut_off,
         )
 
+    @property
+    def is_as_recorded(self) -> bool:
+        """Whether all steps are those of one recording, which is then saved as it is."""
+        timeline = self.timeline
+        return len(timeline.branches) == 1 and all(stage.source for stage in timeline.stages)
+
     def save(self, path: Path, breakpoints: Iterable[Breakpoint] | None = None) -> None:
         """Save at the timeline's present position; by default with the request's breakpoints."""
         points = self.request.breakpoints if breakpoints is None else tuple(breakpoints)
         timeline, compiled = self.timeline, self.part.compiled
         setting = replace(self.setting, breakpoints=points)
-        if compiled and len(timeline.branches) == 1 and all(s.source for s in timeline.stages):
+        if compiled and self.is_as_recorded:
             place = [compiled.number, timeline.position]
             compiled.recording.save(Path(path), {"setting": setting_json(setting), "place": place})
         else:

@@ -189,7 +189,10 @@ def ask_save(session: Session) -> None:
         session.run.save(path, session.breakpoints)
         session.saved_forks = session.forks()
 
-    ask_path(session, "Save the run to", f"{_stem(session)}.irstep", write)
+    is_partial = session.run.part.compiled and not session.run.is_as_recorded
+    hint = "with branches or further stages, the compiler's failed attempts are left out"
+    name = f"{_stem(session)}.irstep"
+    ask_path(session, "Save the run to", name, write, hint if is_partial else "")
 
 
 def ask_witness(session: Session) -> None:
