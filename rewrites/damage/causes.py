@@ -29,10 +29,11 @@ def cause_of(
     error: float,
     saturated: float,
     used: float | None,
+    is_drawn: bool,
 ) -> str:
     """`channels` holds the largest size along the last axis of the layer's float result."""
     if saturated > _SATURATED:
-        return "a range calibrated too narrow"
+        return "random inputs saturate it" if is_drawn else "a range calibrated too narrow"
     if error < _NOTABLE:
         return ""
     if used is not None and (outlier := _outlier(channels)) is not None:

@@ -115,7 +115,9 @@ def measure(
     for number, sample in enumerate(samples):
         for _ in study.take(sample, with_damage=number < judged):
             yield f"sample {number + 1:,} of {len(samples):,}"
-    losses = [_loss_of(*item, study.data, len(samples)) for item in study.tallies.items()]
+    losses = [
+        _loss_of(*item, study.data, len(samples), given is None) for item in study.tallies.items()
+    ]
     losses.sort(key=lambda loss: -loss.damage)
     keep, remaining = _worth_keeping(losses), _Errors()
     for sample in samples[:judged]:
@@ -225,12 +227,12 @@ def _count(tally: _Tally, layer: Layer, plain: Data, own: Data, alone: Alone) ->
         )
 
 
-def _loss_of(layer: Layer, tally: _Tally, data: Data, samples: int) -> LayerLoss:
+def _loss_of(layer: Layer, tally: _Tally, data: Data, samples: int, is_drawn: bool) -> LayerLoss:
     uniform, saturated = uniform_of(layer.value.type), tally.saturated / samples
     span = max(tally.stored[1] - tally.stored[0], 0)
     used = span / (uniform.storage.highest - uniform.storage.lowest) if uniform else None
     errors = tally.damage.relative, tally.own.relative, tally.accumulated.relative
-    cause = cause_of(layer, data, tally.channels, max(errors[:2]), saturated, used)
+    cause = cause_of(layer, data, tally.channels, max(errors[:2]), saturated, used, is_drawn)
     return LayerLoss(layer, *errors, saturated, used, cause)
 
 

@@ -31,6 +31,8 @@ class Timeline:
         self, module: Module, stages: Iterable[Stage] = (), max_steps: int = DEFAULT_MAX_STEPS
     ) -> None:
         self.module = module
+        self.name = module.source.name if module.source else "module"
+        """The file that the module came from."""
         self.max_steps = max_steps
         self.position = 0
         self.branch = Branch(list(stages))

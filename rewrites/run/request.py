@@ -137,6 +137,10 @@ class Run:
     after: Module | None = None
     """The second file of a pair, to which the first stage leads."""
 
+    def __post_init__(self) -> None:
+        if self.timeline.module.source is None:
+            self.timeline.name = self.request.input
+
     @cached_property
     def is_lossy_pair(self) -> bool:
         """Whether the second file has quantized tensors, or narrow floats as weights."""

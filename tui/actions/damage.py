@@ -20,13 +20,13 @@ def show_damage(session: Session) -> Job:
     damage = yield from measured(session)
     screen, graph = session.screen, session.graph
     screen.hidden.discard(Area.BOTTOM)
-    screen.show("damage")
     screen.focus = Area.BOTTOM
     if graph.mode is Mode.STEP:
         yield from session.travel(0)
     graph.look = replace(graph.look, heat=ERROR)
     graph.redraw()
     select_layer(session, damage.damage.losses[0])
+    screen.show("damage")
 
 
 def select_layer(session: Session, loss: LayerLoss) -> None:

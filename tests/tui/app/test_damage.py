@@ -29,6 +29,7 @@ async def test_error_is_the_first_heat_model_and_is_exported(app):
     top = app.session.graph.heat().top_label
     await app.press("e enter 'heat.svg enter")
     assert top in Path("heat.svg").read_text() and top.endswith("%")
+    assert "keep in float: dense1" in await app.press("D")
 
 
 @in_app(*demo("tour"))

@@ -229,3 +229,9 @@ def test_cost_gives_tfrts_own_figures():
     expected = {n: int(m.group(1)) for n, line in lines if (m := re.search(r"Cost: (\d+)", line))}
     assert len(expected) == 62
     assert {op["line"]: op["tfrt"] for op in cli("cost", path, "--json").json["ops"]} == expected
+
+
+@needs_shared
+def test_a_picture_names_a_file_that_is_not_text():
+    assert cli("export", SHARED / "files/conv_net.int8.tflite", "-o", "a.svg").status == 0
+    assert "conv_net.int8.tflite · @main" in Path("a.svg").read_text()

@@ -42,8 +42,7 @@ class Picture:
 
 
 def file_name(timeline: Timeline) -> str:
-    source = timeline.module.source
-    return Path(source.name).name if source else "module"
+    return Path(timeline.name).name
 
 
 def heat_for(timeline: Timeline, look: Look, scale: Heat | None = None) -> Heat | None:
