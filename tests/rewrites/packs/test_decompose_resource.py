@@ -108,7 +108,7 @@ def test_agrees_with_the_real_pass_on_the_corpus():
         "decompose_resource_apply_adagrad",
         "decompose_resource_gather_op_subtype",
     }
-    assert Counter(map(verdict, pairs)) == {"same": 24, "unknown": 12}
+    assert Counter(map(verdict, pairs)) == {"same": 30, "unknown": 6}
 
 
 @pytest.mark.oracle
