@@ -13,7 +13,7 @@ from irstep.ir.dialects.access import bool_attr
 from irstep.ir.dialects.array.dims import merged_shape
 from irstep.ir.dialects.array.operands import check_indices
 from irstep.ir.dialects.definition import Effect, InvalidOpError, define
-from irstep.ir.dialects.runtime import Call, Datum, Handle
+from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
 from irstep.ir.elements import Array
 from irstep.ir.types import Type
 
@@ -43,6 +43,10 @@ def _split(operands: Sequence[Datum]) -> tuple[list[Datum], list[Array]]:
     handles: list[Datum] = [operand for operand in operands if isinstance(operand, Handle)]
     if not handles:
         raise InvalidOpError("the first operand of an optimizer needs to be a variable")
+    if len(set(map(id, handles))) < len(handles):
+        raise UnsupportedError(
+            "one variable in two roles gives what the runtime's order of writes does"
+        )
     return handles, [operand for operand in operands if not isinstance(operand, Handle)]
 
 

@@ -278,3 +278,13 @@ def test_a_rule_that_drops_an_assert():
     rule = write("r.py", RULES + "@rule(tf.Assert(c, x))\ndef drop(m): return []")
     steps = cli("run", write("f.mlir", text), "--rules", rule, "--check", "--json").json["steps"]
     assert [step["verdict"] for step in steps] == ["differs"]
+
+
+def test_an_optimizer_with_one_variable_in_two_roles_is_not_run():
+    text = """func.func @main(%v: VAR, %x: tensor<f32>) {
+      "tf.ResourceApplyMomentum"(%v, %v, %x, %x, %x)
+          : (VAR, VAR, tensor<f32>, tensor<f32>, tensor<f32>) -> ()
+      return
+    }""".replace("VAR", "tensor<!tf_type.resource<tensor<f32>>>")
+    result = cli("eval", write("f.mlir", text))
+    assert result.status == 2 and "one variable in two roles" in result.err

@@ -180,6 +180,7 @@ def test_protocol_buffers_are_read_as_the_real_pass_reads_them():
             4,
             {
                 *("L2NormalizePattern2", "L2NormalizePattern3", "FuseOneHotAndCastToFloat"),
+                "RemoveSoftmaxOpBefore",
                 "ReplaceOneHotFullyConnectedWithLookup",
                 "ReplaceOneHotDynamicShapeFullyConnectedWithLookup",
             },
