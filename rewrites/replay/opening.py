@@ -141,7 +141,9 @@ def _lacks_its_end(dumps: Sequence[Dump]) -> bool:
         for moment in (Moment.BEFORE, Moment.AFTER)
     )
     is_open = dumps[-1].banner.moment is Moment.BEFORE and started <= ended
-    return is_open and any(a.digest == b.digest for a, b in pairs)
+    return is_open and any(
+        a.is_readable and b.is_readable and a.digest == b.digest for a, b in pairs
+    )
 
 
 def replay_of(label: str, dumps: Sequence[Dump], cut_off: str | None = None) -> Replay:

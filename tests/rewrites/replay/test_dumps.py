@@ -234,6 +234,12 @@ def test_a_log_is_cut_off_if_its_last_pass_must_have_had_another_dump():
     assert of_log(LOG + last).cut_off is None
 
 
+def test_a_dump_with_no_op_does_not_hide_where_the_log_ends():
+    before, after = (dump(f"{moment} B", program("muli")) for moment in ("Before", "After"))
+    text = before + dump("After B", "") + before + after + dump("Before C", program("muli"))
+    assert of_log(text).cut_off == "the log is cut off within C"
+
+
 def module(*functions):
     return "module {\n" + textwrap.indent("".join(functions), "  ") + "}\n\n"
 
