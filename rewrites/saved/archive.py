@@ -13,7 +13,7 @@ from pathlib import Path
 from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from irstep.ir.errors import IrstepError
-from irstep.ir.files import write_atomically
+from irstep.ir.files import name_of, write_atomically
 
 from .container import FORMAT, HEAD_MEMBER, MAX_BYTES, VERSION, checked_version, damaged
 
@@ -41,7 +41,7 @@ class Archive:
     """`head` is the JSON object of its first member."""
 
     def __init__(self, path: str, piped: bytes | None = None) -> None:
-        self.name = path if piped is None else "<stdin>"
+        self.name = name_of(path)
         with self.checked():
             self._file = ZipFile(path if piped is None else io.BytesIO(piped))
             if sum(info.file_size for info in self._file.infolist()) > _MOST_UNPACKED:

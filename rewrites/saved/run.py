@@ -15,6 +15,7 @@ from irstep.ir.collector import collector_paused
 from irstep.ir.edits import redo, undo
 from irstep.ir.errors import IrstepError, counted
 from irstep.ir.eval.inputs import Inputs, npz_bytes, read_npz
+from irstep.ir.files import name_of
 from irstep.ir.module import Module
 from irstep.ir.syntax.printer import to_text
 from irstep.ir.syntax.reader import parse
@@ -73,7 +74,7 @@ class SavedRun:
     """An opened file. Each `module` and `restore` builds the IR afresh."""
 
     def __init__(self, path: str, data: bytes | None = None) -> None:
-        self._name = "<stdin>" if path == "-" else path
+        self._name = name_of(path)
         self._data = read_record(path, data)
         with self._checked():
             self.setting = read_setting(f.record(self._data.get("setting")))

@@ -9,10 +9,12 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
+from irstep.ir.errors import IrstepError
 from irstep.ir.syntax.printer import to_text
 from irstep.rewrites.record.weights import transposed, transposes
 from irstep.rewrites.run.document import open_document
 from irstep.rewrites.run.request import Request
+from irstep.rewrites.saved.archive import Archive
 from tests.support import ROOT
 from tests.tui.cli.running import cli, write
 
@@ -143,6 +145,12 @@ def test_damage_is_an_error_that_names_the_file():
         assert result.status == 0 or "changed.irstep is a damaged" in result.err, result.err
         refused += result.status == 2
     assert refused
+
+
+@pytest.mark.parametrize(("path", "name"), [("-", "<stdin>"), ("/dev/fd/63", "/dev/fd/63")])
+def test_a_recording_from_a_pipe_goes_by_the_pipes_name(path, name):
+    with pytest.raises(IrstepError, match=f"^{name} is a damaged saved run"):
+        Archive(path, FROZEN.read_bytes()[:5000])
 
 
 def test_weights_in_another_order_are_stored_once():
