@@ -8,7 +8,7 @@ from itertools import count
 
 from irstep.ir.collector import collector_paused
 from irstep.ir.core import Block, Op, Region, Value
-from irstep.ir.module import Module, module_op
+from irstep.ir.module import Module, module_holding
 from irstep.ir.syntax.forms import form_for
 from irstep.ir.traits import Trait
 from irstep.rewrites.saved import fields as f
@@ -83,9 +83,7 @@ class State:
         top = self.build(self.top, terms)
         if top.name in Trait.MODULE.ops:
             return Module(top)
-        block = Block()
-        block.append(top)
-        return Module(module_op(block), implicit=True)
+        return Module(module_holding([top]), implicit=True)
 
     @collector_paused()
     def build(self, number: int, terms: Terms) -> Op:

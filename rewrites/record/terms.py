@@ -23,19 +23,6 @@ Weights = Callable[[str, Type], "Array"]
 """Gives the values that are stored under a name."""
 
 
-class _StoredAttr(DenseAttr):
-    """A constant that stays in the file until something looks at its values."""
-
-    def __init__(self, type_: Type, load: Callable[[], Array]) -> None:
-        self.type, self._load = type_, load
-
-    def __getattr__(self, name: str) -> Array:
-        if name != "_content":
-            raise AttributeError(name)
-        self._content = values = self._load()
-        return values
-
-
 class Terms:
     """Any thread may ask. What irstep's grammar does not know is kept as text."""
 
@@ -61,7 +48,7 @@ class Terms:
     def _attribute(self, number: int) -> Attribute:
         if self._table[number][0] == "weights":
             type_, name = self.type(number), f.text(self._table[number][2])
-            return _StoredAttr(type_, partial(self._weights, name, type_))
+            return DenseAttr(type_, partial(self._weights, name, type_))
         text = self._text(number)
         try:
             return _grammar(text).attribute(0, len(text))
