@@ -119,11 +119,12 @@ def _of_log(label: str, log: Log) -> Replay:
     cut_off = where and f"the log is cut off in {where}"
     if not cut_off and _lacks_its_end(log.dumps):
         cut_off = f"the log is cut off within {log.dumps[-1].banner.title}"
-    replay = replay_of(label, log.dumps, cut_off)
+    states = States(log.dumps)
+    replay = _replay(label, states, cut_off)
     notes = [
         f"the dumps of @{name} do not follow from each other, so they are taken for functions of "
         "several modules; --mlir-print-ir-module-scope prints the modules"
-        for name in States(log.dumps).doubled
+        for name in states.doubled
     ]
     return replace(replay, notes=(*replay.notes, *notes))
 
@@ -147,7 +148,11 @@ def _lacks_its_end(dumps: Sequence[Dump]) -> bool:
 
 
 def replay_of(label: str, dumps: Sequence[Dump], cut_off: str | None = None) -> Replay:
-    states = States(dumps)
+    return _replay(label, States(dumps), cut_off)
+
+
+def _replay(label: str, states: States, cut_off: str | None) -> Replay:
+    dumps = states.dumps
 
     def stages(rules: Sequence[Rule]) -> list[Stage]:
         # Imported late: stepping needs NumPy and networkx, which listing and printing do not.
