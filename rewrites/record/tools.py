@@ -6,6 +6,7 @@ gives what the tool itself gives; otherwise the tool's own flags have to tell.
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -92,8 +93,8 @@ def _doubt(
     recording."""
     trial = spool / "trial"
     trial.mkdir()
-    settings = (spool / SETTINGS).read_text()
-    (trial / SETTINGS).write_text(re.sub(r'"disabled": \[.*\], ', '"disabled": [], ', settings))
+    settings = json.loads((spool / SETTINGS).read_text())
+    (trial / SETTINGS).write_text(json.dumps(settings | {"disabled": []}))
     real = subprocess.run([program, *flags], input=given, capture_output=True)
     words = host_command(str(trial), library, [program, *flags])
     hosted = subprocess.run(words, input=given, capture_output=True)
