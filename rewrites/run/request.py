@@ -58,8 +58,8 @@ class Request:
         if part.saved is not None and self.after is None:
             return self._reopen(part, part.saved)
         module = module or part.load()
+        request = replace(self, part=number if len(document.parts) > 1 else None)
         if part.compiled is not None and self.after is None:
-            request = replace(self, part=number if len(document.parts) > 1 else None)
             return request._play(part, part.compiled, module)
         after = None
         if self.after is not None:
@@ -78,7 +78,6 @@ class Request:
             timeline.stages[:0] = part.recorded(rules)
         for point in self.breakpoints:
             point.check_against(timeline)
-        request = replace(self, part=number if len(document.parts) > 1 else None)
         return Run(request, part, timeline, after=after)
 
     def _play(self, part: Part, compiled: Compilation, module: Module) -> Run:
@@ -88,17 +87,13 @@ class Request:
         plan, saved = self.plan, compiled.recording.setting
         read = [spec for spec in plan.rules if all(map(_is_td, spec.split(",")))]
         rules = [rule for spec in read for rule in load_rules(spec, plan.options)]
-        timeline = replace(plan, rules=tuple(s for s in plan.rules if s not in read)).timeline(
-            module
-        )
+        others = tuple(spec for spec in plan.rules if spec not in read)
+        timeline = replace(plan, rules=others).timeline(module)
         timeline.stages[:0] = compiled.play(Sources(rules, plan.options.include_dirs)).stages()
         for point in self.breakpoints:
             point.check_against(timeline)
-        points = tuple(dict.fromkeys((*saved.breakpoints, *self.breakpoints)))
-        request = replace(self, breakpoints=points, seed=self.seed or saved.seed)
-        return Run(
-            request, part, timeline, (timeline.branch, compiled.place) if compiled.place else None
-        )
+        place = (timeline.branch, compiled.place) if compiled.place else None
+        return Run(self._with_saved(saved), part, timeline, place)
 
     def _reopen(self, part: Part, saved: SavedRun) -> Run:
         """What the plan asks for runs after the end of the branch that was current."""
@@ -117,9 +112,12 @@ class Request:
         for point in self.breakpoints:
             if point not in saved.setting.breakpoints:
                 point.check_against(timeline)
-        points = tuple(dict.fromkeys((*saved.setting.breakpoints, *self.breakpoints)))
-        request = replace(self, part=None, breakpoints=points, seed=self.seed or saved.setting.seed)
-        return Run(request, part, timeline, place)
+        return Run(replace(self._with_saved(saved.setting), part=None), part, timeline, place)
+
+    def _with_saved(self, saved: Setting) -> Request:
+        """A file's breakpoints come first, and its seed holds unless another is given."""
+        points = tuple(dict.fromkeys((*saved.breakpoints, *self.breakpoints)))
+        return replace(self, breakpoints=points, seed=self.seed or saved.seed)
 
     def command_line(self, command: str = "") -> str:
         """The command that asks for this again."""
