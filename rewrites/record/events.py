@@ -70,6 +70,11 @@ class PassRun:
 
     path: tuple[str, ...]
 
+    @property
+    def title(self) -> str:
+        """The name of its stage."""
+        return " › ".join(self.path)
+
 
 @dataclass
 class Change:

@@ -47,7 +47,7 @@ class Playback:
     def stages(self) -> list[Stage]:
         """A pass that runs on one function after another is one stage."""
         numbered = list(enumerate(self.history.changes))[self.first :]
-        groups = groupby(numbered, lambda entry: " › ".join(entry[1].within.path))
+        groups = groupby(numbered, lambda entry: entry[1].within.title)
         named = [(name, list(group)) for name, group in groups] or [("(no change)", [])]
         return [Stage(name, partial(self._run, changes), source=self) for name, changes in named]
 

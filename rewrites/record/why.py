@@ -45,7 +45,7 @@ class Tried:
 
     @property
     def stage(self) -> str:
-        return " › ".join(self.last.within.path)
+        return self.last.within.title
 
     @property
     def reason(self) -> str:
