@@ -6,7 +6,7 @@ import numpy as np
 
 from irstep.ir.dialects.runtime import EvalError
 from irstep.rewrites.check.judging.doubts import as_numbers, distance, scale_of, shape_gap
-from irstep.rewrites.check.judging.judge import NOT_ITS_FAULT, Gap, Judge, Probe
+from irstep.rewrites.check.judging.judge import Gap, Judge, Probe
 from irstep.rewrites.check.judging.side import epsilon
 from irstep.rewrites.check.probing.probes import ProbeKind
 from irstep.rewrites.check.verdict import Error
@@ -23,13 +23,9 @@ class LossyJudge(Judge):
     _saturated = ""
 
     def gap(self, probe: Probe, findings_only: bool = False) -> Gap | None:
-        old = self.before.run(probe.inputs)
-        try:
-            new = self.after.run(probe.inputs)
-        except NOT_ITS_FAULT:
-            raise
-        except EvalError as failure:
-            return Gap(next(iter(old), ""), 0, True, f"the after side fails: {failure}")
+        old, new = self.outputs(probe)
+        if isinstance(new, EvalError):
+            return Gap(next(iter(old), ""), 0, True, f"the after side fails: {new}")
         if unlike := shape_gap(old, new):
             return Gap(unlike[0], 0, True, unlike[1])
         error, index = Error(), 0

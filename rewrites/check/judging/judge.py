@@ -79,14 +79,10 @@ class Judge:
 
     def gap(self, probe: Probe, findings_only: bool = False) -> Gap | None:
         """Raises EvalError if the before side fails, or if irstep does."""
-        old = self.before.run(probe.inputs)
-        try:
-            new = self.after.run(probe.inputs)
-        except NOT_ITS_FAULT:
-            raise
-        except EvalError as error:
+        old, new = self.outputs(probe)
+        if isinstance(new, EvalError):
             is_finding = probe.grade is not Grade.EXTREME and not self._runs_in_float64(probe)
-            reason = f"the after side fails on {probe.what}: {error}"
+            reason = f"the after side fails on {probe.what}: {new}"
             return Gap(next(iter(old), ""), 0, is_finding, reason)
         if unlike := shape_gap(old, new):
             return Gap(unlike[0], 0, probe.grade is not Grade.EXTREME, unlike[1])
@@ -102,6 +98,16 @@ class Judge:
             self.error = self.error.joined(doubts.error)
         with np.errstate(all="ignore"):
             return self.inquire(probe, doubts) if doubts else None
+
+    def outputs(self, probe: Probe) -> tuple[Outputs, Outputs | EvalError]:
+        """Of both sides. The after side's own failure stands in for its outputs."""
+        old = self.before.run(probe.inputs)
+        try:
+            return old, self.after.run(probe.inputs)
+        except NOT_ITS_FAULT:
+            raise
+        except EvalError as error:
+            return old, error
 
     def inquire(self, probe: Probe, doubts: Doubts) -> Gap | None:
         return _Inquiry(self, probe, doubts).gap()
