@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from irstep.ir.analysis.extract import copy_with_module
-from irstep.ir.attributes import TypeAttr
 from irstep.ir.core import Op
 from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import fit_inputs
 from irstep.ir.module import Module, function_type
-from irstep.ir.types import FunctionType, compatible
+from irstep.ir.types import compatible
+from irstep.rewrites.check.copies import restate_type
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Outcome, Verdict, worst_of
 
@@ -69,7 +69,5 @@ def with_arguments_of(new: Op, old: Op, ranked_too: bool) -> Op:
         is_open = argument.type.static_shape is None if ranked_too else argument.type.shape is None
         if is_open and refined.shape is not None:
             argument.type = refined
-    inputs = tuple(argument.type for argument in copy.body.arguments)
-    signature = TypeAttr(FunctionType(inputs, ours.results))
-    copy.attributes = {**copy.attributes, "function_type": signature}
+    restate_type(copy, ours.results)
     return copy

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from irstep.ir.analysis.loops import Loop, handed_on
 from irstep.ir.analysis.state import is_resource
-from irstep.ir.attributes import TypeAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects.access import constant_ints
-from irstep.ir.types import FunctionType, HandleType, Type, held_type, tensor
+from irstep.ir.types import HandleType, Type, held_type, tensor
+from irstep.rewrites.check.copies import redirect, restate_type, set_operands
 from irstep.rewrites.driver.rewriter import detached_ops
 from irstep.rewrites.gradients.building.lists import is_list, stacked, stacked_type, unstacked
 from irstep.rewrites.gradients.placeholder import dx_type
@@ -76,19 +76,11 @@ def _stack_lists(function: Op, rows: Mapping[int, Type]) -> None:
             users = argument.users
             argument.type = rows.get(argument.index) or stacked_type(type_)
             items = unstacked(argument, type_)
-            for user in users:
-                _set_operands(user, [items if v is argument else v for v in user.operands])
+            redirect(users, argument, items)
             _insert([items], body.first)
-    _set_operands(end, [stacked(value) if is_list(value.type) else value for value in end.operands])
+    set_operands(end, [stacked(value) if is_list(value.type) else value for value in end.operands])
     _insert(end.operands, end)
-    types = (tuple(value.type for value in values) for values in (body.arguments, end.operands))
-    function.attributes = {**function.attributes, "function_type": TypeAttr(FunctionType(*types))}
-
-
-def _set_operands(op: Op, operands: Sequence[Value]) -> None:
-    op.unlink()
-    op.operands = tuple(operands)
-    op.link()
+    restate_type(function, (value.type for value in end.operands))
 
 
 def _insert(values: Sequence[Value], before: Op | None) -> None:

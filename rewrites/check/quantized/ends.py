@@ -7,7 +7,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from irstep.ir.analysis.extract import copy_with_module
-from irstep.ir.attributes import TypeAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import has
 from irstep.ir.dialects.quantized.conversions import calibrated_range
@@ -17,7 +16,8 @@ from irstep.ir.eval.inputs import Inputs
 from irstep.ir.module import function_type
 from irstep.ir.terms.quantized import uniform_of
 from irstep.ir.traits import Trait
-from irstep.ir.types import FunctionType, Type, tensor
+from irstep.ir.types import Type, tensor
+from irstep.rewrites.check.copies import redirect, restate_type, set_operands
 
 Range = tuple[float, float]
 
@@ -66,22 +66,11 @@ def _with_casts(function: Op, arguments: Iterable[int]) -> Op:
             cast = Op("quant.qcast", [argument], [argument.type])
             argument.type, cast.result.name = real_type(argument.type), argument.name
             body.insert(cast, body.first)
-            for user in users:
-                _take(
-                    user, [cast.result if value is argument else value for value in user.operands]
-                )
+            redirect(users, argument, cast.result)
     for end in [op for op in copy.children() if has(op, Trait.RETURN)]:
-        _take(end, [_dequantized(value, end) for value in end.operands])
-    taken, given = (a.type for a in body.arguments), map(real_type, function_type(copy).results)
-    signature = TypeAttr(FunctionType(tuple(taken), tuple(given)))
-    copy.attributes = {**copy.attributes, "function_type": signature}
+        set_operands(end, [_dequantized(value, end) for value in end.operands])
+    restate_type(copy, map(real_type, function_type(copy).results))
     return copy
-
-
-def _take(op: Op, operands: list[Value]) -> None:
-    op.unlink()
-    op.operands = tuple(operands)
-    op.link()
 
 
 def _dequantized(value: Value, user: Op) -> Value:
