@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from irstep.ir.core import Op
 from irstep.ir.dialects.runtime import EvalError
 from irstep.ir.errors import IrstepError, ValuesUnknownError
@@ -15,7 +13,7 @@ from irstep.ir.module import Module
 from irstep.rewrites.history.step import PassEnds, Step
 
 from .comparing.modules import compare_modules
-from .judging.doubts import as_numbers, distance, error_of, scale_of, shape_gap
+from .judging.doubts import error_of, gaps_between, scale_of, shape_gap
 from .judging.side import Side, epsilon
 from .judging.signature import interface, mismatch
 from .settings import Settings
@@ -103,8 +101,7 @@ def _against(side: Side, inputs: Inputs, wanted: Inputs, tolerance: float) -> Ou
     outcome = Outcome(Verdict.SAME, "gives the expected results", 1, error=error_of(witness))
     for key, values in wanted.items():
         step, scale = epsilon(given[key].dtype), scale_of(values)
-        gaps = distance(as_numbers(values), as_numbers(given[key]))
-        gaps = gaps if step else np.maximum(gaps, values != given[key])
+        gaps = gaps_between(given[key], values)
         if (
             not gaps.size
             or gaps.max() <= max(tolerance, min(_USUAL_STEPS * step, step**0.5)) * scale

@@ -43,14 +43,14 @@ def scale_of(values: Array) -> float:
 def error_of(witness: Witness) -> Error | None:
     """None if the two sides have no results of one shape to measure."""
     errors = [
-        Error.of(key, _gaps(values, witness.after[key]), scale_of(values))
+        Error.of(key, gaps_between(values, witness.after[key]), scale_of(values))
         for key, values in witness.before.items()
         if key in witness.after and values.shape == witness.after[key].shape
     ]
     return reduce(Error.joined, errors) if errors else None
 
 
-def _gaps(old: Array, new: Array) -> Array:
+def gaps_between(old: Array, new: Array) -> Array:
     """Two integers may be one float64, and still differ."""
     gaps = distance(as_numbers(old), as_numbers(new))
     return gaps if epsilon(old.dtype) else np.maximum(gaps, old != new)
@@ -93,7 +93,7 @@ class Doubts:
             if not indices.size:
                 continue
             a, b = (np.ravel(v)[indices] for v in (values, new[key]))
-            gap = _gaps(a, b)
+            gap = gaps_between(a, b)
             self.error = self.error.joined(Error.of(key, gap[np.isfinite(gap)], scale_of(values)))
             beyond = gap > steps * epsilon(values.dtype) * magnitude(as_numbers(a))
             kept = beyond & (gap > allowed.get(key, 0))
