@@ -82,7 +82,8 @@ def changes_surroundings(step: Step) -> bool:
     if any(op.symbol and "value" in op.attributes for op in (*change.removed, *change.modified)):
         return True
     old = (edit for edit in change.edits if isinstance(edit, SetAttributes | SetType))
-    return any(_changes_arguments(edit, set(change.added)) for edit in old)
+    added = set(change.added)
+    return any(_changes_arguments(edit, added) for edit in old)
 
 
 def _changes_arguments(edit: SetAttributes | SetType, added: set[Op]) -> bool:
@@ -93,10 +94,6 @@ def _changes_arguments(edit: SetAttributes | SetType, added: set[Op]) -> bool:
         after = Op(edit.op.name, attributes=edit.new)
         return variable_identities(before) != variable_identities(after)
     function = edit.value.block.parent if edit.value.op is None and edit.value.block else None
-    is_public = function is not None and function.attr("sym_visibility", "public") == "public"
-    return (
-        is_public
-        and function is not None
-        and function.function is function
-        and function not in added
-    )
+    if function is None or function.function is not function or function in added:
+        return False
+    return bool(function.attr("sym_visibility", "public") == "public")
