@@ -141,10 +141,14 @@ class _Study:
             for key in [f"result{n}"]
         }
         self._results = [given[f"result{n}"] for n in range(len(given))]
+        self._opening = sample
         self.data = self.first.run(sample) | self._run_second(sample)
         self.tallies = {layer: _Tally() for layer in _layers(first, second, self._keys, self.data)}
         self.whole, self._alone = _Errors(), Alone(self.data)
         self._gaps, self._scales = np.zeros((2, len(given)))
+
+    def _run_first(self, sample: Inputs) -> Data:
+        return self.data if sample is self._opening else self.first.run(sample)
 
     def _run_second(self, sample: Inputs) -> Data:
         return self.second.run(
@@ -152,7 +156,8 @@ class _Study:
         )
 
     def take(self, sample: Inputs, with_damage: bool) -> Iterator[None]:
-        plain, own = self.first.run(sample), self._run_second(sample)
+        plain = self._run_first(sample)
+        own = self.data if sample is self._opening else self._run_second(sample)
         old = [as_numbers(np.asarray(plain[value])) for value in self.first.results]
         new = [as_numbers(np.asarray(own[value])) for value in self._results]
         self._gaps = np.maximum(self._gaps, [gap.max(initial=0) for gap in map(distance, old, new)])
@@ -170,7 +175,7 @@ class _Study:
 
     def without(self, keep: Sequence[Layer], sample: Inputs) -> tuple[list[Array], list[Array]]:
         """The first form's results, and the second's with the layers `keep` from the first."""
-        plain, others = self.first.run(sample), [k for k in self.tallies if k not in keep]
+        plain, others = self._run_first(sample), [k for k in self.tallies if k not in keep]
         old = [np.asarray(plain[value]) for value in self.first.results]
         return old, mixed(self.first, plain, self._alone, others)
 
