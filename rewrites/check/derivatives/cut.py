@@ -23,7 +23,7 @@ _WHOLE_PATH_UP_TO = 400
 _SELECTS = frozenset({"tf.Select", "tf.SelectV2", *hlo("select")})
 
 
-class Kind(enum.Enum):
+class CutKind(enum.Enum):
     RULE = enum.auto()
     NESTED = enum.auto()
     """The gradient of a call, a conditional or a loop, which holds further placeholders."""
@@ -45,7 +45,7 @@ class GradientCut:
     path: tuple[Op, Op] | None
     """Where a Select lies on the way: the whole forward function, and all that leads to this
     step's dys and dxs."""
-    kind: Kind = Kind.RULE
+    kind: CutKind = CutKind.RULE
 
 
 def cut_gradient(timeline: Timeline) -> GradientCut | None:
@@ -72,17 +72,17 @@ def cut_gradient(timeline: Timeline) -> GradientCut | None:
         kept = [*shared, op] if op.block else shared
         backward_ops = [*kept, *(other for other in helpers if other not in (*shared, op))]
         given, outputs, ys = list(parts.dys.values()), dxs, [op.results[i] for i in parts.dys]
-        kind = Kind.NESTED if op.name in (*CALLERS, *WHILES, *MAPS) else Kind.RULE
+        kind = CutKind.NESTED if op.name in (*CALLERS, *WHILES, *MAPS) else CutKind.RULE
     else:
         backward_ops = [*shared, *(other for other in helpers if other not in (*shared, heir))]
         ys = [result for result in op.results if not is_resource(result.type)]
-        given, outputs, kind = [], [saving.forward.results[y.index] for y in ys], Kind.SAVING
+        given, outputs, kind = [], [saving.forward.results[y.index] for y in ys], CutKind.SAVING
     inputs += [
         value for value in free_values(backward_ops, outputs) if value not in (*inputs, *dys)
     ]
     with timeline.before():
         forward = extract([*shared, op], inputs, ys)
-        is_outermost = kind is Kind.RULE and op.block is step.function.body
+        is_outermost = kind is CutKind.RULE and op.block is step.function.body
     backward = extract(backward_ops, [*inputs, *given], outputs)
     make_probeable(forward, backward, inputs)
     path = _path_through_select(step.function, dys, dxs) if is_outermost else None

@@ -23,7 +23,7 @@ from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Error, Outcome, Verdict, Witness
 
 from .completion import complete, departs, open_placeholders
-from .cut import GradientCut, Kind
+from .cut import CutKind, GradientCut
 from .premises import kinds_left_out, with_premises
 
 _DELICATE = (ProbeKind.SMALL, ProbeKind.LARGE, *[ProbeKind.TIES, ProbeKind.SOME_ZEROS] * 2)
@@ -37,9 +37,9 @@ _KINDS = (
     *_DELICATE,
 )
 _LEFT_OUT = {
-    Kind.NESTED: {ProbeKind.TIES, ProbeKind.SOME_ZEROS},
-    Kind.SAVING: set(_DELICATE),
-    Kind.FOREIGN: {ProbeKind.TIES},
+    CutKind.NESTED: {ProbeKind.TIES, ProbeKind.SOME_ZEROS},
+    CutKind.SAVING: set(_DELICATE),
+    CutKind.FOREIGN: {ProbeKind.TIES},
 }
 """Among many ops, the kinks of some can hide those of others."""
 _ZEROED_INPUTS, _FEW_TURNS = 4, 200
@@ -61,7 +61,7 @@ def check_gradient(cut: GradientCut, settings: Settings, straight_through: bool)
 
 
 def _check(cut: GradientCut, settings: Settings, straight_through: bool) -> Outcome:
-    if cut.kind is not Kind.NESTED:
+    if cut.kind is not CutKind.NESTED:
         return _probe(cut, settings, straight_through)
     complete(cut.backward)
     if left := open_placeholders(cut.backward):
@@ -104,7 +104,7 @@ class _Test:
         steps = (epsilon(values.dtype) for values in constants_in(cut.backward.walk()))
         self.tolerance = max(
             _TOLERANCE,
-            settings.tolerance if cut.kind is Kind.FOREIGN else 0,
+            settings.tolerance if cut.kind is CutKind.FOREIGN else 0,
             2 * max(steps, default=0),
         )
         self._middle: tuple[Inputs, list[Array]] | None = None
@@ -123,7 +123,7 @@ class _Test:
         steered = any(slot.type and slot.type.is_integer for slot in self.sampler.slots)
         left_out = kinds_left_out(self.cut.forward) | _LEFT_OUT.get(self.cut.kind, set())
         kinds = [kind for kind in _KINDS if kind not in left_out]
-        repeats = 3 if self.cut.kind is Kind.RULE and (steered or self.sampler.loose) else 1
+        repeats = 3 if self.cut.kind is CutKind.RULE and (steered or self.sampler.loose) else 1
         if self.settings.inputs is not None:
             yield ProbeKind.UNIT, {key: as_wide(v) for key, v in self.settings.inputs.items()}
         for kind in kinds * repeats:
@@ -159,10 +159,10 @@ class _Test:
     def _run(self) -> Outcome:
         probes, work = 0, work_of(self.cut.backward, self.sampler.sizes)
         costly = self.sampler.elements > _COSTLY_FROM or work > COSTLY_FROM
-        is_saving = self.cut.kind is Kind.SAVING
+        is_saving = self.cut.kind is CutKind.SAVING
         self._unjudged = (
             set()
-            if self.cut.kind in (Kind.RULE, Kind.SAVING)
+            if self.cut.kind in (CutKind.RULE, CutKind.SAVING)
             else {f"arg{n}" for n in self.cut.varied}
         )
         for kind, inputs in self._draws():
@@ -257,7 +257,7 @@ class _Test:
                 return Outcome(Verdict.DIFFERS, f"the gradient has the shape {shapes}")
         if self.straight_through:
             return self._not_linear(inputs, dys, dxs) or 1
-        is_delicate = kind in _DELICATE or self.cut.kind is Kind.NESTED
+        is_delicate = kind in _DELICATE or self.cut.kind is CutKind.NESTED
         if is_delicate and not all(np.isfinite(dx).all() for dx in dxs.values()):
             return 0
         if kind is ProbeKind.TIES:

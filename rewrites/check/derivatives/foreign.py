@@ -17,7 +17,7 @@ from irstep.rewrites.gradients.selection import select
 from irstep.rewrites.gradients.skeleton import check_differentiable, takes_dy
 
 from .completion import departs, open_placeholders
-from .cut import GradientCut, Kind
+from .cut import CutKind, GradientCut
 from .derivative import check_gradient
 from .ends import make_probeable
 
@@ -50,7 +50,7 @@ def check_foreign(forward: Op, gradient: Op, wrt: str | None, settings: Settings
         there, back = _copy(forward, ys), _copy(gradient, [dxs[number] for number in numbers])
         make_probeable(there, back, arguments)
         varied = tuple(chosen[number].index for number in numbers)
-        cut = GradientCut(there, back, varied, tuple(range(len(ys))), None, Kind.FOREIGN)
+        cut = GradientCut(there, back, varied, tuple(range(len(ys))), None, CutKind.FOREIGN)
         return check_gradient(cut, settings, False)
 
     outcome = judge(range(len(chosen)))
