@@ -10,6 +10,7 @@ from irstep.ir.attributes import ArrayAttr, Attribute
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects.access import int_attr, ints_attr, str_attr
 from irstep.ir.dialects.definition import InvalidOpError, Quantized, define
+from irstep.ir.dialects.nn.window import Slide
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.dialects.shapes import stated_types
 from irstep.ir.elements import Array
@@ -100,12 +101,8 @@ def _as_hlo_convolution(
     padding = np.array(ints_attr(op, "explicit_padding", ()) or [0] * 2 * spatial).reshape(-1, 2)
     for n in range(spatial if str_attr(op, "padding") == "SAME" else 0):
         size = (lhs[fields[3][n]] - 1) * steps["lhs_dilation"][n] + 1
-        window, stride = (
-            (rhs[fields[6][n]] - 1) * steps["rhs_dilation"][n] + 1,
-            steps["window_strides"][n],
-        )
-        total = max((-(-size // stride) - 1) * stride + window - size, 0)
-        padding[n] = total // 2, total - total // 2
+        slide = Slide(steps["window_strides"][n], steps["rhs_dilation"][n], None)
+        padding[n] = slide.padding(size, rhs[fields[6][n]])
     layout = ConvolutionLabels("stablehlo", labels(1, "bf"), labels(4, "io"), labels(7, "bf"))
     return {
         **{name: ArrayAttr(I64, values) for name, values in steps.items()},
