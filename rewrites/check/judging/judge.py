@@ -26,7 +26,7 @@ from .doubts import Doubts, as_numbers, distance, magnitude, scale_of, shape_gap
 from .poison import Poison
 from .side import Outputs, Side, epsilon
 
-NOT_ITS_FAULT = (UnsupportedError, LimitError, KernelError)
+_NOT_ITS_FAULT = (UnsupportedError, LimitError, KernelError)
 """Failures that say nothing about the program."""
 _SLACK = 4
 """How many times the measured effect of rounding a gap may be."""
@@ -104,7 +104,7 @@ class Judge:
         old = self.before.run(probe.inputs)
         try:
             return old, self.after.run(probe.inputs)
-        except NOT_ITS_FAULT:
+        except _NOT_ITS_FAULT:
             raise
         except EvalError as error:
             return old, error
