@@ -29,6 +29,7 @@ _FAILED = " (failed)"
 def content(session: Session, width: int, height: int) -> Content:
     """A compiler's pass lists its steps only while it is the current one."""
     timeline, listing, here = session.timeline, session.listing, session.timeline.position
+    model = session.run.present_model
     mark, ink = ("  ", "dim") if here else ("▶ ", "strong")
     start = row((mark, "key"), ("input", ink), command=partial(Session.travel, number=0))
     sections: list[Section] = [[start]] if timeline.stages else []
@@ -48,7 +49,7 @@ def content(session: Session, width: int, height: int) -> Content:
     for place, index in enumerate(listed):
         numbers, near = ranges[index], listed[max(0, place - _NEAR) : place + _NEAR]
         is_open = bool(timeline.stages[index].resume or listing.wanted or here in numbers)
-        sections.append([partial(_pass_row, session, index, numbers, near, is_open, width)])
+        sections.append([partial(_pass_row, session, index, numbers, near, is_open, model, width)])
         if here in numbers:
             follow = sum(map(len, sections)) - 1
         if is_open and listing.by_rule and not listing.wanted:
@@ -58,19 +59,19 @@ def content(session: Session, width: int, height: int) -> Content:
             if here in numbers and session.graph.span is None:
                 follow += min(bisect_left(shown, here) + 1, len(shown))
     sections.append(_ending(session, width))
-    note = session.run.present_model if timeline.steps or session.survey.tallies else ""
+    note = model if timeline.steps or session.survey.tallies else ""
     note = f"filter: {listing.wanted}" if listing.wanted else note
-    return Content(_rows(session, width, sections), follow, note=note)
+    return Content(_rows(session, model, width, sections), follow, note=note)
 
 
-def _rows(session: Session, width: int, sections: Sequence[Section]) -> LazyRows:
+def _rows(session: Session, model: str, width: int, sections: Sequence[Section]) -> LazyRows:
     starts = [0, *accumulate(map(len, sections))]
 
     def make(index: int) -> Row:
         section = bisect_right(starts, index) - 1
         item = sections[section][index - starts[section]]
         if isinstance(item, int):
-            return _step_row(session, item, width)
+            return _step_row(session, item, model, width)
         return item if isinstance(item, Row) else item()
 
     return LazyRows(starts[-1], make)
@@ -82,9 +83,15 @@ def _pass_name(name: str) -> str:
 
 
 def _pass_row(
-    session: Session, index: int, numbers: range, near: Sequence[int], is_open: bool, width: int
+    session: Session,
+    index: int,
+    numbers: range,
+    near: Sequence[int],
+    is_open: bool,
+    model: str,
+    width: int,
 ) -> Row:
-    timeline, model = session.timeline, session.run.present_model
+    timeline = session.timeline
     name, tally = timeline.stages[index].name, session.tally(index)
     steps = session.steps_in(index, numbers)
     count = f"{steps:,}" if steps is not None else f"{len(numbers):,}+" if numbers else ""
@@ -119,10 +126,10 @@ def _figures(
     return [(f" {change.written(model):>{least - 1}} ", trend), sign]
 
 
-def _step_row(session: Session, number: int, width: int) -> Row:
+def _step_row(session: Session, number: int, model: str, width: int) -> Row:
     timeline = session.timeline
     step, here = timeline.steps[number - 1], timeline.position
-    outcome, model = session.verdicts.of(step), session.run.present_model
+    outcome = session.verdicts.of(step)
     figures = _figures(timeline.cost_change(number), model, outcome.verdict if outcome else None, 1)
     digits = len(str(len(timeline.steps)))
     room = width - digits - 4 - len(figures[0][0])

@@ -308,6 +308,12 @@ async def test_a_long_run_shows_progress_and_can_be_stopped(app):
     app.send("escape")
     await app.until(lambda: "stopped at step" in app.screen)
     assert app.session.timeline.stop is None
+    bar, target = app.app.query_one("ProgressBar"), app.session.timeline.position + 20_000
+    for key in (":", *str(target), "enter"):
+        app.send(key)
+    await app.until(lambda: 0 < (bar.percentage or 0) < 1 and "━" in app.screen.splitlines()[-1])
+    app.send("escape")
+    await app.until(lambda: "━" not in app.screen.splitlines()[-1])
 
 
 @in_app(*TOUR)

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,19 @@ def test_piped_input_still_takes_keys():
     wait_for(lambda: terminal.shows("Conv2D"))
     os.write(terminal.master, b"n")
     wait_for(lambda: terminal.shows("Rsqrt"))
+    os.write(terminal.master, b"q")
+    wait_for(terminal.has_ended)
+    assert terminal.process.returncode == 0
+
+
+def test_no_argument_asks_for_a_file_and_the_terminal_gets_what_is_copied():
+    terminal = Terminal()
+    wait_for(lambda: terminal.shows("Recent files and demos"))
+    os.write(terminal.master, f"{EXAMPLES / 'tour.mlir'}\r".encode())
+    wait_for(lambda: terminal.shows("Conv2D"))
+    os.write(terminal.master, b"Y")
+    # OSC 52, which reaches the user's own clipboard over SSH.
+    wait_for(lambda: terminal.shows("\x1b]52;c;" + b64encode(b'%conv = "tf.Conv2D').decode()))
     os.write(terminal.master, b"q")
     wait_for(terminal.has_ended)
     assert terminal.process.returncode == 0

@@ -1,6 +1,7 @@
 """Editing in dialogs, the mouse, copying, and arranging the panes."""
 
 import asyncio
+import re
 from pathlib import Path
 
 from textual import events
@@ -8,7 +9,8 @@ from textual import events
 from irstep.tui.cli.commands.demo import demos
 from irstep.tui.remembering import RECENT, recall, remember
 from irstep.tui.screens.start import Start
-from tests.tui.app.driving import Driver, demo, in_app
+from tests.tui.app.driving import Driver, demo, in_app, on_text, play
+from tests.tui.app.models import layered
 
 TOUR = demo("tour")
 
@@ -40,6 +42,7 @@ async def test_the_footer_tabs_rows_and_options_take_clicks(app):
 async def test_ir_is_copied_by_a_key_or_by_a_drag(app):
     await app.press("n Y")
     assert app.app.clipboard.startswith('- %norm:6 = "tf.FusedBatchNormV3"')
+    assert app.app.screen.query_one("Toast").region.contains(*app.place("copied the diff"))
     x, y = app.place('"tf.Rsqrt"')
     await app.drag((x, y), (x + 7, y + 1))
     assert app.app.clipboard.startswith('"tf.Rsqrt"(%1) : (tensor<4xf32>) -> tensor<4xf32>\n+ %3')
@@ -77,3 +80,47 @@ def test_the_start_screen_offers_recent_files_demos_and_the_folder(scratch):
     assert asyncio.run(pick("enter")) == [str(scratch / ".old.mlir")]
     assert asyncio.run(pick(*"l2-b", "enter")) == list(demo("l2-bug"))
     assert asyncio.run(pick("tab", "down", "enter")) == [str(scratch / "here.mlir")]
+
+
+@on_text(layered(30), size=(120, 40))
+async def test_scrollbars_move_the_graph_and_a_pane(app):
+    graph, text = app.app.main.panes.graph, app.app.main.panes.views["text"]
+    bar = graph.vertical_scrollbar.region
+    assert "top of" in app.screen
+    await app.click_at(bar.x, bar.bottom - 1)
+    assert "% of" in await app.settle() and graph.vertical_scrollbar.position > 0
+    assert "end of" in await app.drag((bar.x, bar.y + 1), (bar.x, bar.bottom + 5))
+    bar = text.vertical_scrollbar.region
+    shown = app.screen.split("\n")[bar.y : bar.bottom]
+    await app.click_at(bar.x, bar.y)
+    assert (await app.settle()).split("\n")[bar.y : bar.bottom] != shown
+
+
+@in_app(*TOUR, size=(120, 40))
+async def test_a_click_on_a_column_sorts_the_table(app):
+    assert re.search(r"▾tfrt.*\n %conv ", await app.press("T"))
+    y = app.place("▾tfrt")[1]
+    await app.click_at(app.screen.split("\n")[y].index("weights"), y)
+    assert re.search(r"▾weights.*\n %axis ", await app.settle())
+
+
+def test_the_palette_offers_textuals_themes(monkeypatch):
+    async def choose(app, prompt, typed, offered):
+        await app.until(lambda: prompt in app.screen)
+        for key in typed:
+            app.send(key)
+        await app.until(lambda: offered in app.screen.partition(typed)[2].lstrip().split("\n")[0])
+        app.send("enter")
+        await app.until(lambda: offered not in app.screen)
+
+    async def scenario(app):
+        screen = app.screen
+        app.send("ctrl+p")
+        await choose(app, "Search for commands", "among", "choose among all themes")
+        await choose(app, "Search for themes", "dracu", "dracula")
+        assert await app.settle() == screen and app.app.theme == "dracula"
+        box = next(part for strip in app.strips for part in strip if "Conv2D" in part.text)
+        assert box.style.bgcolor.name == app.app.current_theme.background.lower()
+
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    play(scenario, *TOUR, size=(80, 24))
