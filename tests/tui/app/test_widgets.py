@@ -88,12 +88,14 @@ async def test_scrollbars_move_the_graph_and_a_pane(app):
     bar = graph.vertical_scrollbar.region
     assert "top of" in app.screen
     await app.click_at(bar.x, bar.bottom - 1)
-    assert "% of" in await app.settle() and graph.vertical_scrollbar.position > 0
-    assert "end of" in await app.drag((bar.x, bar.y + 1), (bar.x, bar.bottom + 5))
+    await app.until(lambda: "% of" in app.screen and graph.vertical_scrollbar.position > 0)
+    await app.drag((bar.x, bar.y + 1), (bar.x, bar.bottom + 5))
+    await app.until(lambda: "end of" in app.screen)
     bar = text.vertical_scrollbar.region
     shown = app.screen.split("\n")[bar.y : bar.bottom]
     await app.click_at(bar.x, bar.y)
-    assert (await app.settle()).split("\n")[bar.y : bar.bottom] != shown
+    # Textual turns the page after its next refresh, for which `settle` does not wait.
+    await app.until(lambda: app.screen.split("\n")[bar.y : bar.bottom] != shown)
 
 
 @in_app(*TOUR, size=(120, 40))
