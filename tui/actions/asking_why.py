@@ -9,7 +9,6 @@ from functools import partial
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.debug.why import Attempt, explain, taken_away
 from irstep.rewrites.planning.rule_sets import load_rules, pack_names
-from irstep.rewrites.record.why import playback_at
 from irstep.rewrites.rules.rule import Rule
 from irstep.tui.session.dialogs import Dialog
 from irstep.tui.session.graph import Mode, is_live
@@ -17,7 +16,6 @@ from irstep.tui.session.rows import Job, row
 from irstep.tui.session.state import Session
 
 from .opening import restart
-from .recorded import ask_pattern, why_at
 
 _LISTED = 30
 _WITH_HISTORY = 5
@@ -31,6 +29,10 @@ def rules_at_hand(session: Session) -> list[Rule]:
 
 def why_not(session: Session) -> None:
     """With nothing selected, the nearest misses of the whole function."""
+    from irstep.rewrites.record.why import playback_at
+
+    from .recorded import why_at
+
     graph = session.graph
     op = graph.op if graph.selected is not None else None
     if playback := playback_at(session.timeline):
@@ -60,6 +62,10 @@ def why_not(session: Session) -> None:
 
 
 def ask_rule(session: Session) -> None:
+    from irstep.rewrites.record.why import playback_at
+
+    from .recorded import ask_pattern
+
     if playback := playback_at(session.timeline):
         return ask_pattern(session, playback)
     rules = {rule.name: rule for rule in rules_at_hand(session)}

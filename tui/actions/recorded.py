@@ -1,4 +1,7 @@
-"""Why not and what if, where the steps are a real compiler's."""
+"""Why not and what if, where the steps are a real compiler's.
+
+It is imported when a key asks for it, so that the app starts without the recorder.
+"""
 
 from __future__ import annotations
 

@@ -16,7 +16,6 @@ from irstep.rewrites.history.control import WhatIf
 from irstep.rewrites.history.step_diff import diff_between
 from irstep.rewrites.planning.plan import Plan
 from irstep.rewrites.planning.rule_sets import PIPELINES, pack_module, pack_names
-from irstep.rewrites.record.why import playback_at
 from irstep.rewrites.rules.rule import formula_of
 from irstep.tui.draw.scene.labels import shape_label
 from irstep.tui.session.dialogs import Dialog
@@ -24,7 +23,6 @@ from irstep.tui.session.rows import Job, padded, row
 from irstep.tui.session.state import Session
 
 from .opening import watch_files
-from .recorded import ask_disable
 from .stepping import next_step
 
 
@@ -142,6 +140,10 @@ def _differentiate(session: Session, name: str, wrt: str | None) -> Job:
 
 
 def ask_what_if(session: Session) -> None:
+    from irstep.rewrites.record.why import playback_at
+
+    from .recorded import ask_disable
+
     timeline = session.timeline
     if playback := playback_at(timeline):
         return ask_disable(session, playback, _compare_ends)

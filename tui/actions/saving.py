@@ -14,7 +14,6 @@ from irstep.ir.files import write_atomically
 from irstep.ir.syntax.printer import to_text
 from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.rules.stopping import WANTS_STOP, Stopped
-from irstep.tui.draw.export.folder import holds_export
 from irstep.tui.draw.export.pictures import Picture, function_picture, sheet_picture, step_picture
 from irstep.tui.draw.layout.geometry import Layout
 from irstep.tui.draw.scene.model import Scene
@@ -38,6 +37,8 @@ def _inputs(session: Session) -> dict[str, object]:
 
 
 def ask_path(session: Session, title: str, default: str, write: Writer, hint: str = "") -> None:
+    from irstep.tui.draw.export.folder import holds_export
+
     def start(session: Session, path: Path) -> Job:
         session.writing = path
         try:

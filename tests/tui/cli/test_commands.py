@@ -29,6 +29,15 @@ def test_help_imports_nothing_heavy():
     assert "irstep.tui.cli" in loaded and not loaded & {"textual", "networkx", "numpy"}
 
 
+def test_the_app_starts_without_the_recorder_and_the_exports():
+    code = "import sys, irstep.tui.cli.commands.app, irstep.tui.app; print(*sys.modules)"
+    loaded = set(
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+    )
+    late = {"irstep.rewrites.record.stages", "irstep.tui.draw.export.svg"}
+    assert "irstep.tui.app" in loaded and not loaded & late
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_help(command):
     result = cli(command, "--help")
