@@ -26,11 +26,6 @@ def _can_go_on(session: Session) -> bool:
     return timeline.position < len(timeline.steps) or not session.is_all_taken
 
 
-def _has_witness(session: Session) -> bool:
-    outcome = session.outcome
-    return outcome is not None and outcome.witness is not None and outcome.verdict.is_finding()
-
-
 def _in_pane(session: Session) -> bool:
     return session.screen.focus is not Area.GRAPH
 
@@ -45,7 +40,7 @@ HINTS = (
     Hint("c", "continue", _can_go_on),
     Hint("x", "first bad step", lambda session: session.has_finding),
     Hint("D", "damage by layer", lambda session: session.run.is_lossy_pair),
-    Hint("W", "save witness", _has_witness),
+    Hint("W", "save witness", lambda session: session.shows_witness),
     Hint("escape", "graph", _in_pane),
     Hint("m", "maximise", _in_pane),
     Hint("\\", "hide", _in_pane),

@@ -186,12 +186,18 @@ class Session:
             t.worst and t.worst.is_finding() for t in tallies
         )
 
+    @property
+    def shows_witness(self) -> bool:
+        """Whether `outcome` is a finding with a witness."""
+        outcome = self.outcome
+        return outcome is not None and outcome.witness is not None and outcome.verdict.is_finding()
+
     def areas(self) -> list[Area]:
         """Those that show. One that has nothing to say gives its room away."""
-        outcome, silent = self.outcome, set(self.screen.hidden)
+        silent = set(self.screen.hidden)
         if self.timeline.current is None:
             silent.add(Area.CHECK)
-        if outcome is None or outcome.witness is None or not outcome.verdict.is_finding():
+        if not self.shows_witness:
             silent.add(Area.WITNESS)
         return [area for area in self.screen.tabs if area not in silent]
 
