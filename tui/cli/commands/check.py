@@ -36,8 +36,7 @@ def main(arguments: Namespace) -> int:
     before, after = two_modules(arguments)
     is_one = name or arguments.inputs or arguments.expect or not before.functions
     entry = before.function(name) if is_one else None
-    inputs = fit_inputs(entry, load_npz(arguments.inputs)) if entry and arguments.inputs else None
-    settings = Settings(arguments.seed, inputs, tolerance=arguments.tolerance or 0)
+    settings = _settings(arguments, entry)
     scopes = [m.function(name) if name or not m.functions else m.op for m in (before, after)]
     if fault := _new_fault(*scopes):
         outcome = Outcome(Verdict.INVALID, f"in {arguments.after}, {fault}")
@@ -64,9 +63,12 @@ def _check_gradient(arguments: Namespace) -> Outcome:
     gradient = second.function(next((name for name in names if name in known), None))
     if fault := _new_fault(forward, gradient):
         return Outcome(Verdict.INVALID, f"in {arguments.after}, {fault}")
-    inputs = fit_inputs(forward, load_npz(arguments.inputs)) if arguments.inputs else None
-    settings = Settings(arguments.seed, inputs, tolerance=arguments.tolerance or 0)
-    return check_foreign(forward, gradient, arguments.wrt, settings)
+    return check_foreign(forward, gradient, arguments.wrt, _settings(arguments, forward))
+
+
+def _settings(arguments: Namespace, entry: Op | None) -> Settings:
+    inputs = fit_inputs(entry, load_npz(arguments.inputs)) if entry and arguments.inputs else None
+    return Settings(arguments.seed, inputs, tolerance=arguments.tolerance or 0)
 
 
 def _report(arguments: Namespace, outcome: Outcome, expected: list[Outcome]) -> int:
