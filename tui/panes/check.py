@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from irstep.ir.errors import counted
 from irstep.rewrites.check.verdict import Outcome
 from irstep.tui.draw.scene.glyphs import cut
 from irstep.tui.draw.scene.witness import size_of, witness_table
@@ -39,8 +40,8 @@ def _verdict_rows(outcome: Outcome, width: int, lead: str = "") -> list[Row]:
     verdict = outcome.verdict
     reason = (f": {outcome.reason}", "text" if verdict.is_finding() else "dim")
     head = (f"{verdict.sign} {verdict.value}", verdict.value)
-    probes = "1 probe" if outcome.probes == 1 else f"{outcome.probes} probes"
-    figures = "; ".join(filter(None, (size_of(outcome), probes if outcome.probes else "")))
+    probes = counted(outcome.probes, "probe") if outcome.probes else ""
+    figures = "; ".join(filter(None, (size_of(outcome), probes)))
     rows = wrapped(width, (lead, "strong"), head, reason)
     return rows + wrapped(width, (figures, "dim")) if figures else rows
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from irstep.ir.cost.footprint import together
 from irstep.ir.cost.models import ASSUMED, MODELS, CostChange, amount, summed
+from irstep.ir.errors import counted
 from irstep.rewrites.gradients.provenance import kept_bytes
 from irstep.tui.actions.looking import gradient_passes
 from irstep.tui.session.rows import Content, Row, row, wrapped
@@ -54,9 +55,8 @@ def _gradient_rows(session: Session, width: int) -> list[Row]:
     kept = sorted(passes.kept, key=lambda value: kept_bytes(value).amount, reverse=True)
     size, assumed = together(map(kept_bytes, kept))
     names = " ".join(value.name for value in kept[:8]) + (" …" if len(kept) > 8 else "")
-    plural = "s" if len(kept) > 1 else ""
     held = f"{ASSUMED if assumed else ''}{amount(size, 'bytes')}"
-    keeps = f"{len(kept)} value{plural}, {held}: " if kept else "nothing yet"
+    keeps = f"{counted(len(kept), 'value')}, {held}: " if kept else "nothing yet"
     return [
         *wrapped(width, ("flops ", "dim"), flops, hang=2),
         *wrapped(width, ("keeps ", "dim"), keeps, (names, "value"), hang=2),

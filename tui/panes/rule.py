@@ -90,7 +90,7 @@ def _welcome(session: Session, width: int) -> list[Row]:
     functions = len(module.functions)
     rows = [
         row(("The input", "strong")),
-        row(f"{count:,} ops, {functions} function{'' if functions == 1 else 's'}"),
+        row(f"{counted(count, 'op')}, {counted(functions, 'function')}"),
     ]
     for note in session.run.part.notes:
         rows += wrapped(width, (note, "changed"))

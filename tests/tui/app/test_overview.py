@@ -137,3 +137,8 @@ def test_ops_are_counted_and_sizes_written_one_way(scratch):
     assert re.fullmatch(r"\d\.\d+kB", size) and count == "54"
     assert "54 ops in 1 function" in cli("info", model).out
     play(scenario, model, size=MEDIUM)
+
+
+@on_text(function("%x"), size=MEDIUM)
+async def test_one_op_is_counted_in_the_singular(app):
+    assert "1 op, 1 function" in app.screen
