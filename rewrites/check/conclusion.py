@@ -36,10 +36,9 @@ def conclude(
     steps = timeline.steps
     replay = end_to_end(steps, settings, checker.entry)
     whole = replay.outcome if replay else None
-    if replay and not any(outcomes[number - 1].verdict.is_finding() for number in replay.blamed):
-        unsure = [n for n in replay.blamed if outcomes[n - 1].verdict is Verdict.UNKNOWN]
-        for number in unsure or replay.blamed[-1:]:
-            outcomes[number - 1] = replay.outcome.led_by("from the first state to the last")
+    if replay:
+        for number, outcome in replay.overrules(lambda n: outcomes[n - 1].verdict).items():
+            outcomes[number - 1] = outcome
     is_covered = whole is not None and whole.agrees
     unjudged = [
         number

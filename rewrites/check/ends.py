@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from irstep.ir.core import Op
@@ -29,6 +29,16 @@ class EndToEnd:
 
     outcome: Outcome
     blamed: range = range(0)
+
+    def overrules(self, verdict_of: Callable[[int], Verdict]) -> dict[int, Outcome]:
+        """New outcomes by step number. A difference that no blamed step showed goes to those of
+        them that are `unknown`, or else to the last."""
+        verdicts = {number: verdict_of(number) for number in self.blamed}
+        if any(verdict.is_finding() for verdict in verdicts.values()):
+            return {}
+        unsure = [number for number, verdict in verdicts.items() if verdict is Verdict.UNKNOWN]
+        outcome = self.outcome.led_by("from the first state to the last")
+        return dict.fromkeys(unsure or self.blamed[-1:], outcome)
 
 
 def end_to_end(steps: Sequence[Step], settings: Settings, entry: str | None) -> EndToEnd | None:

@@ -73,22 +73,22 @@ class Verdicts:
             ends = compare() or EndToEnd(Outcome(Verdict.UNKNOWN, "no pass changed anything"))
             with self._changed:
                 if self._pending.get(_ENDS) is job:
-                    self._blame([steps[number - 1] for number in ends.blamed], ends.outcome)
-                    self._blamed = ends.blamed
+                    self._blame(steps, ends)
             return ends.outcome
 
         with self._changed:
             self._pending[_ENDS] = job
             self._changed.notify_all()
 
-    def _blame(self, steps: Sequence[Step], outcome: Outcome) -> None:
-        verdicts = [own.verdict if (own := self.of(step)) else Verdict.UNKNOWN for step in steps]
-        if not any(verdict.is_finding() for verdict in verdicts):
-            unsure = [s for s, v in zip(steps, verdicts, strict=True) if v is Verdict.UNKNOWN]
-            for step in unsure or steps[-1:]:
-                self._outcomes[id(step)] = outcome.led_by("from the first state to the last")
-                self.findings += (step,)
-            self._worst = {}
+    def _blame(self, steps: Sequence[Step], ends: EndToEnd) -> None:
+        def verdict_of(number: int) -> Verdict:
+            own = self.of(steps[number - 1])
+            return own.verdict if own else Verdict.UNKNOWN
+
+        for number, outcome in ends.overrules(verdict_of).items():
+            self._outcomes[id(steps[number - 1])] = outcome
+            self.findings += (steps[number - 1],)
+        self._worst, self._blamed = {}, ends.blamed
 
     @property
     def ends(self) -> EndToEnd | None:
