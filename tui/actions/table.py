@@ -1,4 +1,4 @@
-"""Every action with its keys. The help, the palette and the footer come from this table."""
+"""Every action with its keys. The help and the palette come from this table."""
 
 from __future__ import annotations
 
