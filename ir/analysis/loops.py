@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from irstep.ir.core import Block, Op, Value
 from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_of
-from irstep.ir.elements import dtype_of
+from irstep.ir.elements import dtype_of, integer_limits
 from irstep.ir.module import find_symbol
 from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.traits import CALLEE_ATTRIBUTE, Trait, hlo
@@ -90,11 +88,16 @@ class Loop:
             counter, bound, direction = bound, counter, _MIRRORED.get(direction, direction)
         if counter.owner is not self.test:
             return None
-        start, step = _number(self.op.operands[counter.index]), self._step(counter.index)
-        limit = self._fixed(bound)
+        first = self.op.operands[counter.index]
+        if first.type.element != counter.type.element:
+            return None
+        start, step, limit = _number(first), self._step(counter.index), self._fixed(bound)
         if start is None or limit is None or not step or str(counter.type.element) == "i1":
             return None
-        turns, limits = _turns(direction, start, step, limit), np.iinfo(dtype_of(counter.type))
+        turns, limits = (
+            _turns(direction, start, step, limit),
+            integer_limits(dtype_of(counter.type)),
+        )
         wraps = turns is not None and not limits.min <= start + turns * step <= limits.max
         return None if wraps else turns
 

@@ -186,6 +186,18 @@ def test_trip_count(counter, turns):
     assert trip_count(module.function().body.last.operands[0].op) == turns
 
 
+@pytest.mark.parametrize(("limit", "turns"), [(6, 3), (7, None)])
+def test_a_counter_of_four_bits_wraps_at_eight(limit, turns):
+    module = parse(main_of(hlo_loop(0, 2, "LT", limit).replace("$I", "tensor<i4>")))
+    assert trip_count(module.function().body.last.operands[0].op) == turns
+
+
+def test_a_counter_of_another_type_than_its_start_gives_no_trip_count():
+    loop = parse(main_of(hlo_loop())).function().body.last.operands[0].op
+    loop.body.arguments[0].type = loop.results[1].type
+    assert trip_count(loop) is None
+
+
 def test_an_hlo_loop_without_a_trip_count_says_so():
     assert "no trip count" in missing(main_of(hlo_loop(0, 2, "NE", 5)))[1]
 
