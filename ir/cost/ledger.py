@@ -129,11 +129,13 @@ class Ledger:
     def update(self, change: Change) -> None:
         """Follow a change that was just made, or just undone."""
         touched, released = _reach(change)
-        touched.update(dict.fromkeys(infer_shapes(touched, self._shapes)))
         stale = _Stale()
         for op in [op for op in touched if has(op, Trait.FUNCTION)]:
             if self._refile(op, stale):
                 touched.update(dict.fromkeys(op.walk()))
+        # A call's shapes come from its callee's signature.
+        sites = [site for name in stale.names for site in self._graph.sites(name)]
+        touched.update(dict.fromkeys(infer_shapes([*touched, *sites], self._shapes)))
         calls = {op: self._graph.calls.get(op) for op in touched}
         for op in touched:
             self._leave(op, stale)

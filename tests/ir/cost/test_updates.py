@@ -133,6 +133,24 @@ def test_updated_costs_equal_fresh_ones(seed, monkeypatch):
             assert_fresh(ledger, module)
 
 
+def test_a_call_loses_its_inferred_shape_with_its_callee():
+    module = parse(f"""
+      func.func @main(%x: {T}) {{
+        %0 = "tf.PartitionedCall"(%x) {{f = @f}} : ({T}) -> tensor<?x8xf32>
+        %1 = "tf.Neg"(%0) : (tensor<?x8xf32>) -> tensor<?x8xf32>
+        return
+      }}
+      func.func @f(%x: {T}) -> {T} {{ return %x : {T} }}""")
+    ledger, editor = Ledger(module), Editor(module)
+    editor.set_attribute(module.function("f"), "sym_name", StringAttr("g"))
+    change = editor.finish()
+    ledger.update(change)
+    assert_fresh(ledger, module)
+    undo(change.edits)
+    ledger.update(change)
+    assert_fresh(ledger, module)
+
+
 def test_an_update_measures_only_what_it_touches(monkeypatch):
     lines = [f'%{n + 1} = "tf.Neg"(%{n}) : ({T}) -> {T}' for n in range(2000)]
     unused = "".join(f", %unused{n}: tensor<0xf32>" for n in range(100))
