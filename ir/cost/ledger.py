@@ -66,13 +66,6 @@ def _doubted(cost: Cost) -> Cost:
     return cost._replace(assumed=any(cost[len(MODELS) + 1 :]))
 
 
-def _loop_around(op: Op | None) -> Op | None:
-    """The innermost while loop that `op` is or is in."""
-    while op is not None and op.name not in WHILES:
-        op = op.parent
-    return op
-
-
 def _reach(change: Change) -> tuple[dict[Op, None], list[Value]]:
     """The ops whose cost or place a change may alter, and the operands that it took or gave."""
     ops = [*change.added, *change.removed, *change.modified]
@@ -107,8 +100,6 @@ def _reach(change: Change) -> tuple[dict[Op, None], list[Value]]:
         for place in (edit.old, edit.new) if isinstance(edit, PlaceOp) else ():
             if place and place.block.parent and has_scalar_body(place.block.parent):
                 ops.append(place.block.parent)
-            if place and (loop := _loop_around(place.block.parent)):
-                ops.append(loop)
     return dict.fromkeys(ops), values
 
 
@@ -169,6 +160,10 @@ class Ledger:
         self._unsure_peaks: dict[Op, Op] = {}
         """Each op whose peak is assumed, and the op around it, whose peak then is too."""
         self._unsure_within: Counter[Op] = Counter()
+        self._loops: dict[Op, list[Op]] = {}
+        """For each op within while loops, all of those."""
+        self._one_turn: dict[Op, Cost] = {}
+        """For each while loop, the sum over the ops within it."""
         self._sum = self._run = _NOTHING
         holders: dict[Name, dict[Op, None]] = {}
         for op in self._module.functions:
@@ -208,6 +203,11 @@ class Ledger:
                 continue
             for op in holder.children():
                 costs[op] = _without_work(costs[op])
+        for loop in (holder for holder in holders if holder.name in WHILES):
+            within = list(loop.walk())[1:]
+            self._one_turn[loop] = summed(map(costs.__getitem__, within))
+            for op in within:
+                self._loops.setdefault(op, []).append(loop)
         counts = Counter(map(costs.__getitem__, ops))
         function.own = summed(
             cost if count == 1 else _NOTHING.plus(cost, count) for cost, count in counts.items()
@@ -257,6 +257,7 @@ class Ledger:
         self._book(op, _NOTHING, stale)
         del self.costs[op]
         self._homes.pop(op, None)
+        self._loops.pop(op, None)
         if op in self._graph.calls:
             stale.names.update(dict.fromkeys(self._graph.remove(op)))
         if op in self._variables:
@@ -266,14 +267,18 @@ class Ledger:
                 self._sum = self._sum.plus(Cost(weights=variable[1]))
 
     def _enter(self, op: Op, stale: _Stale) -> None:
-        scope = op.parent
+        scope, loops = op.parent, []
         while scope is not None and scope not in self._functions:
+            if scope.name in WHILES:
+                loops.append(scope)
             scope = scope.parent
         if scope is None:
             if self._is_top_level(op) and (outside := self._meter.outside(op)):
                 self._book(op, outside, stale)
             return
         function = self._homes[op] = self._functions[scope]
+        if loops:
+            self._loops[op] = loops
         cost, refers = self._measure(op, function)
         self._book(op, cost, stale)
         if refers:
@@ -299,7 +304,8 @@ class Ledger:
             function = self._homes[op]
             function.own = function.own.plus(difference)
             stale.names[function.name] = None
-            if loop := _loop_around(op.parent):
+            for loop in self._loops.get(op, ()):
+                self._one_turn[loop] = self._one_turn.get(loop, _NOTHING).plus(difference)
                 stale.ops[loop] = None
 
     def _note_peak(self, op: Op, stale: _Stale) -> None:
@@ -334,7 +340,7 @@ class Ledger:
         turns = trip_count(loop)
         if not turns:
             return cost
-        once = summed(self.costs.get(op, _NOTHING) for op in loop.walk() if op is not loop)
+        once = self._one_turn[loop]
         flops, moved = (turns - 1) * once.flops, (turns - 1) * once.bytes
         return _doubted(cost._replace(flops=flops, bytes=moved, assumed_flops=0, assumed_bytes=0))
 

@@ -47,6 +47,33 @@ func.func @g(%x: {T}) -> {T} {{
   return %1 : {T}
 }}
 """
+I32 = "tensor<i32>"
+LOOPS = f"""
+func.func @main(%x: {T}) -> {T} {{
+  %one = stablehlo.constant dense<1> : {I32}
+  %end = stablehlo.constant dense<4> : {I32}
+  %r:2 = stablehlo.while(%i = %one, %a = %x) : {I32}, {T} cond {{
+    %go = stablehlo.compare LT, %i, %end : ({I32}, {I32}) -> tensor<i1>
+    stablehlo.return %go : tensor<i1>
+  }} do {{
+    %s:2 = stablehlo.while(%j = %one, %b = %a) : {I32}, {T} cond {{
+      %go = stablehlo.compare LT, %j, %end : ({I32}, {I32}) -> tensor<i1>
+      stablehlo.return %go : tensor<i1>
+    }} do {{
+      %c = func.call @f(%b) : ({T}) -> {T}
+      %k = stablehlo.add %j, %one : {I32}
+      stablehlo.return %k, %c : {I32}, {T}
+    }}
+    %next = stablehlo.add %i, %one : {I32}
+    stablehlo.return %next, %s#1 : {I32}, {T}
+  }}
+  return %r#1 : {T}
+}}
+func.func @f(%x: {T}) -> {T} {{
+  %0 = "tf.Exp"(%x) : ({T}) -> {T}
+  return %0 : {T}
+}}
+"""
 NAMES = ("main", "f", "g", "h", "absent")
 
 
@@ -111,11 +138,12 @@ def assert_fresh(ledger, module):
     assert ledger.total == fresh.total
 
 
+@pytest.mark.parametrize("text", [MODULE, LOOPS], ids=["calls", "loops"])
 @pytest.mark.parametrize("seed", range(12))
-def test_updated_costs_equal_fresh_ones(seed, monkeypatch):
+def test_updated_costs_equal_fresh_ones(seed, text, monkeypatch):
     # Short runs make these small blocks split and empty them.
     monkeypatch.setattr(liveness, "_RUN", 2)
-    rng, module = random.Random(seed), parse(MODULE)
+    rng, module = random.Random(seed), parse(text)
     ledger, changes, totals = Ledger(module), [], set()
     for _ in range(25):
         editor = Editor(module)
