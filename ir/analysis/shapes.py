@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from irstep.ir.build import inferred_types
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.types import TensorType, Type, compatible, tensor
+
+_shared_tensor = lru_cache(maxsize=4096)(tensor)
+"""Type rules and costs are remembered by the identity of types, so equal ones are one object."""
 
 
 def is_vague(value: Value) -> bool:
@@ -44,22 +48,22 @@ def _merged(stated: Type, inferred: Type) -> Type:
     if inferred.shape is None or stated.static_shape is not None:
         return stated
     pairs = zip(stated.shape or inferred.shape, inferred.shape, strict=True)
-    return tensor([b if a is None else a for a, b in pairs], stated.element)
+    return _shared_tensor(tuple(b if a is None else a for a, b in pairs), stated.element)
 
 
 def infer_shapes(ops: Iterable[Op], known: dict[Value, Type], onwards: bool = True) -> list[Op]:
     """Bring `known`, the types that say more than the stated ones, up to date for `ops`, and
     `onwards` for their users. Gives the ops with an operand or a result for which it changed."""
-    pending, changed = deque(ops), dict[Op, None]()
+    pending, changed = OrderedDict.fromkeys(ops), dict[Op, None]()
     while pending:
-        op = pending.popleft()
+        op, _ = pending.popitem(last=False)
         if not any(is_vague(result) or result in known for result in op.results):
             continue
         types = result_types(op, op.operands, known) if op.block else None
         for result in op.results:
             type_ = types[result.index] if types else result.type
             if type_ != known.pop(result, result.type):
-                pending += result.users if onwards else ()
+                pending.update(dict.fromkeys(result.users if onwards else ()))
                 changed.update(dict.fromkeys([op, *result.users]))
             if type_ != result.type:
                 known[result] = type_

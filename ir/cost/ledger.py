@@ -331,7 +331,7 @@ class Ledger:
         """`cost`, with the FLOPs and bytes that the inferred shapes give."""
         if op.opaque or CLUSTER in op.attributes:
             return cost
-        found = self._meter.measure_anew(retyped(op, op.operands, self._shapes), largest)
+        found, _ = self._meter.measure(retyped(op, op.operands, self._shapes), largest)
         cost = cost._replace(flops=found.flops, assumed_flops=found.assumed_flops)
         return _doubted(cost._replace(bytes=found.bytes, assumed_bytes=found.assumed_bytes))
 

@@ -158,7 +158,7 @@ class Meter:
         known = self._known.get(tuple(key))
         if known is not None:
             return known[0]
-        measured = self.measure_anew(op, largest), bool(symbols_of(op))
+        measured = self._measure(op, largest), bool(symbols_of(op))
         if self._follows_from_signature(op):
             self.weigh(op.operands + op.results)
             self._known[tuple(key)] = measured, op.attributes
@@ -191,7 +191,7 @@ class Meter:
         # A FLOP rule may read sizes or axes from a constant operand.
         return all(value.type.is_float for value in op.operands)
 
-    def measure_anew(self, op: Op, largest: Size) -> Cost:
+    def _measure(self, op: Op, largest: Size) -> Cost:
         cost, (tfrt, unsure) = self._without_tfrt(op), tfrt_cost(op, largest)
         return cost._replace(tfrt=tfrt, ops=1, assumed=cost.assumed or unsure, assumed_tfrt=unsure)
 
