@@ -8,10 +8,9 @@ from functools import cached_property
 from irstep.ir.errors import IrstepError, suggestion
 from irstep.ir.module import Module
 from irstep.rewrites.driver.greedy import rule_stage
-from irstep.rewrites.gradients.callees import CALLERS
 from irstep.rewrites.gradients.gradient import Gradient
 from irstep.rewrites.gradients.loading import load_gradients
-from irstep.rewrites.gradients.lowering import rule_name
+from irstep.rewrites.gradients.lowering import lowering_rules
 from irstep.rewrites.gradients.stage import check_request, gradient_stage
 from irstep.rewrites.history.step import Stage
 from irstep.rewrites.history.timeline import DEFAULT_MAX_STEPS, Timeline
@@ -51,7 +50,7 @@ class Plan:
         if self.grad:
             check_request(module.function(self.function), self.wrt)
             stages.append(gradient_stage(self.function, self.wrt, self.gradients, self.disabled))
-            names.update(map(rule_name, (*self.gradients, *CALLERS)))
+            names.update(rule.name for rule in lowering_rules(self.gradients))
         for spec in ("lower-gradients", *self.rules) if self.lower else self.rules:
             stages += self.stages(spec, names)
         for name in self.disabled:

@@ -11,6 +11,7 @@ from irstep.ir.eval.interpreter import Interpreter
 from irstep.rewrites import Timeline, gradient_stage
 from irstep.rewrites.gradients import loops
 from irstep.rewrites.gradients.provenance import kept_bytes, passes_of
+from irstep.rewrites.planning.plan import Plan
 from tests.oracles.batch import run_batch
 from tests.rewrites.gradients.harness import (
     attempt,
@@ -200,6 +201,13 @@ def test_a_counter_of_another_type_than_its_start_gives_no_trip_count():
 
 def test_an_hlo_loop_without_a_trip_count_says_so():
     assert "no trip count" in missing(main_of(hlo_loop(0, 2, "NE", 5)))[1]
+
+
+@pytest.mark.parametrize("name", ["save_stablehlo.while", "grad_stablehlo.while"])
+def test_a_rule_for_loops_can_be_disabled(name):
+    timeline = Plan(grad=True, disabled=(name,)).timeline(parse(main_of(hlo_loop())))
+    (detail,) = timeline.run().details
+    assert detail.endswith("its rule failed or is disabled")
 
 
 def test_a_loop_that_draws_random_numbers_is_not_run_again():
