@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from irstep.ir.analysis.state import is_resource
-from irstep.ir.attributes import SymbolAttr
+from irstep.ir.attributes import symbols_in
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import effect_of, has
 from irstep.ir.dialects.definition import Effect
@@ -58,7 +58,7 @@ class EffectOrder:
             return _NOTHING
         if effect is Effect.PURE and not op.regions:
             return _NOTHING
-        named = (a.plain for a in op.attributes.values() if isinstance(a, SymbolAttr))
+        named = (symbol.plain for symbol in symbols_in(op.attributes.values()))
         callees = [callee for name in named if (callee := find_symbol(op, name))]
         access = _NOTHING
         for holder in (op, *callees) if op.regions else callees:

@@ -95,6 +95,7 @@ STORE = "memref.store %x, %{}[] : memref<f32>"
         (LOAD, "scf.if %c {\n" + STORE.format("m") + "\n}", True),
         (LOAD, "func.call @declared() : () -> ()", True),
         (LOAD, "%s = func.call @writes(%x) : (f32) -> f32", True),
+        (LOAD, '%s = "tf.Case"(%c, %x) {branches = [@writes]} : (i1, f32) -> f32', True),
         (LOAD, '%s = "t.swap"(%m) : (memref<f32>) -> f32', True),
         ('"t.print"(%x) : (f32) -> ()', '"t.barrier"() : () -> ()', True),
         (LOAD, "%s = memref.load %n[] : memref<f32>", False),
