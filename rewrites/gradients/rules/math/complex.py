@@ -40,7 +40,7 @@ def imag(op: Applied, dy: Term) -> Terms:
 
 @elementwise("Conj")
 def conjugate(op: Applied, dy: Term) -> Terms:
-    """dx = dy.conj()"""
+    """dx = conj(dy)"""
     return [dy.conj()]
 
 
