@@ -5,6 +5,7 @@ A check has to go to both sides of each threshold, to each row, and to sizes bey
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from irstep.ir.terms.attributes import DimensionNumbers
 from irstep.ir.traits import hlo
 
 from .access import constant_ints, ints_attr
+from .math.activation import FUSED_RANGES
 from .math.elementwise import hlo_binary
 
 
@@ -99,7 +101,6 @@ _GATES: dict[str, Callable[[Op], list[Gate]]] = {
     "tf.ReluGrad": _at(0, operand=1, sharp=True),
     "tf.Relu6Grad": _at(0, 6, operand=1, sharp=True),
 }
-_FUSED = {"RELU": (0,), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
 _INSIDE = 2.0**-40
 BUILT_IN_BOUNDS = {"tfl.l2_normalization": 1e-12}
 """Thresholds on a value that the op does not show: here, on the sum of squares."""
@@ -109,9 +110,11 @@ def gates_of(op: Op) -> list[Gate]:
     """None for an op on quantized tensors, whose arrays do not hold the numbers that it tests."""
     if any(value.type.is_quantized for value in op.operands):
         return []
-    if op.results and (bounds := _FUSED.get(str(op.attr("fused_activation_function")))):
-        inward = zip(bounds, (_INSIDE, -_INSIDE), strict=False)
-        return [Gate(op.result, bound, shift=shift) for bound, shift in inward]
+    if op.results and (bounds := FUSED_RANGES.get(str(op.attr("fused_activation_function")))):
+        inward = zip(bounds, (_INSIDE, -_INSIDE), strict=True)
+        return [
+            Gate(op.result, bound, shift=shift) for bound, shift in inward if math.isfinite(bound)
+        ]
     rule = _GATES.get(op.name)
     try:
         return rule(op) if rule else []

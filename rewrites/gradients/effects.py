@@ -12,6 +12,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.module import find_symbol
+from irstep.ir.traits import Trait
 from irstep.ir.types import TextType, Type
 
 from .callees import has_body
@@ -20,7 +21,7 @@ from .placeholder import PLACEHOLDER
 VariableName = tuple[str, str]
 """A container and a shared_name."""
 
-_HANDLES = frozenset({"tf.VarHandleOp", "tfl.var_handle", "tf.VariableV2", "tf.Variable"})
+_HANDLES = Trait.VARIABLE_HANDLE.ops | {"tf.VariableV2", "tf.Variable"}
 _ANONYMOUS = ("", "cd2c89b7-88b7-44c8-ad83-06c2a9158347")
 _HARMLESS = ("tf.Assert", "tf.CheckNumerics", "tf.Empty", "tf.Stateless", PLACEHOLDER)
 """How the names of ops start that are not known to be pure, and yet can run twice."""

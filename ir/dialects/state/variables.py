@@ -37,7 +37,6 @@ from irstep.ir.module import find_symbol
 from irstep.ir.traits import Trait
 from irstep.ir.types import I1, I32, Type, held_type, tensor
 
-_HANDLES = ("tf.VarHandleOp", "tfl.var_handle")
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The `shared_name` that asks TensorFlow for a new variable on every run of the op."""
 
@@ -119,7 +118,7 @@ def _variable_of(call: Call, handle: Op) -> Variable:
 def _named_in(call: Call, symbol: str) -> list[Variable]:
     function = find_symbol(call.op, symbol)
     ops = () if function is None else function.walk()
-    return [_variable_of(call, op) for op in ops if op.name in _HANDLES]
+    return [_variable_of(call, op) for op in ops if has(op, Trait.VARIABLE_HANDLE)]
 
 
 def _initialize(call: Call, symbol: str) -> None:
@@ -139,7 +138,7 @@ def _session_initializers(op: Op) -> list[str]:
     return [] if op.function is None or op.function.symbol in symbols else symbols
 
 
-@stateful(*_HANDLES, infer=stated_types, effect=Effect.READS)
+@stateful(*Trait.VARIABLE_HANDLE.value, infer=stated_types, effect=Effect.READS)
 def var_handle(call: Call) -> Variable:
     variable = _variable_of(call, call.op)
     if variable.value is None:

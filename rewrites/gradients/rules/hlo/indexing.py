@@ -9,6 +9,7 @@ from irstep.ir import I32, I64, Op, Value, constant
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.core import Block, Region, clone
 from irstep.ir.dialects.access import int_attr
+from irstep.ir.dialects.hlo.fields import other_axes
 from irstep.ir.dialects.hlo.indexing import GATHER, SCATTER, Slices, slices_of
 from irstep.ir.terms.attributes import DimensionNumbers
 from irstep.ir.types import tensor
@@ -120,7 +121,7 @@ def scatter(op: Op, dy: Value) -> Gradients:
 def _put_back(x: Value, places: Value, dy: Value, axis: int) -> Value:
     """Zeros like `x`, with each dy at its place along `axis`."""
     rank = len(shape(x))
-    others = tuple(other for other in range(rank) if other != axis)
+    others = other_axes(rank, [axis])
     slices = Slices((), (axis,), others, others, (axis,), rank)
     return _scatter(slices, places, "add", emit.full(0, x), dy)
 
