@@ -75,7 +75,7 @@ class Family:
             )
         return Convolution(call, image, self._grouped_sizes(image, filter_), space)
 
-    def weights(self, call: Call, filter_: Array) -> Array:
+    def weights(self, filter_: Array) -> Array:
         return working(filter_).reshape(self._grouped_sizes((None,), filter_.shape))
 
     def _takes_sizes(self, op: Op, position: int) -> bool:
@@ -120,7 +120,7 @@ class Family:
 
     def forward(self, call: Call, x: Array, filter_: Array) -> Array:
         x = _image(call, x)
-        y = self.convolution(call, x.shape, filter_.shape).forward(x, self.weights(call, filter_))
+        y = self.convolution(call, x.shape, filter_.shape).forward(x, self.weights(filter_))
         return np.moveaxis(y, -1, channel_axis(call.op))
 
     def input_gradient(self, call: Call, like: Array, filter_: Array, dy: Array) -> Array:
@@ -129,7 +129,7 @@ class Family:
             sizes = sizes_in(like, 2 if like.size == 2 else self.rank)
             shape = self._completed(op, sizes, filter_.shape, dy.shape)
         convolution = self.convolution(call, _channels_last(op, shape), filter_.shape)
-        dx = convolution.image_gradient(self.weights(call, filter_), _image(call, dy))
+        dx = convolution.image_gradient(self.weights(filter_), _image(call, dy))
         return np.moveaxis(dx, -1, channel_axis(op))
 
     def filter_gradient(self, call: Call, x: Array, like: Array, dy: Array) -> Array:

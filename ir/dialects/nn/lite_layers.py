@@ -154,6 +154,4 @@ def fully_connected(call: Call, x: Array, filter_: Array, bias: Datum | None = N
 )
 def concatenation(call: Call, first: Array, *others: Array) -> Array:
     joined = concat(call, np.array(int_attr(call.op, "axis")), first, *others)
-    if str_attr(call.op, "fused_activation_function", "NONE") == "NONE":
-        return joined
     return fused(call.op, joined)

@@ -47,13 +47,8 @@ def dot_dimensions(attribute: StringAttr) -> Attribute:
 
 @native("GetGatherDimNumsAttr")
 def gather_dimensions(attribute: StringAttr) -> Attribute:
-    last = dict(
-        zip(
-            ["index_vector_dim"],
-            integer_fields(attribute.value)[_INDEX_VECTOR_DIM][-1:],
-            strict=False,
-        )
-    )
+    given = integer_fields(attribute.value)[_INDEX_VECTOR_DIM]
+    last = {"index_vector_dim": given[-1]} if given else {}
     return DimensionNumbers("stablehlo", "gather", {**_lists(attribute, _GATHER), **last})
 
 
