@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from irstep.ir.analysis.extract import copy_with_module
+from irstep.ir.analysis.loops import given_by, handed_on
 from irstep.ir.analysis.state import (
     callees,
     is_resource,
@@ -18,9 +19,10 @@ from irstep.ir.analysis.state import (
     writes_state,
 )
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects import definitions
+from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.runtime import EvalError
 from irstep.ir.errors import ValuesUnknownError
+from irstep.ir.traits import Trait
 from irstep.ir.types import compatible, held_type
 from irstep.rewrites.check.judging.signature import mismatch
 from irstep.rewrites.check.probing.budget import COSTLY_FROM, HEAVY_FROM, work_of
@@ -52,6 +54,9 @@ def compare(before: Op, after: Op, settings: Settings | None = None) -> Outcome:
     outcome = _Comparison(sides.before, sides.after, settings).conclude()
     if outcome.verdict is Verdict.DIFFERS and sides.doubt:
         return Outcome(Verdict.UNKNOWN, f"{outcome.reason}, but {sides.doubt}", outcome.probes)
+    if outcome.verdict is Verdict.UNKNOWN and _hand_on_alike(before, after):
+        reason = "by construction: both sides hand on the same arguments"
+        return Outcome(Verdict.SAME, reason, error=Error())
     if outcome.agrees:
         outcome = next(_aliased(sides.before, sides.after, settings), outcome)
     return outcome.noted(sides.note)
@@ -176,6 +181,17 @@ class _Comparison:
         outcome = worst_of(sites).led_by(f"compared at {places} where the sides differ")
         own = self.trial and self.trial.error
         return replace(outcome, error=own).noted("measured on your inputs") if own else outcome
+
+
+def _hand_on_alike(before: Op, after: Op) -> bool:
+    """Such functions need no probe, so they may take what cannot be drawn."""
+    blocks = [block for function in (before, after) for block in function.regions[0].blocks]
+    ops = [op for block in blocks for op in block if op is not block.last]
+    if len(blocks) != 2 or any(op.opaque or not has(op, Trait.IDENTITY) for op in ops):
+        return False
+    old, new = ([handed_on(value) for value in given_by(block)] for block in blocks)
+    is_plain = all(value.op is None for value in (*old, *new))
+    return is_plain and [value.index for value in old] == [value.index for value in new]
 
 
 def _is_one_call(site: Site) -> bool:

@@ -288,3 +288,14 @@ def test_an_optimizer_with_one_variable_in_two_roles_is_not_run():
     }""".replace("VAR", "tensor<!tf_type.resource<tensor<f32>>>")
     result = cli("eval", write("f.mlir", text))
     assert result.status == 2 and "one variable in two roles" in result.err
+
+
+@pytest.mark.parametrize(("returned", "verdict"), [("%a", "same"), ("%b", "unknown")])
+def test_a_value_that_cannot_be_drawn_is_only_handed_on(returned, verdict):
+    def text(body):
+        whole = f"func.func @main(%a: ANY, %b: ANY) -> ANY {{\n{body} : ANY\n}}"
+        return whole.replace("ANY", "tensor<!tf_type.variant>")
+
+    before = write("a.mlir", text('%k = "tf.Identity"(%a) : (ANY) -> ANY\nreturn %k'))
+    after = write("b.mlir", text(f"return {returned}"))
+    assert cli("check", before, after, "--json").json["verdict"] == verdict
