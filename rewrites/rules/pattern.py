@@ -29,12 +29,14 @@ class Tested(Pattern):
     """Matches a value or an attribute that passes `test`, which `needs` describes.
 
     It gets and binds an attribute as it is, with its type, and `default` for an absent one.
+    `code` is the test's C++.
     """
 
     binds: Var | None = None
     needs: str = ""
     test: Callable[[object], object] | None = None
     default: Attribute | None = None
+    code: str = ""
 
     def __str__(self) -> str:
         return str(self.binds or self.needs or "_")

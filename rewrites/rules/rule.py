@@ -90,10 +90,11 @@ Test = Callable[[Match], bool | Failure]
 
 @dataclass(frozen=True)
 class Condition:
-    """A named test. It is true, false, or unknown by raising UnknownError."""
+    """A named test. It is true, false, or unknown by raising UnknownError. `code` is its C++."""
 
     name: str
     test: Test
+    code: str = ""
 
 
 def condition(name: str) -> Callable[[Test], Condition]:

@@ -134,13 +134,14 @@ class SourceSide:
         symbols = Symbols(missing=self.symbols.missing)
         fragment = symbols.note(self.vocabulary.test(constraint), 0, entry.place)
         # As in MLIR, an absent attribute fails, unless the test is about being absent.
-        takes_absent = "!$_self)" in f"{constraint.record('predicate').text('predExpr')})"
+        code = constraint.record("predicate").text("predExpr")
+        takes_absent = "!$_self)" in f"{code})"
 
         def test(seen: object) -> object:
             subject = seen.type if isinstance(seen, Value) else seen
             return (seen is not None or takes_absent) and fragment.run(CallFrame(subject=subject))
 
-        return Tested(self.variable(entry.name), spell(constraint), test)
+        return Tested(self.variable(entry.name), spell(constraint), test, code=code)
 
     def native(self, dag: Dag, record: Record) -> Extracted:
         fragment = self.vocabulary.call(record)
@@ -198,7 +199,7 @@ class SourceSide:
             )
             return Failure(f"{name} is false: {', '.join(seen)}".removesuffix(": "))
 
-        return Condition(name, test), fragment
+        return Condition(name, test, head.value.record("predicate").text("predExpr")), fragment
 
 
 def _seen(value: object, condition: str) -> str:
@@ -222,4 +223,4 @@ def _yielding(condition: Condition, later: Sequence[Condition]) -> Condition:
                     continue
             raise
 
-    return Condition(condition.name, test)
+    return replace(condition, test=test)

@@ -126,6 +126,7 @@ class Trial:
         probes = chain(self._drawn(self._schedule()), self._stretched(), self._aimed())
         if isinstance(self._judge, QuantizedJudge):
             probes = self._calibrated(probes, self._judge.quantizes)
+        probes = islice(probes, self.settings.glance)
         return next(filter(None, map(self._try, probes)), None) or self._without_finding()
 
     def _at_smaller_sizes(self) -> Outcome | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 
@@ -165,7 +166,7 @@ class _Test:
             if self.cut.kind in (CutKind.RULE, CutKind.SAVING)
             else {f"arg{n}" for n in self.cut.varied}
         )
-        for kind, inputs in self._draws():
+        for kind, inputs in islice(self._draws(), self.settings.glance):
             results = self._unchanged(inputs) if is_saving else self._try(kind, inputs)
             if isinstance(results, Outcome):
                 return results
