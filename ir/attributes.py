@@ -210,7 +210,7 @@ class DictAttr(Attribute):
 
 @dataclass(frozen=True)
 class TextAttr(Attribute):
-    """An attribute kept as written: `#tf_type.shape<…>`, `affine_set<…>`, `loc(…)`."""
+    """An attribute kept as written: `#tf_type.shape<…>`, `loc(…)`."""
 
     text: str
     type: Type | None = None

@@ -26,7 +26,7 @@ from .types import (
     ScalarType,
     TensorType,
     Type,
-    as_tensor,
+    VectorType,
     tensor,
 )
 
@@ -225,12 +225,13 @@ def arithmetic(sign: str, *operands: Operand) -> Value:
     dialect = _dialect_of(values) if isinstance(type_, TensorType) else "arith"
     if dialect in _ARITHMETIC:
         return build(f"{dialect}.{_ARITHMETIC[dialect][sign]}", operands).result
-    is_vector = str(type_).startswith("vector<") and all(value.type == type_ for value in values)
-    shaped, types = (as_tensor(type_), [type_]) if is_vector else (type_, None)
-    if dialect == "arith" and shaped.is_float:
+    is_vector = isinstance(type_, VectorType) and all(value.type == type_ for value in values)
+    types = [type_] if is_vector else None
+    is_arith = dialect == "arith" and (is_vector or isinstance(type_, ScalarType | TensorType))
+    if is_arith and type_.is_float:
         return build(_ARITH_FLOAT[sign], operands, types=types).result
     # An integer of arith has no sign, so it does not tell divsi from divui.
-    if dialect == "arith" and shaped.is_integer and str(shaped.element)[0] == "i" and sign != "/":
+    if is_arith and type_.is_integer and str(type_.element)[0] == "i" and sign != "/":
         operands = (0, *operands) if sign == "neg" else operands
         return build(_ARITH_INTEGER[sign], operands, types=types).result
     where = f" in {dialect}" if dialect else ""

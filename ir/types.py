@@ -112,12 +112,32 @@ class TensorType(Type):
 
     @cached_property
     def _text(self) -> str:
-        dims = ["*"] if self.dims is None else ["?" if d is None else str(d) for d in self.dims]
         encoding = f", {self.encoding}" if self.encoding else ""
-        return f"tensor<{'x'.join([*dims, str(self.of)])}{encoding}>"
+        return f"tensor<{dims_text(self.dims)}{self.of}{encoding}>"
 
     def __str__(self) -> str:
         return self._text
+
+
+@dataclass(frozen=True)
+class VectorType(Type):
+    """The axes in `scalable` are a multiple of their `dims` that only the machine knows."""
+
+    dims: tuple[int, ...]
+    of: Type
+    scalable: tuple[int, ...] = ()
+
+    @cached_property
+    def shape(self) -> Shape:
+        return tuple(None if n in self.scalable else dim for n, dim in enumerate(self.dims))
+
+    @property
+    def element(self) -> Type:
+        return self.of
+
+    def __str__(self) -> str:
+        dims = (f"[{d}]x" if n in self.scalable else f"{d}x" for n, d in enumerate(self.dims))
+        return f"vector<{''.join(dims)}{self.of}>"
 
 
 @dataclass(frozen=True)
@@ -150,7 +170,7 @@ class HandleType(Type):
 
 @dataclass(frozen=True)
 class TextType(Type):
-    """A type kept as written: `!tf_type.string`, `memref<…>`."""
+    """A type kept as written: `!tf_type.string`, `!llvm.ptr`."""
 
     text: str
 
@@ -168,6 +188,11 @@ def tensor(shape: Iterable[Dim] | None, element: Type) -> TensorType:
     """A tensor type; a shape of None is unranked."""
     dims = None if shape is None else tuple(None if d is None else int(d) for d in shape)
     return TensorType(dims, element)
+
+
+def dims_text(shape: Shape | None) -> str:
+    """What stands before the element in a type: `4x?x`."""
+    return "*x" if shape is None else "".join("?x" if d is None else f"{d}x" for d in shape)
 
 
 def join_types(types: Iterable[Type]) -> str:
@@ -210,21 +235,23 @@ def _all_compatible(a: Sequence[Type], b: Sequence[Type]) -> bool:
     return len(a) == len(b) and all(map(compatible, a, b))
 
 
-_SHAPED = re.compile(
-    r"(?:memref|vector)<(?P<dims>(?:(?:\d{1,18}|\?)x)*)(?P<of>\w+)[,>]"
-    r"|!torch\.v?tensor<\[(?P<torch_dims>(?:(?:\d{1,18}|\?),?\s*)*)\],\s*(?P<torch_of>\w+)>"
-)
+_TORCH = re.compile(r"!torch\.v?tensor<\[(?P<dims>(?:(?:\d{1,18}|\?),?\s*)*)\],\s*(?P<of>\w+)>")
 
 
 def as_tensor(type_: Type) -> Type:
     """The tensor that has the shape and elements of a buffer, a vector or a torch tensor; any
     other type itself."""
-    found = _SHAPED.match(type_.text) if isinstance(type_, TextType) else None
+    if isinstance(type_, TensorType):
+        return type_
+    if isinstance(type_.element, VectorType) and type_.shape is not None:
+        return tensor([*type_.shape, *type_.element.shape], type_.element.of)
+    if type_.element is not type_:
+        return tensor(type_.shape, type_.element)
+    found = _TORCH.match(type_.text) if isinstance(type_, TextType) else None
     if found is None:
         return type_
-    dims = re.findall(r"\d+|\?", found["dims"] or found["torch_dims"] or "")
-    element = ScalarType(found["of"] or found["torch_of"])
-    return tensor([None if dim == "?" else int(dim) for dim in dims], element)
+    dims = re.findall(r"\d+|\?", found["dims"])
+    return tensor([None if dim == "?" else int(dim) for dim in dims], ScalarType(found["of"]))
 
 
 def held_type(type_: Type) -> Type | None:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from lark import Lark, LarkError, Token, Tree
 
 from irstep.ir.attributes import Attribute, TextAttr
-from irstep.ir.terms.affine import AffineExpr, AffineMap, Binary, Index
+from irstep.ir.terms.affine import AffineExpr, AffineMap, AffineSet, Binary, Index
 from irstep.ir.terms.attributes import ConvolutionLabels, DimensionNumbers, EnumAttr
+from irstep.ir.terms.memref import StridedLayout
 from irstep.ir.terms.quantized import (
     AnyQuantizedType,
     CalibratedType,
@@ -97,9 +98,16 @@ def _quantized(kind: str, body: str) -> QuantizedType:
     )
 
 
-def _attribute(name: str, body: str) -> AffineMap | ConvolutionLabels | DimensionNumbers | EnumAttr:
-    if name == "affine_map":
-        return _affine_map(body)
+def _attribute(
+    name: str, body: str
+) -> AffineMap | AffineSet | StridedLayout | ConvolutionLabels | DimensionNumbers | EnumAttr:
+    if name in ("affine_map", "affine_set"):
+        return _affine(body)
+    if name == "strided":
+        strides, offset = "".join(body.split()).removeprefix("[").split("]")
+        texts = [offset.removeprefix(",offset:") or "0", *filter(None, strides.split(","))]
+        first, *steps = (None if text == "?" else int(text) for text in texts)
+        return StridedLayout(tuple(steps), first)
     dialect, bracketed, kind = name.removeprefix("#").partition(".")
     if dialect in ("stablehlo", "mhlo") and kind in _NUMBERED:
         body = "".join(body.split())
@@ -136,8 +144,14 @@ def _affine_grammar() -> Lark:
     return Lark(files(__package__).joinpath("affine.lark").read_text("utf-8"), parser="lalr")
 
 
-def _affine_map(body: str) -> AffineMap:
-    parsed = _affine_grammar().parse(body).children
+@lru_cache(maxsize=4096)
+def _affine_tree(body: str) -> Tree[Token]:
+    return _affine_grammar().parse(body)
+
+
+def _affine(body: str) -> AffineMap | AffineSet:
+    tree = _affine_tree(body)
+    parsed = tree.children
     dimensions, symbols = (
         [*map(str, x.children)] if isinstance(x, Tree) else [] for x in parsed[:2]
     )
@@ -157,6 +171,14 @@ def _affine_map(body: str) -> AffineMap:
             inner = built(node.children[0], depth + 1)
             return -inner if isinstance(inner, int) else Binary(inner, "*", -1)
         left, sign, right = node.children
-        return Binary(built(left, depth + 1), str(sign), built(right, depth + 1))
+        first, second = built(left, depth + 1), built(right, depth + 1)
+        if node.data != "test":
+            return Binary(first, str(sign), second)
+        more, less = (second, first) if sign == "<=" else (first, second)
+        return more if less == 0 else Binary(more, "-", less)
 
-    return AffineMap(len(dimensions), len(symbols), tuple(map(built, parsed[2:])))
+    results = AffineMap(len(dimensions), len(symbols), tuple(map(built, parsed[2:])))
+    if tree.data != "set":
+        return results
+    tests = (test for test in parsed[2:] if isinstance(test, Tree))
+    return AffineSet(results, tuple(test.children[1] == "==" for test in tests))

@@ -10,6 +10,7 @@ from lark import Token
 from .extent import NUMBER, Extents
 
 _NAME_END = r"(?![\w$.])"
+_DIMS = r"\s*<\s*(?:\*\s*x\s*|(?:(?:\d{1,19}|\?)\s*x\s*)*)"
 _SIGNS = {
     "(": "_LPAR",
     ")": "_RPAR",
@@ -29,7 +30,9 @@ _PATTERNS = {
     "SIGN": r"->|::|[][(){}<>,:=]",
     # One token for the commonest types, as a model's signature holds thousands of them.
     "PLAIN_TENSOR": r"tensor<(?:\d{1,19}x)*(?:f32|f16|bf16|i1|i32|i64)>",
-    "TENSOR": r"tensor\s*<\s*(?:\*\s*x\s*|(?:(?:\d{1,19}|\?)\s*x\s*)*)",
+    "TENSOR": "tensor" + _DIMS,
+    "MEMREF": "memref" + _DIMS,
+    "VECTOR": r"vector\s*<\s*(?:(?:\d{1,19}|\[\s*\d{1,19}\s*\])\s*x\s*)*",
     "SCALAR": r"(?:[su]?i\d{1,8}|bf16|tf32|f(?:16|32|64|80|128|[468]E\dM\d\w*)|index|none)"
     + _NAME_END,
     "NUMBER": NUMBER.pattern,
@@ -42,7 +45,7 @@ _PATTERNS = {
     "_ARRAY": r"array\s*<",
     "ELEMENTS": r"(?:dense|dense_resource|sparse)\s*(?=<)",
     "HANDLE": r"!tf_type\.(?:resource|variant)" + _NAME_END,
-    "TEXT_TYPE": r"(?:memref|vector)\s*(?=<)|![\w$]+(?:\.[\w$.]*|(?=<))",
+    "TEXT_TYPE": r"![\w$]+(?:\.[\w$.]*|(?=<))",
     "TYPE_ALIAS": r"![\w$-]+",
     "TEXT_ATTRIBUTE": r"(?:affine_map|affine_set|strided)\s*(?=<)|loc(?=\()|distinct\[\d+\]"
     r"|#[\w$]+(?:\.[\w$.]*|(?=<))",

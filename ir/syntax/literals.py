@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 
 from irstep.ir.terms.quantized import QuantizedType
-from irstep.ir.types import ComplexType, ScalarType, TensorType, TextType, Type
+from irstep.ir.types import ComplexType, ScalarType, TextType, Type, VectorType
 
 _LONGEST_CHECKED = 1 << 16
 _INTEGER = r"-?\s*(?:0x[0-9A-Fa-f]{1,300}|\d{1,300})(?![\w.])|true|false"
@@ -33,8 +33,10 @@ def literal_fault(literal: str, type_: Type) -> str | None:
     """What is wrong with `dense<literal> : type_`, if anything."""
     if isinstance(type_, TextType | QuantizedType):
         return None
+    if isinstance(type_, VectorType):
+        type_ = VectorType(type_.dims, type_.of)
     shape, size = type_.static_shape, type_.size
-    if not isinstance(type_, TensorType) or shape is None or size is None:
+    if type_.element is type_ or shape is None or size is None:
         return f"a constant needs a tensor type of static shape, not {type_}"
     element = type_.element
     is_long = len(literal) > _LONGEST_CHECKED

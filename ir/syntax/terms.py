@@ -27,6 +27,8 @@ from irstep.ir.attributes import (
 )
 from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr
 from irstep.ir.errors import InputError, ValuesUnknownError
+from irstep.ir.terms.affine import AffineMap, Index
+from irstep.ir.terms.memref import MemRefType, StridedLayout
 from irstep.ir.types import (
     F64,
     I1,
@@ -35,9 +37,11 @@ from irstep.ir.types import (
     FunctionType,
     HandleType,
     ScalarType,
+    Shape,
     TensorType,
     TupleType,
     Type,
+    VectorType,
 )
 
 from .dialect_terms import dialect_attribute, dialect_type
@@ -56,6 +60,11 @@ _LONGEST_NUMBER = 1200
 def _grammar() -> Lark:
     text = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
     return Lark(text, parser="lalr", lexer="basic", start=["type", "attribute"])
+
+
+def _shape(head: str) -> Shape | None:
+    dims = tuple(None if dim == "?" else int(dim) for dim in _DIM.findall(head))
+    return None if "*" in head else dims
 
 
 @dataclass(frozen=True)
@@ -203,8 +212,26 @@ class Terms:
         return ScalarType(str(name))
 
     def _on_tensor_type(self, head: Token, element: Type, encoding: Attribute | None) -> Type:
-        dims = tuple(None if dim == "?" else int(dim) for dim in _DIM.findall(head))
-        return TensorType(None if "*" in head else dims, element, str(encoding or "") or None)
+        return TensorType(_shape(head), element, str(encoding or "") or None)
+
+    def _on_memref_type(self, head: Token, element: Type, *rest: Attribute) -> Type:
+        has_layout = len(rest) > 1 or (rest and isinstance(rest[0], StridedLayout | AffineMap))
+        layout, *spaces = rest if has_layout else (None, *rest)
+        if len(spaces) > 1:
+            raise self._error("a memref has one layout and one memory space at most", head)
+        shape = _shape(head)
+        rank = len(shape or ())
+        if layout == AffineMap(rank, 0, tuple(map(Index, range(rank)))):
+            layout = None
+        if isinstance(layout, StridedLayout) and len(layout.strides) != rank:
+            raise self._error(f"a memref of rank {rank} cannot have the layout {layout}", head)
+        space = str(spaces[0]).removesuffix(" : i64") if spaces else "0"
+        return MemRefType(shape, element, layout, None if space == "0" else space)
+
+    def _on_vector_type(self, head: Token, element: Type) -> Type:
+        dims = head.partition("<")[2].split("x")[:-1]
+        scalable = tuple(axis for axis, dim in enumerate(dims) if "[" in dim)
+        return VectorType(tuple(map(int, _DIM.findall(head))), element, scalable)
 
     def _on_plain_tensor(self, text: Token) -> object:
         key = ("type", str(text))

@@ -1,4 +1,4 @@
-"""Affine maps, as expression trees that can be evaluated."""
+"""Affine maps and sets, as expression trees that can be evaluated."""
 
 from __future__ import annotations
 
@@ -78,3 +78,18 @@ class AffineMap(Written, Attribute):
         symbols = ", ".join(str(Index(n, True)) for n in range(self.symbols))
         head = f"({dimensions})[{symbols}]" if symbols else f"({dimensions})"
         return f"affine_map<{head} -> ({', '.join(map(str, self.results))})>"
+
+
+@dataclass(frozen=True)
+class AffineSet(Written, Attribute):
+    """`affine_set<(d0)[s0] : (d0 - s0 >= 0, d0 == 0)>`: the points at which each result of
+    `constraints` is at least zero or, where `equalities` says so, is zero."""
+
+    constraints: AffineMap
+    equalities: tuple[bool, ...]
+
+    def spell(self) -> str:
+        head = self.constraints.spell().removeprefix("affine_map<").partition(" -> ")[0]
+        pairs = zip(self.constraints.results, self.equalities, strict=True)
+        tests = ", ".join(f"{expr} {'==' if is_equal else '>='} 0" for expr, is_equal in pairs)
+        return f"affine_set<{head} : ({tests})>"

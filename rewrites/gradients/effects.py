@@ -12,6 +12,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.definition import Effect
 from irstep.ir.module import find_symbol
+from irstep.ir.terms.memref import MemRefType
 from irstep.ir.traits import Trait
 from irstep.ir.types import TextType, Type
 
@@ -31,8 +32,8 @@ def is_mutable(type_: Type) -> bool:
     """Whether a value of `type_` refers to memory that an op can write."""
     element = type_.element
     if isinstance(element, TextType):
-        return element.text.endswith("ref") or element.text.startswith("memref")
-    return is_resource(type_)
+        return element.text.endswith("ref")
+    return isinstance(type_, MemRefType) or is_resource(type_)
 
 
 def variable_name(op: Op) -> VariableName | None:

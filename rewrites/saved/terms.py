@@ -5,6 +5,7 @@ MLIR's text is used only for a dialect's own, as a rule may build what the reade
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +14,7 @@ from irstep.ir import types
 from irstep.ir.attributes import Attribute
 from irstep.ir.core import Op, Spelling
 from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import InputError, IrstepError, Source
 from irstep.ir.syntax.dialect_terms import dialect_attribute, dialect_type
 from irstep.ir.syntax.extent import MAX_NESTING
 from irstep.ir.syntax.forms import form_for
@@ -21,6 +22,7 @@ from irstep.ir.syntax.forms.form import Break
 from irstep.ir.syntax.forms.hlo_regions import ReduceForm
 from irstep.ir.syntax.forms.opaque import Hole, Nested, OpaqueForm
 from irstep.ir.syntax.forms.tensorflow import IslandForm
+from irstep.ir.syntax.scanner import Scanner
 from irstep.ir.terms.written import Written
 from irstep.ir.types import Type
 
@@ -67,8 +69,16 @@ def read_type(data: object, depth: int = 0) -> Type:
         case ["handle", name, subtypes]:
             return types.HandleType(text(name), each(inner, subtypes))
         case ["text", written]:
-            return dialect_type(text(written))
+            return _written_type(text(written))
     raise DamageError("a type is of no known kind")
+
+
+def _written_type(written: str) -> Type:
+    if written.startswith(("memref", "vector")):
+        # One that names an alias of its file stays text.
+        with suppress(InputError):
+            return Scanner(Source("", written), 0, len(written)).type()
+    return dialect_type(written)
 
 
 def attribute_json(attribute: Attribute) -> list[object]:

@@ -9,7 +9,7 @@ from irstep.ir.attributes import ArrayAttr
 from irstep.ir.core import Op
 from irstep.ir.dense import DenseAttr
 from irstep.ir.syntax.draft import Draft
-from irstep.ir.types import I1, I32, TextType, join_types
+from irstep.ir.types import I1, I32, VectorType, join_types
 
 from .codecs import CODECS, list_text
 from .form import Break, Form, Piece, read_attributes, register
@@ -100,7 +100,7 @@ class SwitchForm(Form):
         parser.expect("]")
         if values:
             literal = list_text(values) if len(set(values)) > 1 else str(values[0])
-            vector = TextType(f"vector<{len(values)}x{flag}>")
+            vector = VectorType((len(values),), flag)
             draft.properties[_CASE_VALUES] = DenseAttr(vector, literal)
         draft.properties[_CASE_SIZES] = ArrayAttr(I32, tuple(sizes))
         draft.properties[SEGMENTS] = ArrayAttr(I32, (1, default, sum(sizes)))

@@ -21,7 +21,7 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -38,6 +38,7 @@ from irstep.ir.types import (
     TextType,
     TupleType,
     Type,
+    VectorType,
     tensor,
 )
 
@@ -67,14 +68,10 @@ if TYPE_CHECKING:
     from irstep.ir.syntax.printer import Printer
 
 SEGMENTS = "operandSegmentSizes"
-_SHAPED = re.compile(r"(\w+<(?:(?:\d+|[?*]|\[\d+\])x)*)(.*)>", re.DOTALL)
 
 
 def _with_element(type_: Type, element: Type) -> Type:
-    if isinstance(type_, TensorType):
-        return TensorType(type_.dims, element, type_.encoding)
-    vector = _SHAPED.fullmatch(str(type_)) if str(type_).startswith("vector<") else None
-    return TextType(f"{vector.group(1)}{element}>") if vector else element
+    return replace(type_, of=element) if isinstance(type_, TensorType | VectorType) else element
 
 
 def _parts(type_: Type) -> list[Type]:

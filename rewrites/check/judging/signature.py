@@ -9,8 +9,17 @@ from irstep.ir.analysis.state import global_tensors, labels_of, stored_variables
 from irstep.ir.core import Op
 from irstep.ir.eval.inputs import InputSlot, slots_of
 from irstep.ir.module import function_type
+from irstep.ir.terms.memref import MemRefType
 from irstep.ir.terms.quantized import QuantizedType
-from irstep.ir.types import TensorType, TextType, TupleType, Type, compatible, join_types
+from irstep.ir.types import (
+    TensorType,
+    TextType,
+    TupleType,
+    Type,
+    VectorType,
+    compatible,
+    join_types,
+)
 from irstep.rewrites.check.verdict import Outcome, Verdict
 
 _INDEX_PATH = "tf_saved_model.index_path"
@@ -76,7 +85,9 @@ def _families(types: Sequence[Type]) -> set[str]:
     found = set()
     for type_ in types:
         element = type_.element
-        if isinstance(element, TextType | QuantizedType):
+        if isinstance(type_, MemRefType | VectorType):
+            found.add(str(type_).partition("<")[0])
+        elif isinstance(element, TextType | QuantizedType):
             found.add(element.text.partition("<")[0].partition(".")[0])
         elif element.is_integer and str(element).startswith(("si", "ui")):
             found.add("signed integers")

@@ -40,7 +40,9 @@ def test_values_survive_printing(generic):
     [
         ("!quant.uniform<i8:f32, 0.01>", "!quant.uniform<i8:f32,1.000000e-02:0>"),
         ("!quant.uniform<u8<0:255>:f32, 2.0:3>", "!quant.uniform<u8:f32, 2.0:3>"),
-        ("memref<?x f32>", "memref<?xf32>"),
+        ("memref<?xf32>", "memref<?x f32, affine_map<(i) -> (i)>, 0>"),
+        ("memref<4xf32, strided<[?]>, 1>", "memref<4xf32, strided<[?], offset: 0>, 1 : i64>"),
+        ("vector<2x[4]xf32>", "vector<2 x [4] x f32>"),
     ],
 )
 def test_spellings_of_one_type(defined, used):
