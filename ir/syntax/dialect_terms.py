@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -20,11 +21,13 @@ from irstep.ir.terms.quantized import (
     Storage,
     UniformType,
 )
+from irstep.ir.terms.sparsity import Level, Sparsity
 from irstep.ir.types import ScalarType, TextType, Type
 
 from .extent import MAX_NESTING
 
 _NUMBERED = ("dot", "gather", "scatter", "conv")
+_LEVEL = re.compile(r"(?:#tfl\.dimension_metadata)?<format=(DENSE|SPARSE_CSR),([^<>]*)>,?")
 
 
 def dialect_type(text: str) -> Type:
@@ -41,6 +44,8 @@ def dialect_type(text: str) -> Type:
 def dialect_attribute(text: str, type_: Type | None = None) -> Attribute:
     if type_ is None:
         with suppress(ValueError, LarkError):
+            if text.startswith("#tfl.sparsity_parameter"):
+                return _sparsity("".join(_split(text)[1].split())).written_as(text)
             return _attribute(*_split(text)).written_as(text)
     return TextAttr(text, type_)
 
@@ -137,6 +142,24 @@ def _fields(body: str) -> dict[str, int | list[int]]:
             axis, _, body = body.partition(",")
             fields[key] = int(axis)
     return fields
+
+
+def _sparsity(body: str) -> Sparsity:
+    def lists(text: str, *keys: str) -> list[tuple[int, ...]]:
+        fields = _fields(text)
+        if not fields.keys() <= set(keys):
+            raise ValueError(text)
+        return [tuple(v) if isinstance(v := fields.get(k, []), list) else (v,) for k in keys]
+
+    head, rest = body.split("dim_metadata=")
+    if _LEVEL.sub("", rest):
+        raise ValueError(rest)
+    levels = []
+    for format_, text in _LEVEL.findall(rest):
+        (size,), segments, indices = lists(text, "dense_size", "segments", "indices")
+        levels.append(Level(format_ == "DENSE", size, segments, indices))
+    order, blocked = lists(head, "traversal_order", "block_map")
+    return Sparsity(order, blocked, tuple(levels))
 
 
 @cache

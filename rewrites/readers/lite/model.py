@@ -18,7 +18,7 @@ from irstep.ir.core import USUAL_SPELLING, Block, Op, Region
 from irstep.ir.module import Module, module_holding
 from irstep.ir.types import I32, FunctionType
 
-from .operators import Body, Names
+from .operators import Body, Given, Names
 from .tables import NEWER, File, Table
 
 _VERSION = 3
@@ -77,15 +77,17 @@ class _Model:
         self.named.add(index)
         return self._function(user, index)
 
-    def inlined(self, user: Table, index: int, names: Names) -> Block:
+    def inlined(self, user: Table, index: int, names: Names, given: Given = None) -> Block:
         self.in_regions.add(index)
-        return self._body(user, index, names, "stablehlo.return").block
+        return self._body(user, index, names, "stablehlo.return", given).block
 
-    def _body(self, user: Table, index: int, names: Names, terminator: str) -> Body:
+    def _body(
+        self, user: Table, index: int, names: Names, terminator: str, given: Given = None
+    ) -> Body:
         if index in self.open or len(self.open) > _DEEPEST:
             raise user.error(f"subgraph {index} is within itself, or within too many others")
         self.open.append(index)
-        body = Body(self, user.pick(self.graphs, index, "subgraph"), names, terminator)
+        body = Body(self, user.pick(self.graphs, index, "subgraph"), names, terminator, given)
         self.open.pop()
         return body
 

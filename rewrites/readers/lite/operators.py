@@ -34,6 +34,7 @@ from .tensors import constant, intermediate_type, ranges_of, tensor_type
 
 _ABSENT = -1
 _BUILTIN_CODE = 3
+_CASE = "stablehlo.case"
 _SUBGRAPH = "SubgraphIndex"
 _CALLEES = {
     "Then": "then_branch",
@@ -48,6 +49,9 @@ _WEIGHTED = (
 )
 """The second operand of these has a symmetric range, such as -127 to 127."""
 
+Given = Sequence[Value] | None
+"""The values from around a region that stand for its subgraph's inputs; None for arguments."""
+
 
 class Whole(Protocol):
     """What a subgraph needs of its model. `user` is the table that names the subgraph."""
@@ -58,7 +62,7 @@ class Whole(Protocol):
 
     def name(self, user: Table, index: int) -> str: ...
     def function(self, user: Table, index: int) -> Op: ...
-    def inlined(self, user: Table, index: int, names: Names) -> Block: ...
+    def inlined(self, user: Table, index: int, names: Names, given: Given = None) -> Block: ...
 
 
 class Names:
@@ -86,16 +90,22 @@ class Names:
 class Body:
     """Reads `graph` into `block`, which ends with an op named `terminator`."""
 
-    def __init__(self, model: Whole, graph: Table, names: Names, terminator: str) -> None:
+    def __init__(
+        self, model: Whole, graph: Table, names: Names, terminator: str, given: Given
+    ) -> None:
         self.model, self.names = model, names
         self.tensors = graph.tables("Tensors")
         self.values: dict[int, Value] = {}
         self.constants: dict[tuple[int, bool], Value] = {}
         inputs = graph.numbers("Inputs")
-        self.block = names.block([self._type(graph, index) for index in inputs])
-        for index, argument in zip(inputs, self.block.arguments, strict=True):
-            argument.location = self._location([index])
-            self._define(index, argument)
+        types = [self._type(graph, index) for index in inputs]
+        if given is not None and len(given) != len(inputs):
+            raise graph.error(f"this subgraph takes {len(inputs)} inputs, but gets {len(given)}")
+        self.block = names.block(types if given is None else [])
+        for index, value in zip(inputs, given or self.block.arguments, strict=True):
+            if given is None:
+                value.location = self._location([index])
+            self._define(index, value)
         operators = [(table, _op_name(self._code(table))) for table in graph.tables("Operators")]
         self.full_range = {
             index: (table, position)
@@ -164,7 +174,7 @@ class Body:
         return table.pick(self.model.codes, table.number("OpcodeIndex"), "operator code")
 
     def _operator(self, table: Table, name: str) -> None:
-        options = table.union("BuiltinOptions2", "BuiltinOptions2")
+        options = None if name == _CASE else table.union("BuiltinOptions2", "BuiltinOptions2")
         options = options or table.union("BuiltinOptions", "BuiltinOptions")
         if options and options.kind == "LSTMOptions" and options.number("KernelType"):
             name = "tfl.basic_lstm"
@@ -195,6 +205,8 @@ class Body:
         regions = self._subgraphs(name, options, attributes) if options else []
         if name == "tfl.lstm":
             regions.append(Region())
+        elif name == _CASE:
+            regions, operands = self._branches(table, operands[1:]), operands[:1]
         if (missing := _operand_count(name) - len(operands)) > 0:
             operands += [self._no_value()] * missing
         location = self._location(outputs)
@@ -235,6 +247,12 @@ class Body:
             else:
                 regions.append(Region([self.model.inlined(options, index, self.names)]))
         return regions
+
+    def _branches(self, table: Table, given: Given) -> list[Region]:
+        # The schema library lacks these options. Like a reshape's, they are one list of integers.
+        options = table.table("BuiltinOptions2", "ReshapeOptions")
+        indices = options.numbers("NewShape") if options else []
+        return [Region([self.model.inlined(table, i, self.names, given)]) for i in indices]
 
     def _calling(self, function: Op) -> Block:
         signature, callee = function_type(function), SymbolAttr((function.symbol or "",))

@@ -20,6 +20,11 @@ from irstep.ir.errors import BinaryError
 T = TypeVar("T")
 NEWER = f"the file is damaged, or newer than irstep's schema (tflite {tflite.__version__})"
 _MOST_READS_PER_BYTE = 8
+# LiteRT has added these since the schema library's release.
+_LATER_CASES = {
+    "TensorType": {19: "INT2", 20: "UINT4", 21: "FLOAT8_E4M3FN", 22: "FLOAT8_E5M2"},
+    "BuiltinOperator": {209: "STABLEHLO_CASE"},
+}
 
 
 @dataclass
@@ -180,7 +185,8 @@ class Table:
 @cache
 def cases_of(enum: str) -> dict[int, str]:
     entries = vars(getattr(tflite, enum)).items()
-    return {n: name for name, n in entries if isinstance(n, int) and not name.startswith("_")}
+    cases = {n: name for name, n in entries if isinstance(n, int) and not name.startswith("_")}
+    return _LATER_CASES.get(enum, {}) | cases
 
 
 @cache

@@ -9,10 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from irstep.ir.attributes import Attribute, TextAttr, TypeAttr, UnitAttr
+from irstep.ir.attributes import Attribute, TypeAttr, UnitAttr
 from irstep.ir.dense import DenseAttr, ElementsAttr, ResourceAttr
 from irstep.ir.elements import Array, dtype_of
 from irstep.ir.terms.quantized import AnyQuantizedType, CalibratedType, Storage, UniformType
+from irstep.ir.terms.sparsity import Level, Sparsity
 from irstep.ir.types import (
     F32,
     F64,
@@ -42,15 +43,12 @@ _ELEMENTS: dict[str, Type] = {
     "RESOURCE": HandleType("tf_type.resource"),
     "VARIANT": HandleType("tf_type.variant"),
 }
-# LiteRT has added these since the schema library's release.
-_LATER_TYPES = {19: "INT2", 20: "UINT4", 21: "FLOAT8_E4M3FN", 22: "FLOAT8_E5M2"}
 _MOST_AXES = 32
 _LEAST_SCALE = float(np.finfo(np.float32).tiny)
 
 
 def element_type(table: Table, field: str = "Type") -> Type:
-    number = table.number(field)
-    return _ELEMENTS[_LATER_TYPES.get(number) or table.case_of(number, "TensorType")]
+    return _ELEMENTS[table.case(field, "TensorType")]
 
 
 def tensor_type(table: Table, *, is_constant: bool = False) -> TensorType:
@@ -210,19 +208,13 @@ def _in_fewest_bits(value: ElementsAttr, element: UniformType) -> tuple[Elements
     return value, element
 
 
-def _sparsity(table: Table) -> Attribute:
-    axes = ", ".join(map(_sparse_axis, table.tables("DimMetadata")))
-    order, blocks = table.numbers("TraversalOrder"), table.numbers("BlockMap")
-    return TextAttr(
-        f"#tfl.sparsity_parameter<traversal_order = {order}, block_map = {blocks}, "
-        f"dim_metadata = {axes}>"
-    )
+def _sparsity(table: Table) -> Sparsity:
+    order, blocked = (tuple(table.numbers(field)) for field in ("TraversalOrder", "BlockMap"))
+    return Sparsity(order, blocked, tuple(map(_level, table.tables("DimMetadata"))))
 
 
-def _sparse_axis(table: Table) -> str:
+def _level(table: Table) -> Level:
     lists = (table.union(f, "SparseIndexVector") for f in ("ArraySegments", "ArrayIndices"))
-    segments, indices = (each.numbers("Values") if each else [] for each in lists)
-    return (
-        f"<format = {table.case('Format', 'DimensionType')}, "
-        f"dense_size = {table.number('DenseSize')}, segments = {segments}, indices = {indices}>"
-    )
+    segments, indices = (tuple(each.numbers("Values")) if each else () for each in lists)
+    is_dense = table.case("Format", "DimensionType") == "DENSE"
+    return Level(is_dense, table.number("DenseSize"), segments, indices)

@@ -155,6 +155,19 @@ def stablehlo():
     return model.close("negate", [a], [model.op("NEG", [a], [model.tensor("b", [2])])])
 
 
+def case(index):
+    """Negates x if `index` is 0, and doubles it otherwise."""
+    model = Model()
+    x, chosen = model.tensor("x", [2]), model.tensor("i", [], "INT32", ints(index).tobytes())
+    options = {"BuiltinOptions2": table("ReshapeOptions", NewShape=ints(1, 2))}
+    y = model.op(209, [chosen, x], [model.tensor("y", [2])], BuiltinOptions2Type=23, **options)
+    model.close("", [x], [y])
+    for name, uses in (("STABLEHLO_NEGATE", 1), ("STABLEHLO_ADD", 2)):
+        a = model.tensor("a", [2])
+        model.close(name, [a], [model.op(name, [a] * uses, [model.tensor("b", [2])])])
+    return model
+
+
 def stablehlo_options():
     """An op for most of StableHLO's tables of options."""
     model, results = Model(), []

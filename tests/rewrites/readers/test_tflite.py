@@ -121,14 +121,18 @@ def test_a_custom_op_keeps_its_bytes():
 
 
 def test_every_builtin_op_and_table_of_options_is_read():
-    for name in cases_of("BuiltinOperator").values():
-        op = module_of(one_op(name).bytes()).function().body.last.operands[0].op
+    for number, name in cases_of("BuiltinOperator").items():
+        op = module_of(one_op(number).bytes()).function().body.last.operands[0].op
         assert name == "IF" or op.name.replace(".", "_").upper().endswith(name)
     kinds = [*cases_of("BuiltinOptions").values(), *cases_of("BuiltinOptions2").values()]
     for kind in set(kinds) - {"NONE"}:
         if not any("Subgraph" in field for field in vars(getattr(tflite, kind))):
             module_of(one_op("DELEGATE", table(kind)).bytes())
     assert listing_of("tfl.delegate") is None
+
+
+def test_a_case_runs_the_branch_that_is_chosen():
+    assert [results(flatbuffer.case(i).bytes(), [1, 3]) for i in (0, 1)] == [[[-1, -3]], [[2, 6]]]
 
 
 def looping():
@@ -200,8 +204,14 @@ def test_converted_models_equal_the_importer_s(tmp_path):
     files = {file.name: file.read_bytes() for file in tmp_path.glob("*.tflite")}
     files["stablehlo"] = flatbuffer.stablehlo().bytes()
     files["stablehlo options"] = flatbuffer.stablehlo_options().bytes()
+    files["case"] = flatbuffer.case(1).bytes()
     assert len(files) > 30
     assert compared(files) == {name: [] for name in files}
+    pruned = module_of(files["sparse.tflite"])
+    assert "sparse_const" in to_text(pruned)
+    x = np.random.default_rng(0).normal(size=pruned.function().body.arguments[0].type.shape)
+    [wanted] = run_batch(oracle_python(), "run_tflite", [(files["sparse.tflite"], [np.float32(x)])])
+    np.testing.assert_allclose(results(files["sparse.tflite"], x), wanted, atol=1e-5)
 
 
 @needs_shared
