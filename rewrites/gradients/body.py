@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from irstep.ir.analysis.loops import given_by
 from irstep.ir.core import Block, Op, Value, clone, defined_values
 from irstep.ir.dialects import has
-from irstep.ir.traits import Trait
+from irstep.ir.traits import Trait, hlo
 
 _GRAPH, _ISLAND = "tf_executor.graph", "tf_executor.island"
+_TUPLES, _MEMBERS = hlo("tuple"), hlo("get_tuple_element")
 
 
 def has_one_block(op: Op) -> bool:
@@ -54,11 +55,15 @@ def running_ops(block: Block) -> Iterator[Op]:
 
 
 def copy_ops(source: Block, target: Block, copies: dict[Value, Value]) -> list[Op]:
-    """Append a copy of each running op to `target`. `copies` learns the new values."""
+    """Append a copy of each running op to `target`. `copies` learns the new values. A tuple has
+    no gradient, so a member that is taken from one is the value that was put in."""
     graph, made = _island_graph(source), []
     for op in running_ops(source):
         if graph is not None and (op is graph or op.parent is graph):
             _unwrap(op, copies)
+            continue
+        if op.name in _MEMBERS and (member := _member(op, copies)):
+            copies[op.result] = member
             continue
         made.append(target.append(clone(op, copies)))
         if graph is not None:
@@ -66,6 +71,20 @@ def copy_ops(source: Block, target: Block, copies: dict[Value, Value]) -> list[O
             for value in defined_values(made[-1]):
                 value.name = ""
     return made
+
+
+def members(value: Value) -> list[Value]:
+    """What was put into a tuple, and into the tuples in it. Any other value is its own member."""
+    if value.op is None or value.op.name not in _TUPLES:
+        return [value]
+    return [member for operand in value.op.operands for member in members(operand)]
+
+
+def _member(op: Op, copies: dict[Value, Value]) -> Value | None:
+    whole = copies.get(op.operands[0], op.operands[0]).op if len(op.operands) == 1 else None
+    if whole is None or whole.name not in _TUPLES:
+        return None
+    return next((v for i, v in enumerate(whole.operands) if i == op.attr("index")), None)
 
 
 def copy_unnamed(

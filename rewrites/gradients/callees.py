@@ -21,7 +21,7 @@ class Caller:
     attributes: tuple[str, ...]
     selectors: int = 0
     renamed: tuple[str, ...] = ()
-    """What `backward` calls `attributes`, where that differs."""
+    """What `backward` calls `attributes`, or the op's regions, where that differs."""
 
 
 _BRANCHES = ("then_branch", "else_branch")
@@ -32,6 +32,7 @@ CALLERS = {
         if name.startswith(("func.", "tf."))
     },
     **dict.fromkeys(hlo("composite"), Caller("func.call", ("decomposition",), 0, ("callee",))),
+    "mhlo.fusion": Caller("func.call", (), 0, ("callee",)),
     **{name: Caller(name, (), 1) for name in hlo("if", "case")},
     "tf.If": Caller("tf.If", _BRANCHES, 1),
     "tf.StatelessIf": Caller("tf.If", _BRANCHES, 1),

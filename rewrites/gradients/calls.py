@@ -38,12 +38,13 @@ class CallGradients:
     def lower(self, editor: Editor, parts: Placeholder, dx_types: list[Type]) -> Sequence[Value]:
         """(dx, …) = @f_vjp(x, …, dy, …), where @f_vjp is the backward function of what ran"""
         op, caller = parts.forward, CALLERS[parts.forward.name]
-        if op.regions:
+        if op.regions and caller.selectors:
             passed, functions = self._of_regions(editor, parts)
         else:
             passed = list(op.operands[caller.selectors :])
-            functions = [self._of_callee(editor, parts, name) for name in callee_names(op)]
-        if not caller.attributes:
+            callees = [op] if op.regions else [find_symbol(op, name) for name in callee_names(op)]
+            functions = [self._of_callee(editor, parts, callee) for callee in callees if callee]
+        if not caller.attributes and not caller.renamed:
             arguments = [*passed, *parts.dys.values()]
             regions = [_calling(function, arguments, op.dialect) for function in functions]
             return build(op.name, op.operands, {}, dx_types, regions).results
@@ -61,9 +62,9 @@ class CallGradients:
         call = build(caller.backward, operands, attributes, types)
         return list(map(as_type, call.results, dx_types))
 
-    def _of_callee(self, editor: Editor, parts: Placeholder, name: str) -> Op:
-        callee, skipped = find_symbol(parts.forward, name), CALLERS[parts.forward.name].selectors
-        assert callee is not None
+    def _of_callee(self, editor: Editor, parts: Placeholder, callee: Op) -> Op:
+        """`callee` is a function, or an op whose region takes its operands."""
+        skipped = CALLERS[parts.forward.name].selectors
         assert callee.body.last is not None
         wrt, outputs = tuple(index - skipped for index in parts.dx_for), tuple(parts.dys)
         made = self._made.get((callee, wrt, outputs))
@@ -77,7 +78,8 @@ class CallGradients:
                 [source.arguments[index] for index in wrt],
                 self._rules,
             )
-            made = self._made[callee, wrt, outputs] = _add(editor, body, name, callee, callee)
+            stem, after = callee.symbol or callee.name.partition(".")[2], callee.function or callee
+            made = self._made[callee, wrt, outputs] = _add(editor, body, stem, callee, after)
         return made
 
     def _of_regions(self, editor: Editor, parts: Placeholder) -> tuple[list[Value], list[Op]]:

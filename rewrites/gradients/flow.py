@@ -152,8 +152,11 @@ class Flow:
                 return f"its operands and results do not fit @{name}"
         for region in op.regions:
             last = region.blocks[0].last if len(region.blocks) == 1 else None
-            if last is None or len(last.operands) != len(op.results) or region.blocks[0].arguments:
-                return "a branch is not one block that yields its results"
+            if last is None or len(last.operands) != len(op.results):
+                return "a region is not one block that yields its results"
+            passed = 0 if caller.selectors else len(inputs_of(op))
+            if len(region.blocks[0].arguments) != passed:
+                return f"a region does not take {passed} arguments"
         return None
 
 

@@ -14,7 +14,7 @@ from irstep.ir.types import FunctionType, TensorType
 from irstep.rewrites.driver.rewriter import detached_ops
 from irstep.rewrites.rules.ops import tf
 
-from .body import copy_ops, has_one_block
+from .body import copy_ops, has_one_block, members
 from .building.dialects import TF, Dialect, dialect_of, own_dialect, sum_for
 from .building.shaping import as_type, value_type
 from .flow import Flow
@@ -41,7 +41,7 @@ def backward_function(
     check_differentiable(function)
     source = function.body
     assert source.last is not None
-    outputs = [value for value in source.last.operands if takes_dy(value)]
+    outputs = [y for value in source.last.operands for y in members(value) if takes_dy(y)]
     body = backward_block(source, source.arguments, outputs, wrt, rules)
     return function_of(body, name, private, function)
 

@@ -32,6 +32,6 @@ def _respell(op: Op) -> None:
 def _attribute(key: str, value: Attribute) -> Attribute:
     if isinstance(value, EnumAttr | DimensionNumbers | ConvolutionLabels):
         return value if value.dialect != "mhlo" else replace(value, dialect="stablehlo")
-    if isinstance(value, DenseAttr) and key not in ("value", "padding"):
+    if isinstance(value, DenseAttr) and key != "value" and value.type.rank == 1:
         return ArrayAttr(I64, tuple(value.array().tolist()))
     return value

@@ -13,8 +13,8 @@ CASES = {}
 
 
 def case(draw):
-    """`draw(rng)` gives a function and the shapes of its arguments, and may add an equal
-    function for JAX to differentiate in its place."""
+    """`draw(rng)` gives a function, or its text, and the shapes of its arguments. It may add an
+    equal function for JAX to differentiate in its place."""
     CASES[draw.__name__] = draw
     return draw
 
@@ -56,9 +56,17 @@ for _names, _draw in [
     ("cumsum cumprod cummax cummin", _cumulative),
 ]:
     CASES |= {name: partial(_draw, name) for name in _names.split()}
-for _name, _function, _shapes in [
+for _name, *_found in [
     ("power", lambda a, b: (a * a + 1) ** b, [(3,), (3,)]),
     ("polygamma", lambda x: lax.polygamma(2.0, x * x + 1), [(3,)]),
+    (
+        "zeta",
+        lambda x: lax.zeta(3.0, x * x + 1),
+        [(3,)],
+        lambda x: lax.polygamma(2.0, x * x + 1) / -2,
+    ),
+    ("bessel_i1e", lambda x: lax.bessel_i1e(x * 50), [(9,)]),
+    ("reduce_precision", lambda x: lax.reduce_precision(x, 8, 20), [(3,)]),
     ("ties", lambda x: jnp.maximum(x, x[::-1]) + jnp.max(jnp.tile(x, 2)), [(3,)]),
     ("staircase", lambda x: x * (jnp.floor(x) + jnp.ceil(x) + jnp.round(x) + jnp.sign(x)), [(4,)]),
     ("select", lambda a, b: jnp.where(a > b, a * b, b), [(4,), (4,)]),
@@ -78,7 +86,7 @@ for _name, _function, _shapes in [
     ("concatenate", lambda a, b: jnp.concatenate([a, b, a], 1), [(2, 1), (2, 3)]),
     ("call", lambda a, b: jax.jit(jnp.multiply)(jax.jit(jnp.sin)(a), b), [(2,), (2,)]),
 ]:
-    CASES[_name] = lambda rng, found=(_function, _shapes): found
+    CASES[_name] = lambda rng, found=_found: found
 
 
 @case
@@ -249,6 +257,115 @@ def nested_scan(rng):
     return lambda c, xs: lax.scan(row, c, xs), [(2,), (3, 2, 2)]
 
 
+def spelled(name, plain, shapes, attributes="", operands="", region=""):
+    """A case for an op that JAX does not emit, which means `plain`. In `operands`, a number is an
+    argument, and a list a constant."""
+
+    def typed(x):
+        element = {"f": "f32", "i": "i32", "b": "i1", "c": "complex<f32>"}[x.dtype.kind]
+        return f"tensor<{'x'.join([*map(str, x.shape), element])}>"
+
+    def draw(rng):
+        xs = [np.ones(shape, np.float32) for shape in shapes]
+        gives = ", ".join(map(typed, ys := jax.tree.leaves(jax.eval_shape(plain, *xs))))
+        lines, used = [], []
+        for n, given in enumerate(operands or range(len(xs))):
+            value = xs[given] if isinstance(given, int) else np.array(given)
+            used.append((f"%x{given}" if isinstance(given, int) else f"%c{n}", typed(value)))
+            if not isinstance(given, int):
+                lines.append(f"%c{n} = stablehlo.constant dense<{given}> : {typed(value)}".lower())
+        names, types = map(", ".join, zip(*used, strict=True))
+        results = ", ".join(f"%y{n}" for n in range(len(ys)))
+        takes = ", ".join(f"%x{n}: {typed(x)}" for n, x in enumerate(xs))
+        lines.append(
+            f'{results} = "{name}"({names}) {region} {{{attributes}}} : ({types}) -> ({gives})'
+        )
+        body = "\n".join([*lines, f"return {results} : {gives}"])
+        return f"func.func @main({takes}) -> ({gives}) {{\n{body}\n}}", shapes, plain
+
+    CASES[name] = draw
+
+
+def _normalized(x, scale, offset, mean, variance):
+    return (x - mean) * lax.rsqrt(variance + 1.5) * scale + offset
+
+
+def _trained(x, scale, offset):
+    return _normalized(x, scale, offset, x.mean(0), x.var(0)), x.mean(0), x.var(0)
+
+
+def _norm_gradient(x, scale, mean, variance, g):
+    unit, gain = _normalized(x, 1, 0, mean, variance), scale * lax.rsqrt(variance + 1.5)
+    return gain * (g - g.mean(0) - unit * (g * unit).mean(0)), (g * unit).sum(0), g.sum(0)
+
+
+NORM, ROW, ROWS = "epsilon = 1.5 : f32, feature_index = 1 : i64", (2,), (3, 2)
+PRODUCT = """({ ^bb0(%p: tensor<f32>, %q: tensor<f32>):
+    %r = stablehlo.multiply %p, %q : tensor<f32>
+    stablehlo.return %r : tensor<f32> })"""
+GATHER = """dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0],
+    start_index_map = [0], index_vector_dim = 1>"""
+CONV = """dimension_numbers = #stablehlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>,
+    feature_group_count = 1 : i64, batch_group_count = 1 : i64"""
+for _name, *_rest in [
+    ("batch_norm_inference", _normalized, [ROWS, *[ROW] * 4], NORM),
+    ("batch_norm_training", _trained, [ROWS, ROW, ROW], NORM),
+    ("batch_norm_grad", _norm_gradient, [ROWS, ROW, ROW, ROW, ROWS], NORM),
+    ("dot", jnp.dot, [ROWS, ROW]),
+    ("einsum", partial(jnp.einsum, "iij,jk->i"), [(2, 2, 3), ROWS], 'einsum_config = "iij,jk->i"'),
+    ("unary_einsum", partial(jnp.einsum, "iji->j"), [(2, 3, 2)], 'einsum_config = "iji->j"'),
+    ("map", jnp.multiply, [ROW, ROW], "dimensions = array<i64: 0>", "", PRODUCT),
+    ("broadcast", lambda x: lax.broadcast(x, [3]), [ROW], "broadcast_sizes = array<i64: 3>"),
+    ("logistic", lax.logistic, [ROW]),
+    ("round_nearest_afz", lax.round, [ROW]),
+    ("custom_call", lambda x: x, [ROW], 'call_target_name = "Sharding"'),
+    (
+        "torch_index_select",
+        lambda x: x[np.array([2, 2])],
+        [ROWS],
+        "dim = 0, batch_dims = 0",
+        [0, [2, 2]],
+    ),
+    ("dynamic_gather", lambda x: x[np.array([2, 0])], [ROWS], GATHER, [0, [[2], [0]], [1, 2]]),
+    ("dynamic_reshape", jnp.ravel, [ROWS], "", [0, [6]]),
+    ("real_dynamic_slice", lambda x: x[1:5:2], [(6,)], "", [0, [1], [5], [2]]),
+    ("dynamic_pad", lambda x, v: lax.pad(x, v, [(1, 2, 1)]), [ROW, ()], "", [0, 1, [1], [2], [1]]),
+    (
+        "dynamic_broadcast_in_dim",
+        lambda x: lax.broadcast(x, [3]),
+        [ROW],
+        "broadcast_dimensions = array<i64: 1>",
+        [0, [3, 2]],
+    ),
+    (
+        "dynamic_conv",
+        lambda x, w: lax.conv_general_dilated(x, w, [1], [(1, 2)]),
+        [(1, 2, 5), (3, 2, 2)],
+        CONV,
+        [0, 1, [[1, 2]]],
+    ),
+]:
+    spelled(f"stablehlo.{_name}", *_rest)
+for _name, *_rest in [
+    ("tan", jnp.tan, [ROW]),
+    ("conj", jnp.conj, [ROW]),
+    (
+        "broadcast_select",
+        lambda a, b: jnp.where(np.array([1, 0]), a, b),
+        [ROWS, ROW],
+        "",
+        [[True, False], 0, 1],
+    ),
+    ("broadcast_power", lambda x: np.float32([2, 3]) ** x, [ROWS], "", [[2.0, 3.0], 0]),
+    ("broadcast_remainder", jnp.fmod, [ROWS, ROW]),
+    *(
+        (f"broadcast_{name}", getattr(jnp, name), [ROWS, ROW])
+        for name in ("add", "subtract", "multiply", "divide", "maximum", "minimum", "atan2")
+    ),
+]:
+    spelled(f"chlo.{_name}", *_rest)
+
+
 def flax_model(name):
     """A function of the input and the parameters, and their shapes."""
     from flax import linen as nn
@@ -318,11 +435,12 @@ def differentiate(request):
     rng = np.random.default_rng(seed)
     function, shapes, *plain = CASES[name](rng) if name in CASES else flax_model(name)
     arguments = [rng.uniform(-1, 1, shape).astype(np.float32) for shape in shapes]
-    results = jax.tree.leaves(jax.eval_shape(function, *arguments))
+    results = jax.tree.leaves(jax.eval_shape(plain[0] if plain else function, *arguments))
     dys = [rng.normal(size=y.shape).astype(np.float32) for y in results]
     backward, given = pullback(plain[0] if plain else function, len(shapes)), [*arguments, *dys]
     dxs = [] if name == "transformer" else list(map(np.asarray, jax.jit(backward)(*given)))
-    return lowered(function, arguments), given, dxs, lowered(backward, given)
+    text = function if isinstance(function, str) else lowered(function, arguments)
+    return text, given, dxs, lowered(backward, given)
 
 
 if __name__ == "__main__":

@@ -84,6 +84,13 @@ _SPELLED_OUT: dict[str, Callable[..., Term]] = {
     "EluGrad": lambda dy, y: fn.SelectV2(fn.Less(y, 0), dy * (y + 1), dy),
 }
 """For a dialect that has no op for the word."""
+_CLAMPS = {
+    "NONE": (),
+    "RELU": (("Greater", 0),),
+    "RELU6": (("Greater", 0), ("Less", 6)),
+    "RELU_N1_TO_1": (("Greater", -1), ("Less", 1)),
+}
+"""For each fused activation, where it leaves the result as it was."""
 
 
 def apply(word: str, *operands: Term | float) -> Term:
@@ -118,6 +125,8 @@ def elementwise(
         def build(op: Op, dy: Value) -> Gradients:
             dialect = dialect_of(op)
             *operands, y, seed = (Term(v, dialect) for v in (*op.operands, op.result, dy))
+            for word, bound in _CLAMPS[_activation(op)]:
+                seed = fn.SelectV2(apply(word, y, bound), seed, 0)
             terms = derivative(Applied(meaning[op.name], operands, y), seed)
             dxs = [term.value if term else None for term in terms]
             dialect.finish(dxs)
@@ -131,12 +140,16 @@ def elementwise(
     return declare
 
 
+def _activation(op: Op) -> str:
+    return str(op.attr("fused_activation_function", "NONE"))
+
+
 def _beyond_dialect(op: Op) -> str | None:
     dialect, operands = dialect_of(op), list(op.operands)
     if dialect is TF:
         return None
-    if op.attr("fused_activation_function", "NONE") != "NONE":
-        return "it has a fused activation"
+    if _activation(op) not in _CLAMPS:
+        return f"it has the fused activation {_activation(op)}"
     if any(value.type.is_quantized for value in operands):
         return "an operand is quantized"
     axes, rank = ints_attr(op, "broadcast_dimensions", ()), op.result.type.rank or 0

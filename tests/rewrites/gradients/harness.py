@@ -169,7 +169,8 @@ def evaluate(function, arguments):
 
     def observe(op, results):
         for value, result in zip(op.results, results, strict=True):
-            if isinstance(result, np.ndarray):
+            # The body of a reduction runs on whole arrays.
+            if isinstance(result, np.ndarray) and op.parent.name != "stablehlo.reduce":
                 found = tensor(result.shape, value.type.element)
                 assert compatible(found, value.type), f"{op.name} gives {found} as {value.type}"
         return results

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.special
 
 from irstep.ir import parse, to_text
 from irstep.ir.dialects import definitions
@@ -10,7 +11,9 @@ from irstep.ir.verifier import verify
 from tests.oracles.batch import run_batch
 from tests.rewrites.gradients.harness import (
     attempt,
+    check_module,
     checked,
+    complex_uniform,
     differentiate,
     gradients,
     random_dys,
@@ -34,7 +37,9 @@ def one_op(name, operands, result, attributes="", regions=""):
 
     def full(shapes):
         return [
-            f"tensor<{s}>" if s[-3:-2] in ("i", "f") else f"tensor<{s}{'x' if s else ''}f32>"
+            f"tensor<{s}>"
+            if s[-3:-2] in ("i", "f") or s.endswith(">")
+            else f"tensor<{s}{'x' if s else ''}f32>"
             for s in shapes
         ]
 
@@ -89,6 +94,7 @@ SCATTER = """scatter_dimension_numbers = #stablehlo.scatter<update_window_dims =
     inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>"""
 GATHER = """dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0],
     start_index_map = [0, 1], index_vector_dim = 1>, slice_sizes = array<i64: 1, 2>"""
+AXIS_0 = "dimensions = array<i64: 0>"
 REPLACE = "({ ^bb0(%p: tensor<f32>, %q: tensor<f32>): stablehlo.return %q : tensor<f32> })"
 SORT = """({ ^bb0(%p: tensor<f32>, %q: tensor<f32>):
     %r = stablehlo.compare GT, %p, %q : (tensor<f32>, tensor<f32>) -> tensor<i1>
@@ -120,6 +126,8 @@ CASES = [
     ("dot", ["2x3", "3"], "2"),
     ("dot_general", ["2x3x4", "5x2x3"], "3x4x5", DOT),
     ("einsum", ["2x3", "4x3"], "4x2", 'einsum_config = "ij,kj->ki"'),
+    ("einsum", ["2x2x3x4", "1x3x5x5"], "2", 'einsum_config = "iijk,ijll->i"'),
+    ("unary_einsum", ["2x3x2"], "3", 'einsum_config = "iji->j"'),
     ("convolution", ["2x5x4", "3x2x6"], "2x3x6", f"{CONV}, {GROUPS.format(2, 1)}"),
     ("convolution", ["4x5x2", "3x2x6"], "2x3x6", f"{CONV}, {GROUPS.format(1, 2)}"),
     ("batch_norm_training", ["3x2", "2", "2"], ["3x2", "2", "2"], NORM),
@@ -158,6 +166,79 @@ def test_each_hlo_op(text):
     module = parse(text)
     assert checked(module) == []
     assert verify(parse(to_text(module))) == []
+
+
+@pytest.mark.parametrize("activation", ["RELU", "RELU6", "RELU_N1_TO_1"])
+def test_a_fused_activation_stops_the_gradient_where_it_clamps(activation):
+    text = one_op("tfl.div", ["9", "9"], "9", f'fused_activation_function = "{activation}"')
+    assert checked(parse(text)) == []
+
+
+@pytest.mark.parametrize("mode", ["NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"])
+def test_complex_linear_algebra_and_products(mode):
+    a, b = complex_uniform(3, 3), complex_uniform(3, 3, seed=5)
+    matrix, number = "3x3xcomplex<f32>", "complex<f32>"
+    solve = SOLVE.replace("transpose TRANSPOSE", f"transpose {mode}").replace("true", "false")
+    text = one_op("stablehlo.triangular_solve", [matrix] * 2, matrix, solve)
+    check_module(text, [a + np.eye(3, dtype="F") * 2, b], [0, 1])
+    text = one_op("stablehlo.cholesky", [matrix], matrix, f"lower = {str(mode < 'B').lower()}")
+    check_module(text, [a @ a.conj().T + np.eye(3, dtype="F")], [0])
+    product = body("multiply").replace("f32", number)
+    text = one_op("stablehlo.reduce", [matrix, number], f"3x{number}", AXIS_0, product)
+    check_module(text, [a, np.array(b[0, 0])], [0, 1])
+
+
+def test_bessel_near_and_far():
+    x = np.array([-900, -30.5, -29.5, -2, -1e-3, 0.3, 7, 30, 31, 1e3])
+    module = parse(one_op("chlo.bessel_i1e", ["10xf64"], "10xf64"))
+    (dx,) = Interpreter().run(differentiate(module), [x, np.ones(10)])
+    slope = scipy.special.i0e(x) - scipy.special.i1e(x) * (np.sign(x) + 1 / x)
+    np.testing.assert_allclose(dx, slope, rtol=1e-9)
+
+
+def test_tuples_and_fusions_are_seen_through():
+    module = parse("""func.func @main(%x: tensor<2xf32>) -> tuple<tensor<2xf32>, tensor<2xf32>> {
+      %y = "mhlo.fusion"(%x) ({ ^bb0(%a: tensor<2xf32>):
+        %s = stablehlo.sine %a : tensor<2xf32>
+        mhlo.return %s : tensor<2xf32> }) : (tensor<2xf32>) -> tensor<2xf32>
+      %t = stablehlo.tuple %x, %y : tuple<tensor<2xf32>, tensor<2xf32>>
+      %z = stablehlo.get_tuple_element %t[1]
+        : (tuple<tensor<2xf32>, tensor<2xf32>>) -> tensor<2xf32>
+      %w = stablehlo.multiply %z, %x : tensor<2xf32>
+      %r = stablehlo.tuple %w, %z : tuple<tensor<2xf32>, tensor<2xf32>>
+      return %r : tuple<tensor<2xf32>, tensor<2xf32>>
+    }""")
+    assert checked(module) == []
+    x, dys = np.float32([0.5, 2]), np.float32([[1, 1], [3, 3]])
+    (dx,) = Interpreter().run(module.function("main_grad"), [x, *dys])
+    np.testing.assert_allclose(dx, np.sin(x) + (x + 3) * np.cos(x), rtol=1e-6)
+
+
+GROUP = "replica_groups = dense<[[0, 3], [2, 1]]> : tensor<2x2xi64>"
+SWAP = "split_dimension = 1 : i64, concat_dimension = 0 : i64, split_count = 2 : i64"
+PAIRS = "source_target_pairs = dense<[[0, 1], [1, 3], [3, 2]]> : tensor<3x2xi64>"
+COLLECTIVES = [
+    one_op(f"stablehlo.{name}", ["2x4"], *rest)
+    for name, *rest in [
+        ("all_reduce", "2x4", GROUP, body("add")),
+        ("all_gather", "2x8", f"{GROUP}, all_gather_dim = 1 : i64"),
+        ("reduce_scatter", "1x4", f"{GROUP}, scatter_dimension = 0 : i64", body("add")),
+        ("all_to_all", "4x2", f"{GROUP}, {SWAP}"),
+        ("collective_permute", "2x4", PAIRS),
+    ]
+]
+
+
+@pytest.mark.oracle
+@pytest.mark.parametrize("text", COLLECTIVES)
+def test_a_collective_s_gradient_is_its_transpose_on_four_devices(text):
+    """⟨dx, x⟩ = ⟨dy, y⟩, as each is linear."""
+    module = parse(text)
+    x, dy = (uniform(4, *v.type.shape, seed=v.index) for v in differentiate(module).body.arguments)
+    backward = to_text(module).replace("@main(", "@f(").replace("@main_grad(", "@main(")
+    requests = [(text, [x]), (backward, [x, dy])]
+    (y,), (dx,) = run_batch(oracle_python("IRSTEP_JAX_PYTHON"), "replicas_jaxlib", requests)
+    assert np.vdot(dx, x) == pytest.approx(np.vdot(dy, y), rel=1e-4)
 
 
 @pytest.mark.oracle

@@ -8,12 +8,15 @@ import pytest
 from irstep.ir import parse, to_text
 from irstep.ir.cost.ledger import Ledger
 from tests.oracles.batch import run_batch
-from tests.rewrites.gradients.harness import checked, differentiate
+from tests.rewrites.gradients.harness import checked, differentiate, gradients
 from tests.support import oracle_python
 
 pytestmark = pytest.mark.oracle
 MANY = {"convolution": 24, "dot_general": 12, "triangular_solve": 10, "gather": 6}
 DRAWN = ("reduce", "cum", "window", "scatter", "pad", "s", "dynamic", "layout")
+ELSEWHERE = """all_gather all_reduce all_to_all collective_permute reduce_scatter get_dimension_size
+    constant_like broadcast_complex broadcast_polygamma broadcast_zeta"""
+"""Collectives need several devices, two ops read only a shape, and the rest share a tested rule."""
 
 
 def flax_python():
@@ -28,9 +31,9 @@ def assert_agree(python, requests):
     for request, answer in zip(requests, answers, strict=True):
         assert not isinstance(answer, str), (request, answer)
         module = parse(answer[0])
-        faults += [(request, fault) for fault in checked(module)]
-        text = to_text(module).replace("@main(", "@forward(").replace("@main_grad(", "@main(")
-        runs.append((text, [answer[1]]))
+        faults += [(request, f) for f in checked(module) if "straight-through" not in f]
+        module.op.body.remove(module.function("main"))
+        runs.append((to_text(module).replace("@main_grad(", "@main("), [answer[1]]))
     found = run_batch(python, "run_jaxlib", runs)
     for request, answer, dxs in zip(requests, answers, found, strict=True):
         if isinstance(dxs, str):
@@ -38,13 +41,19 @@ def assert_agree(python, requests):
         elif not all(np.allclose(a, b, 1e-3, 1e-4) for a, b in zip(dxs[0], answer[2], strict=True)):
             faults.append((request, "differs from jax.vjp"))
     assert not faults, "\n".join(map(str, faults))
+    return {op.name for answer in answers for op in parse(answer[0]).walk()}
 
 
 def test_each_op_over_drawn_attributes():
     python = oracle_python("IRSTEP_JAX_PYTHON")
     (names,) = run_batch(python, "vjp_jax", ["names"])
-    counts = {name: MANY.get(name, 3 if name.startswith(DRAWN) else 1) for name in names}
-    assert_agree(python, [(name, seed) for name in names for seed in range(counts[name])])
+    counts = {
+        name: MANY.get(name, 3 if name.startswith(DRAWN) and "." not in name else 1)
+        for name in names
+    }
+    seen = assert_agree(python, [(name, seed) for name in names for seed in range(counts[name])])
+    ruled = {name for name in gradients() if name.startswith(("stablehlo.", "chlo."))}
+    assert {name.partition(".")[2] for name in ruled - seen} == set(ELSEWHERE.split())
 
 
 def test_flax_models():

@@ -108,7 +108,8 @@ HIDING = {
         %y = tf.Mul(%1, %2) : ($T, $T) -> $T""".replace(
         "Q", "tensor<3x!quant.uniform<i8:f32, 0.1>>"
     ),
-    "stablehlo.tuple": """%0 = "stablehlo.tuple"(%x) : ($T) -> tuple<$T>
+    "stablehlo.tuple": """%t = "stablehlo.tuple"(%x) : ($T) -> tuple<$T>
+        %0 = "my.op"(%t) : (tuple<$T>) -> tuple<$T>
         %y = "stablehlo.get_tuple_element"(%0) {index = 0 : i32} : (tuple<$T>) -> $T""",
     "my.op": "%y = my.op %x with care : $T",
     "tf.PreventGradient": '%y = "tf.PreventGradient"(%x) {message = "no"} : ($T) -> $T',

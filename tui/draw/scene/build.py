@@ -30,6 +30,7 @@ from .folding import (
 from .labels import detail_and_lines, fit, op_title, shape_label, short_name, value_label
 from .model import Feed, Group, Mark, Node, NodeInput, NodeKind, NodeOutput, Scene
 from .naming import argument_name, op_name, stem_of
+from .sharding import sharding_label
 
 _MOST_INPUTS = 10
 _MOST_STUBS = 4
@@ -208,7 +209,7 @@ class Scenery:
     def _node(self, item: Item) -> Node:
         key, zoom = self._key(item), self.folding.look.zoom
         if isinstance(item, Value):
-            detail = fit(shape_label(item.type)) if zoom else ""
+            detail = fit(shape_label(item.type) + sharding_label(item)) if zoom else ""
             return Node(
                 key, argument_name(item, 34) or fit(item.name), detail, kind=NodeKind.ARGUMENT
             )

@@ -18,6 +18,7 @@ from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
 from .glyphs import cut, legible
 from .naming import argument_name
+from .sharding import sharding_label
 
 ZOOMS = ("names", "shapes", "types", "attributes")
 _INNER_TENSOR = re.compile(r"tensor<([^<>]*)>")
@@ -101,7 +102,7 @@ def detail_and_lines(op: Op, zoom: int) -> tuple[str, tuple[str, ...]]:
             return label, ()
         if held := opaque_value(op):
             return fit(held, 24), ()
-        return fit(shape_label(op.result.type), 24), ()
+        return fit(shape_label(op.result.type) + sharding_label(op.result), 24), ()
     lines = [f"{result.name}: {short_type(result.type)}" for result in op.results[:2]]
     if len(op.results) > 2:
         lines.append(f"and {len(op.results) - 2} more results")

@@ -93,6 +93,6 @@ def combines_by(*names: str, region: int = 0) -> Obstacle:
         found = combiner_of(op, region)
         if found not in names:
             return f"its body is not one of these alone: {', '.join(names)}"
-        return None if found in ("add", "subtract", "replace") else real_only(op)
+        return real_only(op) if found in ("maximum", "minimum") else None
 
     return obstacle

@@ -18,7 +18,7 @@ from irstep.rewrites.gradients.placeholder import dx_type, inputs_of
 from irstep.rewrites.hlo import emit
 from irstep.rewrites.rules.ops import mhlo
 
-from .declare import combiner_of, combines_by, constant_from, hlo_gradient, settings_of, shape
+from .declare import combiner_of, combines_by, conj, constant_from, hlo_gradient, settings_of, shape
 from .layout import edges
 from .reductions import is_equal
 
@@ -105,7 +105,7 @@ def scatter(op: Op, dy: Value) -> Gradients:
     if name == "subtract":
         return [dy, None, mhlo.negate(seen(dy))]
     if name == "multiply":
-        return [scattered(name, dy, updates), None, seen(emit.multiply(dy, x))]
+        return [scattered(name, dy, conj(updates)), None, seen(emit.multiply(dy, conj(x)))]
     if name == "replace":
         # Numbering the updates tells which one is left where several meet.
         numbers = emit.add(emit.iota([math.prod(shape(updates))], I32, 0), 1)

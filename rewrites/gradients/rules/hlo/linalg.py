@@ -12,7 +12,7 @@ from irstep.rewrites.gradients.gradient import Gradients
 from irstep.rewrites.hlo import emit
 from irstep.rewrites.rules.ops import mhlo
 
-from .declare import hlo_gradient, real_only, shape
+from .declare import conj, hlo_gradient, shape
 from .products import contract
 
 
@@ -45,29 +45,31 @@ def _solve(a: Value, b: Value, left: bool, lower: bool, flip: bool, unit: bool =
     )
 
 
-@hlo_gradient("triangular_solve", unless=real_only)
+@hlo_gradient("triangular_solve")
 def triangular_solve(op: Op, dy: Value) -> Gradients:
-    """db = a⁻ᵀ · dy, da = −db · yᵀ within the triangle"""
+    """db = a⁻ᴴ · dy, da = −db · yᴴ within the triangle"""
     left, lower, unit = (bool_attr(op, name) for name in ("left_side", "lower", "unit_diagonal"))
-    is_plain = _case(op, "transpose_a") == "NO_TRANSPOSE"
-    db = _solve(op.operands[0], dy, left, lower, is_plain, unit)
+    (a, _), mode = op.operands, _case(op, "transpose_a")
+    is_plain, is_adjoint = mode == "NO_TRANSPOSE", mode == "ADJOINT"
+    db = _solve(a if is_adjoint else conj(a), dy, left, lower, is_plain, unit)
     labels = ("ik jk " if left else "kj ki ") + ("ij" if is_plain else "ji")
+    da = mhlo.negate(_product(op, db, conj(op.result), labels))
     direction = ("G" if lower else "L") + ("T" if unit else "E")
-    return [_where(direction, mhlo.negate(_product(op, db, op.result, labels))), db]
+    return [_where(direction, conj(da) if is_adjoint else da), db]
 
 
-@hlo_gradient("cholesky", unless=real_only)
+@hlo_gradient("cholesky")
 def cholesky(op: Op, dy: Value) -> Gradients:
-    """s = L⁻ᵀ · Φ(Lᵀ · dL) · L⁻¹, da = Φ(s + sᵀ); Φ is the lower triangle with half the diagonal"""
+    """s = L⁻ᴴ · Φ(Lᴴ · dL) · L⁻¹, da = Φ(s + sᴴ); Φ is the lower triangle with half the diagonal"""
 
     def phi(a: Value) -> Value:
         return _where("GT", a, _where("EQ", emit.multiply(a, 0.5)))
 
     lower = bool_attr(op, "lower", False)
     factor, dfactor = (_where("GE", a if lower else _flipped(a)) for a in (op.result, dy))
-    middle = phi(_product(op, factor, dfactor, "ki kj ij"))
-    s = _solve(factor, _solve(factor, middle, True, True, True), False, True, False)
-    da = phi(emit.add(s, _flipped(s)))
+    middle = phi(_product(op, conj(factor), dfactor, "ki kj ij"))
+    s = _solve(factor, _solve(conj(factor), middle, True, True, True), False, True, False)
+    da = phi(emit.add(s, conj(_flipped(s))))
     return [da if lower else _flipped(da)]
 
 

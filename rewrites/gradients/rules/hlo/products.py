@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Sequence
 
-from irstep.ir import Op, Value, tensor
+from irstep.ir import I32, Op, Value, tensor
 from irstep.ir.build import AttributeLike, build
 from irstep.ir.dialects.access import constant_ints, int_attr, ints_attr, str_attr
-from irstep.ir.dialects.hlo.fields import convolution_layout
+from irstep.ir.dialects.hlo.fields import convolution_layout, other_axes
 from irstep.ir.dialects.hlo.products import DOT_FIELDS, dot_axes
 from irstep.ir.dialects.hlo.window import read_window
 from irstep.ir.terms.attributes import Axes, ConvolutionLabels, DimensionNumbers
@@ -41,12 +41,6 @@ def _like_operands(op: Op, *dxs: Value) -> Gradients:
     return [emit.convert(dx, x.type.element) for dx, x in zip(dxs, op.operands, strict=False)]
 
 
-def _of_product(op: Op, dy: Value, of_a: Labels, of_b: Labels, of_y: Labels) -> Gradients:
-    a, b = _factors(op, dy)
-    da, db = contract(op, dy, of_y, b, of_b, of_a), contract(op, a, of_a, dy, of_y, of_b)
-    return _like_operands(op, da, db)
-
-
 @hlo_gradient("dot", "dot_general")
 def dot(op: Op, dy: Value) -> Gradients:
     """da = dy · bᵀ, db = aᵀ · dy"""
@@ -55,41 +49,61 @@ def dot(op: Op, dy: Value) -> Gradients:
     partners = dict(zip(batch_b + inner_b, batch_a + inner_a, strict=True))
     of_b = [partners.get(axis, len(a) + axis) for axis in range(len(b))]
     of_y = [*batch_a, *rows, *(of_b[axis] for axis in columns)]
-    return _of_product(op, dy, range(len(a)), of_b, of_y)
+    of_a, (x, w) = range(len(a)), _factors(op, dy)
+    da, db = contract(op, dy, of_y, w, of_b, of_a), contract(op, x, of_a, dy, of_y, of_b)
+    return _like_operands(op, da, db)
 
 
-def _labels(op: Op) -> list[str]:
+def _equation(op: Op) -> list[str]:
     return str_attr(op, "einsum_config").replace(" ", "").replace("->", ",").split(",")
 
 
-def _is_no_product(op: Op) -> str | None:
-    sides, values = _labels(op), (*op.operands, op.result)
-    sizes = {
-        pair for s, v in zip(sides, values, strict=False) for pair in zip(s, shape(v), strict=False)
-    }
-    letters = "".join(sides)
-    is_plain = letters.isalpha() and len(sides) == 3 and len(sizes) == len(set(letters))
-    if is_plain and all(letters.count(n) > 1 == side.count(n) for side in sides for n in side):
-        return None
-    return "it takes a diagonal, broadcasts, or sums an axis of one operand alone"
+def _has_no_letters(op: Op) -> str | None:
+    ranks = [value.type.rank for value in (*op.operands, op.result)]
+    fits = [len(side) for side in _equation(op)] == ranks and "." not in "".join(_equation(op))
+    return None if fits else "its equation does not give each axis a letter"
 
 
-@hlo_gradient("einsum", unless=_is_no_product)
+def _labels(op: Op) -> list[list[Hashable]]:
+    """For each operand and the result. An axis of size 1 that is stretched runs with no other."""
+    sides = zip(_equation(op), (*op.operands, op.result), strict=True)
+    return [list(zip(side, shape(value), strict=True)) for side, value in sides]
+
+
+def _on_diagonals(x: Value, labels: Labels) -> Value:
+    """`x` where the axes of each label have one index, and zeros elsewhere."""
+    for axis, label in enumerate(labels):
+        if (first := labels.index(label)) != axis:
+            indices = (emit.iota(shape(x), I32, each) for each in (first, axis))
+            x = emit.select(emit.compare("EQ", *indices), x, 0)
+    return x
+
+
+def _laid(dx: Value, of_dx: Labels, x: Value, of_x: Labels) -> Value:
+    return _on_diagonals(emit.spread(dx, map(of_x.index, of_dx), x), of_x)
+
+
+@hlo_gradient("einsum", unless=_has_no_letters)
 def einsum(op: Op, dy: Value) -> Gradients:
     """da = einsum(dy, b), db = einsum(a, dy)"""
-    return _of_product(op, dy, *map(list, _labels(op)))
+    (a, b), (of_a, of_b, of_y) = _factors(op, dy), _labels(op)
+
+    def dx(x: Value, of_x: Labels, other: Value, labels: Labels) -> Value:
+        kept = [label for label in dict.fromkeys(labels) if label in (*of_x, *of_y)]
+        other = _on_diagonals(other, labels)
+        if summed := other_axes(len(labels), [*map(labels.index, kept)]):
+            other = emit.total(other, summed)
+        wanted = [label for label in dict.fromkeys(of_x) if label in (*kept, *of_y)]
+        return _laid(contract(op, dy, of_y, other, kept, wanted), wanted, x, of_x)
+
+    return _like_operands(op, dx(a, of_a, b, of_b), dx(b, of_b, a, of_a))
 
 
-def _takes_diagonal(op: Op) -> str | None:
-    is_plain = all(side.isalpha() and len(set(side)) == len(side) for side in _labels(op) if side)
-    return None if is_plain else "it takes a diagonal"
-
-
-@hlo_gradient("unary_einsum", unless=_takes_diagonal)
+@hlo_gradient("unary_einsum", unless=_has_no_letters)
 def unary_einsum(op: Op, dy: Value) -> Gradients:
     """dx = dy, laid along the axes that it came from"""
     of_x, of_y = _labels(op)
-    return _like_operands(op, emit.spread(dy, map(of_x.index, of_y), op.operands[0]))
+    return _like_operands(op, _laid(dy, of_y, op.operands[0], of_x))
 
 
 def _regrouped(x: Value, source: int, target: int, groups: int) -> Value:

@@ -17,7 +17,7 @@ from irstep.rewrites.gradients.placeholder import inputs_of
 from irstep.rewrites.hlo import emit
 from irstep.rewrites.rules.ops import mhlo
 
-from .declare import combiner_of, combines_by, hlo_gradient, inverse, shape
+from .declare import combiner_of, combines_by, conj, hlo_gradient, inverse, shape
 from .layout import edges, sum_all, unpadded, unsliced
 
 _USUAL = combines_by("add", "maximum", "minimum", "multiply")
@@ -51,6 +51,7 @@ def _unreduced(
     if name == "add":
         return [emit.spread(dy, kept, x), sum_all(dy)]
     if name == "multiply":
+        x, init = conj(x), conj(init)
         order, count = [*axes, *kept], math.prod(shape(x)[axis] for axis in axes)
         moved = emit.transpose(x, order)
         others = product_of_others(emit.reshape(moved, [count, *shape(y)]))
