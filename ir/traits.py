@@ -40,6 +40,8 @@ class Trait(enum.Enum):
     RETURN = ("func.return",)
     ISOLATED = (*MODULE, *FUNCTION)
     """Its regions see no value from outside."""
+    KEEPS_CONSTANTS = (*ISOLATED, "tf_executor.island", "tfl.while")
+    """MLIR's driver moves no constant out of its regions."""
     INITIALIZER = ("tf_saved_model.session_initializer",)
     """Names the functions that run before any other."""
     GLOBAL_TENSOR = ("tf_saved_model.global_tensor",)

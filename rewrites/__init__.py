@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .check.checker import Checker
-    from .driver.greedy import rule_stage
+    from .driver.stage import rule_stage
     from .gradients.gradient import Gradients, gradient
     from .gradients.stage import gradient_stage
     from .history.timeline import Timeline
@@ -43,7 +43,7 @@ if not TYPE_CHECKING:
     _LATE = {
         ".check.checker": "Checker",
         ".rules.rule": "Failure Match UnknownError condition rule",
-        ".driver.greedy": "rule_stage",
+        ".driver.stage": "rule_stage",
         ".gradients.gradient": "Gradients gradient",
         ".gradients.stage": "gradient_stage",
         ".rules.ops": "Dialect arith chlo mhlo stablehlo tf tfl",

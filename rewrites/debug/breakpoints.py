@@ -11,6 +11,7 @@ from irstep.ir.location import FilePosition
 from irstep.ir.module import Module
 from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.driver.rewriter import ERASE_DEAD
+from irstep.rewrites.driver.tidying import TIDYING
 from irstep.rewrites.gradients.stage import SKELETON
 from irstep.rewrites.history.timeline import Timeline
 
@@ -46,7 +47,7 @@ class Breakpoint:
         """Refuse a rule's name that nothing in the run has."""
         if self.kind == "rule" and timeline.stages and all(s.rules for s in timeline.stages):
             names = {rule.name for stage in timeline.stages for rule in stage.rules}
-            names |= {ERASE_DEAD, SKELETON}
+            names |= {ERASE_DEAD, SKELETON, *TIDYING}
             if self.text not in names:
                 raise IrstepError(
                     f"--break {self}: no such rule is run{suggestion(self.text, names)}"

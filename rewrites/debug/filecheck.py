@@ -20,7 +20,7 @@ from irstep.ir.module import Module, module_holding
 from irstep.ir.syntax.printer import Printer, to_text
 from irstep.ir.syntax.reader import parse
 from irstep.rewrites.check.cut import with_constants
-from irstep.rewrites.driver.greedy import rule_stage
+from irstep.rewrites.driver.stage import rule_stage
 from irstep.rewrites.gradients.loading import load_gradients
 from irstep.rewrites.gradients.lowering import lowering_rules
 from irstep.rewrites.gradients.placeholder import PLACEHOLDER, Placeholder

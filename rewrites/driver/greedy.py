@@ -11,7 +11,7 @@ from irstep.ir.editor import Editor
 from irstep.ir.module import Module
 from irstep.ir.traits import Trait
 from irstep.rewrites.history.control import Control, Cursor, pushed
-from irstep.rewrites.history.step import Fault, Reason, Stage, Step, Steps, Stop
+from irstep.rewrites.history.step import Fault, Reason, Step, Steps, Stop
 from irstep.rewrites.rules.malformed import flaw_near
 from irstep.rewrites.rules.matcher import match
 from irstep.rewrites.rules.rule import Match, Rule
@@ -47,16 +47,6 @@ class RuleIndex:
 
     def matches_at(self, op: Op) -> bool:
         return any(matches(rule, op) for rule in self.at(op))
-
-
-def rule_stage(name: str, rules: Sequence[Rule], function: str | None = None) -> Stage:
-    """A stage that runs `rules` on one function, or on the whole module."""
-
-    def run(module: Module, control: Control | None = None) -> Steps:
-        scope = module.op if function is None else module.function(function)
-        return greedy(module, rules, [scope], control)
-
-    return Stage(name, run, rules, run)
 
 
 def greedy(
@@ -127,6 +117,17 @@ def step_at(
         return None
     if is_dead(op) and (ERASE_DEAD, op) not in barred:
         return erase_dead(module, op)
+    return first_step(module, op, rules, barred)
+
+
+def first_step(
+    module: Module,
+    op: Op,
+    rules: Sequence[Rule],
+    barred: set[tuple[str, Op]],
+    keeps_dead: bool = False,
+) -> Step | None:
+    """With `keeps_dead`, what a `.td` rule leaves dead is left for the driver to erase."""
     for rule in rules:
         if barred and (rule.name, op) in barred:
             continue
@@ -137,7 +138,7 @@ def step_at(
             cause = cause_of(rule, Match(op))
             return Step(cause, Editor(module).finish(), op.function, (op,), fault=fault)
         if found is not None:
-            step = apply(module, rule, found)
+            step = apply(module, rule, found, keeps_dead and rule.driving is not None)
             if step.fault is None or not (rule.is_built_in and flaw_near(found.ops)):
                 return step
     return None

@@ -21,16 +21,19 @@ from irstep.rewrites.rules.stopping import Stopped
 from irstep.rewrites.rules.user_code import describe_failure
 
 ERASE_DEAD = "erase_dead"
-_ERASE_DEAD = Cause(ERASE_DEAD, "An op with no effect and no user is erased.")
+DEAD = Cause(ERASE_DEAD, "An op with no effect and no user is erased.")
 
 
-def apply(module: Module, rule: Rule, found: Match) -> Step:
+def apply(module: Module, rule: Rule, found: Match, keeps_dead: bool = False) -> Step:
     """Fire `rule`. If it raises or builds invalid IR, the module is left as it was."""
     editor = found._editor = Editor(module)
     cause, function = cause_of(rule, found), found.root.function
     replaced: list[tuple[Value, Value]] = []
     try:
         faults = _replace(editor, found, rule.builder(found), replaced)
+        if not keeps_dead:
+            erase_unused(editor, [*found.ops, *(value.op for value in editor.released())])
+        faults = faults or ([] if editor.has_edits else ["it changed nothing"])
     except (Exception, SystemExit, Stopped) as error:
         editor.rollback()
         _drop_stray_users(module, found)
@@ -77,7 +80,7 @@ def _new_problems(
 def erase_dead(module: Module, op: Op) -> Step:
     editor, function = Editor(module), op.function
     erase_unused(editor, [op])
-    return Step(_ERASE_DEAD, editor.finish(), function, (op,))
+    return Step(DEAD, editor.finish(), function, (op,))
 
 
 def is_dead(op: Op) -> bool:
@@ -143,7 +146,7 @@ def _replace(
             if not old.user_count:
                 continue
             faults.append(f"{old.name} was {old.type}, and its replacement is {new.type}")
-        replaced.append((old, _fitted(new, old, root)))
+        replaced.append((old, _fitted(new, old, found)))
     edited = editor.finish().modified if editor.has_edits else ()
     in_place = [value.op for op in edited for value in op.operands]
     fresh = detached_ops([*found.emitted, *(new.op for _, new in replaced), *in_place])
@@ -162,8 +165,7 @@ def _replace(
     if replacement is not None and not kept and root.block is not None:
         faults += [f"{r.name} is used, but was not replaced" for r in root.results if r.user_count]
         editor.erase(root)
-    erase_unused(editor, [*found.ops, *(value.op for value in editor.released())])
-    return faults or ([] if editor.has_edits else ["it changed nothing"])
+    return faults
 
 
 def _as_values(replacement: Replacement, root: Op) -> Sequence[Value | None]:
@@ -178,7 +180,7 @@ def _as_values(replacement: Replacement, root: Op) -> Sequence[Value | None]:
     return checked
 
 
-def _fitted(new: Value, old: Value, root: Op) -> Value:
+def _fitted(new: Value, old: Value, found: Match) -> Value:
     """`new` with the type that `old`'s users expect, where the two differ only in what is known.
 
     As in MLIR, a new op takes the old type. Only tf ops accept a value of another one, so as in
@@ -186,8 +188,9 @@ def _fitted(new: Value, old: Value, root: Op) -> Value:
     """
     if new.type is old.type or new.type == old.type or not compatible(new.type, old.type):
         return new
-    if new.op is not None and new.op.block is None and not has(new.op, Trait.CONSTANT):
+    op = new.op
+    if op and op.block is None and not has(op, Trait.CONSTANT) and op not in found.typed:
         new.type = old.type
-    elif root.dialect in ("tf", "grad") and any(user.dialect != "tf" for user in old.users):
+    elif found.root.dialect in ("tf", "grad") and any(user.dialect != "tf" for user in old.users):
         return build("tf.Cast", [new], {"Truncate": False}, [old.type]).result
     return new

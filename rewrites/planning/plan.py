@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from irstep.ir.errors import IrstepError, suggestion
 from irstep.ir.module import Module
-from irstep.rewrites.driver.greedy import rule_stage
+from irstep.rewrites.driver.stage import rule_stage
+from irstep.rewrites.driver.tidying import TIDYING, driving_of
 from irstep.rewrites.gradients.gradient import Gradient
 from irstep.rewrites.gradients.loading import load_gradients
 from irstep.rewrites.gradients.lowering import lowering_rules
@@ -64,9 +65,9 @@ class Plan:
         if spec in PIPELINES:
             *first, last = (stage for part in PIPELINES[spec] for stage in self.stages(part, names))
             return [*first, naming_leftovers(last, spec, function)]
-        rules = load_rules(spec, self.options)
+        rules = load_rules(spec, replace(self.options, disabled=self.disabled))
         if names is not None:
-            names.update(rule.name for rule in rules)
+            names.update([rule.name for rule in rules], TIDYING if driving_of(rules) else ())
         enabled = [rule for rule in rules if rule.name not in self.disabled]
         stage = rule_stage(spec, enabled, function)
         for name in map(str.strip, spec.split(",")):

@@ -66,7 +66,7 @@ def _load_one(
     if name.lower().endswith(".td"):
         from irstep.rewrites.tablegen.loading import load_td
 
-        return load_td(Path(name), options.include_dirs, scripts.values(), options.assumptions)
+        return load_td(Path(name), options, scripts.values())
     if not name.lower().endswith(".py"):
         known = [*pack_names(), *PIPELINES]
         raise IrstepError(

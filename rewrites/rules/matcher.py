@@ -74,6 +74,8 @@ class _Walk:
     trace: list[Observation] | None
     undecided: tuple[Observation, ...] = ()
     """Held back, so that a rule counts as blocked only when all else about it holds."""
+    unequal: list[Observation] | None = None
+    """Within `Either`, the repeated names that differ. As in MLIR, they do not choose the order."""
 
     def note(self, depth: int, text: str, holds: bool) -> bool:
         if self.trace is not None:
@@ -151,18 +153,25 @@ class _Walk:
             copy = Match(found.root, list(found.ops), dict(found.bindings))
             copy.groups, copy.named_ops = dict(found.groups), dict(found.named_ops)
             findings: list[Observation] = []
-            walk, pairs = _Walk(copy, findings), zip(pattern.members, order, strict=True)
+            walk, pairs = _Walk(copy, findings, (), []), zip(pattern.members, order, strict=True)
             fits = all(walk.operand(inner, values[i], depth, at + i) for inner, i in pairs)
-            tries.append((fits, len(findings), walk))
-            if fits:
+            is_open = bool(findings) and findings[-1].holds is None
+            tries.append((fits, is_open, len(findings), walk))
+            if fits or is_open:
                 break
-        fits, _, walk = max(tries, key=lambda one: one[:2])
+        fits, _, _, walk = max(tries, key=lambda one: one[:3])
         found.ops, found.bindings = walk.found.ops, walk.found.bindings
         found.groups, found.named_ops = walk.found.groups, walk.found.named_ops
         self.undecided += walk.undecided
         if self.trace is not None:
             self.trace += walk.trace or ()
-        return fits
+        return fits and all(self.differ(each.depth, each.text) for each in walk.unequal or ())
+
+    def differ(self, depth: int, text: str) -> bool:
+        if self.unequal is None:
+            return self.note(depth, text, False)
+        self.unequal.append(Observation(depth, text, False))
+        return True
 
     def variadic(
         self, pattern: Variadic, op: Op, values: Sequence[Value], depth: int, at: int
@@ -248,7 +257,7 @@ class _Walk:
         if bound is value or bound == value:
             return True
         first, second = (v.name if isinstance(v, Value) else v for v in (bound, value))
-        return self.note(depth, f"{variable} is {first} in one place and {second} here", False)
+        return self.differ(depth, f"{variable} is {first} in one place and {second} here")
 
 
 def _opaque(op: Op) -> str:

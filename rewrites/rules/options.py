@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+ORDERS = ("top-down", "bottom-up")
+
 
 @dataclass(frozen=True)
 class RuleOptions:
@@ -15,4 +17,7 @@ class RuleOptions:
     inputs: str | None = None
     """The user's `.npz` file, for a pack that calibrates."""
     assumptions: tuple[tuple[str, bool], ...] = ()
-    """The value to take for a condition of a `.td` file that has no helper, by its name."""
+    """The value to take for a condition of a `.td` file, by the name of its helper."""
+    order: str = ORDERS[0]
+    """The order in which the rules of a `.td` file visit ops."""
+    disabled: tuple[str, ...] = ()

@@ -16,6 +16,7 @@ from irstep.ir.editor import Editor
 from irstep.ir.elements import Array
 from irstep.ir.errors import IrstepError
 
+from .declared import Driving
 from .op_names import check_spelling
 from .pattern import OpPattern, Var, op_names
 
@@ -40,6 +41,8 @@ class Match:
     groups: dict[Var, tuple[Value, ...]] = field(default_factory=dict)
     """The operands that each `Variadic` found."""
     named_ops: dict[Var, Op] = field(default_factory=dict)
+    typed: Sequence[Op] = field(default=(), repr=False)
+    """The new ops whose types follow from a trait, and so do not give way to the root's."""
 
     def __getitem__(self, variable: Var) -> Value:
         value = self.bindings.get(variable)
@@ -142,6 +145,8 @@ class Rule:
     bound: float | None = None
     missing: tuple[str, ...] = ()
     """The helpers or result types that it lacks. A rule that lacks none is runnable."""
+    driving: Driving | None = None
+    """Set for a rule of a `.td` file, which runs on MLIR's driver."""
 
     @cached_property
     def is_built_in(self) -> bool:

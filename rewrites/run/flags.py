@@ -49,6 +49,7 @@ _FLAGS = (
     Flag("-I", "include_dirs", "plan.options.include_dirs"),
     Flag("--library", "library", "plan.options.library"),
     Flag("--assume", "assume", "plan.options.assumptions", lambda text: [parse_assumption(text)]),
+    Flag("--order", "order", "plan.options.order"),
     Flag("--max-steps", "max_steps", "plan.max_steps"),
     Flag("--break", "breaks", "breakpoints", lambda text: [Breakpoint.parse(text)]),
     Flag("--inputs", "inputs", "plan.options.inputs"),

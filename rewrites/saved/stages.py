@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from irstep.ir.errors import IrstepError
 from irstep.ir.module import Module
-from irstep.rewrites.driver.greedy import rule_stage
+from irstep.rewrites.driver.stage import rule_stage
 from irstep.rewrites.gradients.loading import load_gradients
 from irstep.rewrites.gradients.lowering import lowering_rules
 from irstep.rewrites.history.step import Reason, Stage, Steps, Stop

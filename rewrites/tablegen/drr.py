@@ -7,6 +7,7 @@ import re
 import textwrap
 
 from irstep.ir.dialects.definition import InvalidOpError
+from irstep.rewrites.rules.declared import Driving
 from irstep.rewrites.rules.pattern import OpPattern
 from irstep.rewrites.rules.rule import Condition, Match, Origin, Rule, UnknownError
 
@@ -21,7 +22,7 @@ _BUILDS = "its result can be built"
 _FORMULA_WIDTH = 160
 
 
-def rule_of(record: Record, vocabulary: Vocabulary) -> Rule:
+def rule_of(record: Record, vocabulary: Vocabulary, driving: Driving) -> Rule:
     source, symbols = record.dag("sourcePattern"), Symbols()
     pattern = OpPattern((spell(source.operator.value),))
     conditions: list[Condition] = []
@@ -55,6 +56,7 @@ def rule_of(record: Record, vocabulary: Vocabulary) -> Rule:
         _formula(record),
         Origin(record.place.source.name, record.place.line, instantiated),
         missing=tuple(symbols.missing),
+        driving=driving,
     )
 
 

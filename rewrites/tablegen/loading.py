@@ -11,6 +11,8 @@ from types import FunctionType
 
 from irstep.ir.collector import collector_paused
 from irstep.ir.errors import IrstepError, ValuesUnknownError
+from irstep.rewrites.rules.declared import Driving
+from irstep.rewrites.rules.options import RuleOptions
 from irstep.rewrites.rules.rule import Rule, UnknownError, origin_of
 from irstep.rewrites.rules.signatures import table
 from irstep.rewrites.rules.stopping import stoppable
@@ -30,20 +32,18 @@ _PRELUDE = Path(__file__).with_name("prelude")
 
 
 def load_td(
-    path: Path,
-    include_dirs: Sequence[str] = (),
-    scripts: Iterable[Mapping[str, object]] = (),
-    assumptions: Iterable[tuple[str, bool]] = (),
+    path: Path, options: RuleOptions, scripts: Iterable[Mapping[str, object]] = ()
 ) -> list[Rule]:
     """The rules of `path` and of what it includes, in the order in which MLIR tries those of one
     benefit: by name. `scripts` are the globals of Python files, which may hold helpers."""
     natives = {each.name: _located(each) for script in scripts for each in declared(script, Native)}
     try:
         with collector_paused():
-            program = read_program(path, include_dirs)
-            vocabulary = Vocabulary(program, natives, dict(assumptions))
+            program = read_program(path, options.include_dirs)
+            vocabulary = Vocabulary(program, natives, dict(options.assumptions))
+            driving = Driving(vocabulary.traits, options.order == "bottom-up", options.disabled)
             records = [record for record in program.records.values() if record.is_a("Pattern")]
-            rules = [rule_of(record, vocabulary) for record in sorted(records, key=_by_name)]
+            rules = [rule_of(each, vocabulary, driving) for each in sorted(records, key=_by_name)]
     except RecursionError:
         raise IrstepError(f"{path} nests too deeply, or has a class that uses itself") from None
     if not rules:

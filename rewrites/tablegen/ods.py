@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 
 from irstep.ir.attributes import Attribute
-from irstep.ir.errors import InputError, Source
+from irstep.ir.errors import Source
 from irstep.rewrites.rules.signatures import TABLE_FILE, Parameter, ParameterKind, listing, table
 
 from .cpp.signature import Signature
 from .language.values import Entry, Record, SourcePlace, spell
+from .traits import op_name, trait_records
 
 
 @cache
@@ -29,7 +30,6 @@ def signature_of(
     """`constant(attribute, text)` builds a default value. None for an op that nothing defines."""
     if not op.fields:
         return listed_signature(op.name)
-    dialect = op.record("opDialect").text("name")
     parameters = []
     for entry in op.dag("arguments").arguments:
         constraint = _constraint(entry)
@@ -37,9 +37,9 @@ def signature_of(
         default = constraint.text("defaultValue") if kind.is_attribute else ""
         value = constant(constraint, default) if default else None
         parameters.append(Parameter(entry.name or "_", kind, value))
-    traits = set(_traits(op))
+    traits = {trait.name for trait in trait_records(op)}
     return Signature(
-        f"{dialect}.{op.text('opName')}".lstrip("."),
+        op_name(op),
         tuple(parameters),
         tuple(_kind(_constraint(entry)) for entry in op.dag("results").arguments),
         "SameOperandsAndResultType" in traits,
@@ -66,14 +66,3 @@ def _kind(constraint: Record) -> ParameterKind:
     if constraint.is_a("Variadic"):
         return ParameterKind.VARIADIC
     return ParameterKind.OPTIONAL_OPERAND if constraint.is_a("Optional") else ParameterKind.OPERAND
-
-
-def _traits(holder: Record) -> Iterator[str]:
-    try:
-        traits = holder.items("traits")
-    except InputError:
-        # One of them is a trait of MLIR's that the prelude lacks. No rule depends on those.
-        return
-    for trait in traits:
-        if isinstance(trait, Record):
-            yield from _traits(trait) if trait.is_a("TraitList") else [trait.name]

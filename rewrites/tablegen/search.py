@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-_ALWAYS_OURS = re.compile(
-    r"mlir/(Interfaces/\w+|Pass/PassBase|Dialect/(Arith|Func|Quant)/IR/\w+|IR/(AttrTypeBase|Builtin\w+"
+_OURS_IF_ABSENT = re.compile(
+    r"mlir/(Dialect/(?P<dialect>\w+)/.*|Interfaces/\w+|Pass/PassBase|IR/(AttrTypeBase|Builtin\w+"
     r"|Common(Attr|Type)Constraints|Constraints|(Dialect|Op|Pattern)Base|EnumAttr|Interfaces"
     r"|(OpAsm|RegionKind)Interface|Properties|SymbolInterfaces|TensorEncoding|Traits|Utils))\.td"
-)
-_OURS_IF_ABSENT = re.compile(
-    r"mlir/Dialect/(\w+)/.*\.td|stablehlo/dialect/(Base|ChloOps|StablehloOps)\.td"
+    r"|stablehlo/dialect/(Base|ChloOps|StablehloOps)\.td"
 )
 _VENDORED = ("", "third_party/xla/xla/mlir_hlo", "xla/mlir_hlo")
 
@@ -28,8 +26,6 @@ class IncludeSearch:
     absent: set[str] = field(default_factory=set)
 
     def find(self, name: str, includer: Path) -> Path | None:
-        if _ALWAYS_OURS.fullmatch(name):
-            return None
         given = [Path(folder).expanduser() for folder in self.folders]
         above = [*includer.resolve().parents, *self.root.resolve().parents]
         for base in dict.fromkeys([includer.parent, *given, *above]):
@@ -38,7 +34,7 @@ class IncludeSearch:
                 if os.path.isfile(path := base / inner / name):  # noqa: PTH113
                     return path
         if found := _OURS_IF_ABSENT.fullmatch(name):
-            self.absent.add((found[1] or "").lower())
+            self.absent.add((found["dialect"] or "").lower())
             return None
         looked = ", in the -I folders" if given else ""
         raise FileNotFoundError(

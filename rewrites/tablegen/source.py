@@ -26,7 +26,7 @@ from .cpp.translate import CallFrame, Fragment
 from .language.values import Dag, Datum, Entry, Record, spell
 from .native import Site
 from .symbols import Symbols, names_of, split_index
-from .vocabulary import Vocabulary, is_a, is_word, title_of
+from .vocabulary import Vocabulary, condition_text, is_a, is_word, title_of
 
 
 def check_count(dag: Dag, given: int, signature: Signature) -> None:
@@ -134,7 +134,7 @@ class SourceSide:
         symbols = Symbols(missing=self.symbols.missing)
         fragment = symbols.note(self.vocabulary.test(constraint), 0, entry.place)
         # As in MLIR, an absent attribute fails, unless the test is about being absent.
-        code = constraint.record("predicate").text("predExpr")
+        code = condition_text(constraint)
         takes_absent = "!$_self)" in f"{code})"
 
         def test(seen: object) -> object:
@@ -199,7 +199,7 @@ class SourceSide:
             )
             return Failure(f"{name} is false: {', '.join(seen)}".removesuffix(": "))
 
-        return Condition(name, test, head.value.record("predicate").text("predExpr")), fragment
+        return Condition(name, test, condition_text(head.value)), fragment
 
 
 def _seen(value: object, condition: str) -> str:

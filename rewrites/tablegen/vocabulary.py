@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache, reduce
 
 from irstep.ir.attributes import Attribute
 from irstep.ir.errors import InputError
@@ -17,6 +18,7 @@ from .language.values import Entry, Record, spell
 from .native import Native
 from .natives import built_in
 from .ods import listed_signature, signature_of
+from .traits import traits_in
 
 _PREFIXES = {
     "TFL": "TFL_",
@@ -46,11 +48,38 @@ def is_word(value: object, word: str) -> bool:
     return isinstance(value, Record) and value.name == word
 
 
+@lru_cache(maxsize=4096)
+def condition_text(constraint: Record) -> str:
+    """The C++ text of a constraint's predicate."""
+    return _predicate_text(constraint.record("predicate"), ())
+
+
+def _predicate_text(predicate: Record, changes: tuple[tuple[str, str], ...]) -> str:
+    """`changes` are those of the `SubstLeaves` around it, the innermost first."""
+
+    def changed(field: str) -> str:
+        return reduce(lambda text, pair: text.replace(*pair), changes, predicate.text(field))
+
+    if not predicate.is_a("CombinedPred"):
+        return changed("predExpr")
+    if predicate.is_a("SubstLeaves"):
+        changes = ((predicate.text("pattern"), predicate.text("replacement")), *changes)
+    children = (child for child in predicate.items("children") if isinstance(child, Record))
+    parts = [_predicate_text(child, changes) for child in children]
+    if predicate.is_a("Concat"):
+        return changed("prefix") + parts[0] + changed("suffix")
+    if predicate.is_a("Neg"):
+        return f"!({parts[0]})"
+    sign, neutral = (" || ", "false") if predicate.is_a("Or") else (" && ", "true")
+    return f"({sign.join(f'({part})' for part in parts)})" if parts else neutral
+
+
 class Vocabulary:
     def __init__(
         self, program: Program, supplied: Mapping[str, Native], assumptions: Mapping[str, bool]
     ) -> None:
         self._program, self._supplied = program, supplied
+        self.traits = traits_in(program)
         self._for_tests = Callables({**built_in(), **supplied}, assumptions, self._op_class)
         self._for_builders = replace(self._for_tests, assumptions={})
         self._signatures: dict[Record, Signature | None] = {}
@@ -71,8 +100,7 @@ class Vocabulary:
         return signature
 
     def test(self, constraint: Record) -> Fragment:
-        predicate = constraint.record("predicate")
-        return self._translated(constraint, predicate.text("predExpr"), is_test=True)
+        return self._translated(constraint, condition_text(constraint), is_test=True)
 
     def call(self, native: Record, *, is_test: bool = False) -> Fragment:
         return self._translated(native, native.text("expression"), is_test)

@@ -73,7 +73,12 @@ def _rule_options(parser: Parser) -> None:
         "--assume",
         metavar="HELPER=true|false",
         action="append",
-        help="the value of a C++ condition that a .td rule needs and irstep lacks",
+        help="the value of a C++ condition of a .td rule, in place of irstep's answer",
+    )
+    add(
+        "--order",
+        choices=("top-down", "bottom-up"),
+        help="the order in which .td rules visit ops (default top-down)",
     )
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
+from irstep.ir.errors import InputError
+
 from .operators import OPERATORS, bounded, expect, items
-from .scope import Scope, Template, did_you_mean
+from .scope import PASSES_OVER, Scope, Template, did_you_mean
 from .syntax import Node
 from .values import Dag, Datum, Entry, Lazy, Record, SourcePlace, as_text, spell
 
@@ -193,6 +195,17 @@ def _pieces(nodes: Sequence[Node], scope: Scope) -> tuple[Datum, ...]:
     return tuple(x for value in values for x in (value if isinstance(value, tuple) else (value,)))
 
 
+def _list(node: Node, scope: Scope) -> Datum:
+    values = []
+    for item in node[3][1:]:
+        try:
+            values += [] if item[0] == "type" else [evaluate(item, scope)]
+        except InputError:
+            if not PASSES_OVER.get():
+                raise
+    return tuple(values)
+
+
 def _at(values: Datum, index: Datum) -> Datum:
     if not 0 <= expect(index, int) < len(items(values)):
         raise IndexError(f"a list of {len(items(values))} has no item {index}")
@@ -342,7 +355,7 @@ _EVALUATORS: dict[str, Callable[[Node, Scope], Datum]] = {
     "CODE": lambda node, scope: node[2][2:-2],
     "UNSET": lambda node, scope: None,
     "strings": lambda node, scope: "".join(_string(part, scope) for part in node[3]),
-    "list": lambda node, scope: tuple(evaluate(x, scope) for x in node[3][1:] if x[0] != "type"),
+    "list": _list,
     "bits": lambda node, scope: _pieces(node[3], scope),
     "span": _span,
     "paste": lambda node, scope: _joined(evaluate(node[3][0], scope), node[3][1:], scope),

@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from irstep.ir.errors import Source
 
 from .syntax import Node
 from .values import Lazy, Record, SourcePlace
+
+PASSES_OVER = ContextVar("passes_over", default=False)
+
+
+@contextmanager
+def passing_over_undefined() -> Iterator[None]:
+    """Within it, a list leaves out the items that cannot be worked out."""
+    token = PASSES_OVER.set(True)
+    try:
+        yield
+    finally:
+        PASSES_OVER.reset(token)
 
 
 @dataclass(frozen=True)

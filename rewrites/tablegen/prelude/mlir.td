@@ -5,13 +5,18 @@
 
 class Pred;
 class CPred<code text> : Pred { string predExpr = text; }
-class Joined<string sign, string neutral, list<Pred> parts> : CPred<
-    !if(!empty(parts), neutral, !interleave(!foreach(p, parts, "(" # p.predExpr # ")"), sign))>;
-class And<list<Pred> parts> : Joined<" && ", "true", parts>;
-class Or<list<Pred> parts> : Joined<" || ", "false", parts>;
-class Neg<Pred part> : CPred<"!(" # part.predExpr # ")">;
-class SubstLeaves<string old, string new, Pred part> : CPred<!subst(old, new, part.predExpr)>;
-class Concat<string before, Pred part, string after> : CPred<before # part.predExpr # after>;
+class CombinedPred<list<Pred> parts> : Pred { list<Pred> children = parts; }
+class And<list<Pred> parts> : CombinedPred<parts>;
+class Or<list<Pred> parts> : CombinedPred<parts>;
+class Neg<Pred part> : CombinedPred<[part]>;
+class SubstLeaves<string old, string new, Pred part> : CombinedPred<[part]> {
+  string pattern = old;
+  string replacement = new;
+}
+class Concat<string before, Pred part, string after> : CombinedPred<[part]> {
+  string prefix = before;
+  string suffix = after;
+}
 def TruePred : CPred<"true">;
 def FalsePred : CPred<"false">;
 
@@ -306,9 +311,12 @@ class OpBuilder<dag parameters, code body = "">;
 class CppDeprecated<string reason>;
 class Arguments<dag given> { dag arguments = given; }
 class Results<dag given> { dag results = given; }
-class OpVariable<Constraint limit> { Constraint constraint = limit; }
-class Arg<Constraint limit, string text = "", list<Trait> effects = []> : OpVariable<limit>;
-class Res<Constraint limit, string text = "", list<Trait> effects = []> : OpVariable<limit>;
+class OpVariable<Constraint limit, list<Trait> effects> {
+  Constraint constraint = limit;
+  list<Trait> decorators = effects;
+}
+class Arg<Constraint limit, string text = "", list<Trait> effects = []> : OpVariable<limit, effects>;
+class Res<Constraint limit, string text = "", list<Trait> effects = []> : OpVariable<limit, effects>;
 
 class Trait;
 class TraitList<list<Trait> marks> : Trait { list<Trait> traits = marks; }
@@ -316,8 +324,20 @@ class NativeOpTrait<string cpp, list<Trait> marks = []> : Trait;
 class PredOpTrait<string text, Pred test, list<Trait> marks = []> : Trait;
 class OpInterface<string cpp, list<Trait> bases = []> : Trait;
 class DeclareOpInterfaceMethods<Trait interface, list<string> methods = []> : Trait;
-class MemoryEffects<list<Trait> effects> : Trait;
-class AllTypesMatch<list<string> names> : Trait;
+class MemoryEffects<list<Trait> all = []> : Trait { list<Trait> effects = all; }
+def NoMemoryEffect : MemoryEffects;
+def Pure : TraitList<[NoMemoryEffect]>;
+class Resource<string name>;
+def DefaultResource : Resource<"">;
+class MemRead<Resource on, int stage = 0, EffectRange range = ?>;
+def MemRead : MemRead<DefaultResource>;
+class MemWrite<Resource on, int stage = 0, EffectRange range = ?>;
+def MemWrite : MemWrite<DefaultResource>;
+class MemAlloc<Resource on, int stage = 0, EffectRange range = ?>;
+def MemAlloc : MemAlloc<DefaultResource>;
+class MemFree<Resource on, int stage = 0, EffectRange range = ?>;
+def MemFree : MemFree<DefaultResource>;
+class AllTypesMatch<list<string> names> : Trait { list<string> values = names; }
 class AllShapesMatch<list<string> names> : Trait;
 class AllRanksMatch<list<string> names> : Trait;
 class AllElementTypesMatch<list<string> names> : Trait;
@@ -327,7 +347,7 @@ foreach word = [
     "AttrSizedOperandSegments", "AttrSizedResultSegments", "Commutative",
     "ConditionallySpeculatable", "ConstantLike", "Elementwise", "FirstAttrDerivedResultType",
     "Idempotent", "InferShapedTypeOpInterface", "InferTypeOpInterface", "Involution",
-    "IsolatedFromAbove", "NoMemoryEffect", "Pure", "RecursiveMemoryEffects",
+    "IsolatedFromAbove", "RecursiveMemoryEffects",
     "RecursivelySpeculatable", "ResultsBroadcastableShape", "SameOperandsAndResultElementType",
     "SameOperandsAndResultShape", "SameOperandsAndResultType", "SameOperandsElementType",
     "SameOperandsShape", "SameTypeOperands", "SameVariadicOperandSize", "SameVariadicResultSize",

@@ -12,7 +12,7 @@ from irstep.ir import parse
 from irstep.ir.errors import IrstepError
 from irstep.rewrites import Timeline, load_rules
 from irstep.rewrites.debug.why import explain
-from irstep.rewrites.driver.greedy import rule_stage
+from irstep.rewrites.driver.stage import rule_stage
 from irstep.rewrites.gradients.stage import gradient_stage
 from tests.rewrites.gradients import harness
 from tests.rewrites.packs.shorthand import function

@@ -70,7 +70,7 @@ def run(text, rules, check=False):
     while step := timeline.forward():
         if step.fault is not None:
             faults.append(step.fault.message)
-        elif step.cause.rule != "erase_dead":
+        elif step.cause.origin is not None:
             outcomes.append((step.cause.rule, checker.check() if check else None))
     return Run(timeline.module, outcomes, faults, timeline.stop.reason.value)
 
