@@ -10,6 +10,7 @@ MAX_NESTING = 200
 
 SPACE = re.compile(r"\s*(?://[^\n]*\s*)*")
 NUMBER = re.compile(r"-?\s*(?:0x[0-9A-Fa-f]+|\d+(?:\.\d*(?:[eE][-+]?\d+)?)?)", re.ASCII)
+_SEPARATING = re.compile(r'"[^"]*"|->|[][<>(),]')
 _SIGNIFICANT = re.compile(r'->|//|<=|[<>(){}\[\]"]')
 _SHORT_STRING = re.compile(r'"[^"\\\n]{0,400}"')
 _STRING = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"')
@@ -161,3 +162,15 @@ class Extents:
             raise self.expected(what, start)
         end = found.end()
         return self.brackets(end) if self.text.startswith("<", end, self.end) else end
+
+
+def split_members(text: str) -> list[str]:
+    """The items between the commas that are outside all brackets."""
+    items, depth, start = [], 0, 0
+    for found in _SEPARATING.finditer(text):
+        sign = found.group()
+        depth += (sign in "<([") - (sign in ">)]")
+        if sign == "," and depth == 0:
+            items.append(text[start : found.start()].strip())
+            start = found.end()
+    return [*items, text[start:].strip()] if text.strip() else []

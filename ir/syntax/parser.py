@@ -36,6 +36,8 @@ _NEXT_STATEMENT = re.compile(
 _MORE = re.compile(r"->|[,:(\[<]|(?!loc\b)[A-Za-z_]\w*+(?!\.)", re.ASCII)
 """What cannot start a statement, unless it is an op's bare name."""
 _LONGEST_TEMPLATE = 4096
+CACHED_MAPS = "linalg.memoized_indexing_maps"
+"""MLIR's own note of what an op's name implies, which comes and goes as passes look at the op."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -249,6 +251,7 @@ class Parser(Scanner):
         signature = self.function_type()
         draft.operand_types = list(signature.inputs)
         draft.result_types = list(signature.results)
+        draft.attributes.pop(CACHED_MAPS, None)
         if draft.name in Trait.FUNCTION.ops:
             drop_empty_decorations(draft)
 

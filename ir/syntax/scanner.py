@@ -45,6 +45,10 @@ class UnexpectedError(InputError):
         self.keywords = keywords
 
 
+class OtherSyntaxError(InputError):
+    """The text may well be right, but irstep's form does not cover it."""
+
+
 class Scanner:
     """`position` always rests on a token: space and comments are skipped after each read."""
 

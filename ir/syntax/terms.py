@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 
 from lark import Lark, Token, Tree, UnexpectedToken
@@ -26,8 +26,9 @@ from irstep.ir.attributes import (
     unquote,
 )
 from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr
-from irstep.ir.errors import InputError, ValuesUnknownError
+from irstep.ir.errors import InputError, Source, ValuesUnknownError
 from irstep.ir.terms.affine import AffineMap, Index
+from irstep.ir.terms.llvm import LlvmFunctionType
 from irstep.ir.terms.memref import MemRefType, StridedLayout
 from irstep.ir.types import (
     F64,
@@ -39,19 +40,22 @@ from irstep.ir.types import (
     ScalarType,
     Shape,
     TensorType,
+    TextType,
     TupleType,
     Type,
     VectorType,
 )
 
 from .dialect_terms import dialect_attribute, dialect_type
-from .extent import MAX_NESTING, Extents
+from .extent import MAX_NESTING, Extents, split_members
 from .lexer import describe, tokens
 from .literals import integer_fits, literal_fault
 
 _DIM = re.compile(r"\d+|\?")
 _DEFINITION = re.compile(r"[ \t]*([#!][\w$-]+)\s*=(?!=)", re.ASCII)
 _ALIAS_USE = re.compile(r"[#!][\w$-]+", re.ASCII)
+_LLVM_FUNCTION = re.compile(r"!llvm\.func<(\w+|.*?>)\s*\((.*)\)>", re.DOTALL)
+_LLVM_TYPES = ("ptr", "struct", "array", "vec<", "token", "target", "metadata")
 _LONGEST_CACHED = 4096
 _LONGEST_NUMBER = 1200
 
@@ -65,6 +69,29 @@ def _grammar() -> Lark:
 def _shape(head: str) -> Shape | None:
     dims = tuple(None if dim == "?" else int(dim) for dim in _DIM.findall(head))
     return None if "*" in head else dims
+
+
+@lru_cache(maxsize=1024)
+def type_from_text(text: str) -> Type:
+    """A type outside any file. One that names an alias stays text."""
+    try:
+        return Terms(Extents(Source("", text), len(text)), 0).type(0, len(text))
+    except InputError:
+        return TextType(text)
+
+
+def llvm_member(text: str) -> Type:
+    """Within an llvm type, the others go without their `!llvm.`."""
+    text = text.strip()
+    return type_from_text(f"!llvm.{text}" if text.startswith(_LLVM_TYPES) else text)
+
+
+def _llvm_signature(text: str) -> Type | None:
+    found = _LLVM_FUNCTION.fullmatch(text)
+    if found is None or "..." in text or text.count("<") > MAX_NESTING:
+        return None
+    results = () if found[1].strip() == "void" else (llvm_member(found[1]),)
+    return LlvmFunctionType(tuple(map(llvm_member, split_members(found[2]))), results)
 
 
 @dataclass(frozen=True)
@@ -99,6 +126,13 @@ class Terms:
         parsed = self._parse("attribute", start, end)
         assert isinstance(parsed, Attribute)
         return parsed
+
+    def elements(self, start: int, end: int, type_: Type) -> Attribute:
+        """A `dense<…>` or its like, whose type is not written after it."""
+        keyword = next(tokens(self._extents, start, end))
+        if keyword.type != "ELEMENTS":
+            raise self._extents.expected("a constant, such as dense<0>", start)
+        return self._on_elements(keyword, self.intern(type_))
 
     def intern(self, type_: Type) -> Type:
         """The one object for this type, so that most comparisons are `is`."""
@@ -253,7 +287,7 @@ class Terms:
         # Spaces do not make another type.
         key = str(text) if '"' in text else "".join(text.split())
         if key not in self._text_types:
-            self._text_types[key] = dialect_type(str(text))
+            self._text_types[key] = _llvm_signature(text) or dialect_type(str(text))
         return self._text_types[key]
 
     def _on_type_alias(self, name: Token) -> object:

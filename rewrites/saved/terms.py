@@ -5,7 +5,6 @@ MLIR's text is used only for a dialect's own, as a rule may build what the reade
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -14,15 +13,16 @@ from irstep.ir import types
 from irstep.ir.attributes import Attribute
 from irstep.ir.core import Op, Spelling
 from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr
-from irstep.ir.errors import InputError, IrstepError, Source
-from irstep.ir.syntax.dialect_terms import dialect_attribute, dialect_type
+from irstep.ir.errors import IrstepError
+from irstep.ir.syntax.dialect_terms import dialect_attribute
 from irstep.ir.syntax.extent import MAX_NESTING
 from irstep.ir.syntax.forms import form_for
 from irstep.ir.syntax.forms.form import Break
 from irstep.ir.syntax.forms.hlo_regions import ReduceForm
 from irstep.ir.syntax.forms.opaque import Hole, Nested, OpaqueForm
 from irstep.ir.syntax.forms.tensorflow import IslandForm
-from irstep.ir.syntax.scanner import Scanner
+from irstep.ir.syntax.terms import type_from_text
+from irstep.ir.terms.llvm import LlvmFunctionType
 from irstep.ir.terms.written import Written
 from irstep.ir.types import Type
 
@@ -43,7 +43,7 @@ def type_json(type_: Type | None) -> object:
             return ["complex", type_json(part)]
         case types.TupleType(members):
             return ["tuple", list(map(type_json, members))]
-        case types.FunctionType(inputs, results):
+        case types.FunctionType(inputs, results) if not isinstance(type_, LlvmFunctionType):
             return ["function", list(map(type_json, inputs)), list(map(type_json, results))]
         case types.HandleType(name, subtypes):
             return ["handle", name, list(map(type_json, subtypes))]
@@ -69,16 +69,8 @@ def read_type(data: object, depth: int = 0) -> Type:
         case ["handle", name, subtypes]:
             return types.HandleType(text(name), each(inner, subtypes))
         case ["text", written]:
-            return _written_type(text(written))
+            return type_from_text(text(written))
     raise DamageError("a type is of no known kind")
-
-
-def _written_type(written: str) -> Type:
-    if written.startswith(("memref", "vector")):
-        # One that names an alias of its file stays text.
-        with suppress(InputError):
-            return Scanner(Source("", written), 0, len(written)).type()
-    return dialect_type(written)
 
 
 def attribute_json(attribute: Attribute) -> list[object]:

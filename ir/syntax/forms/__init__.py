@@ -6,6 +6,7 @@ import importlib
 import pkgutil
 from functools import cache
 
+from . import upstream
 from .form import FORMS, Form
 
 
@@ -13,8 +14,16 @@ from .form import FORMS, Form
 def form_for(word: str) -> tuple[str, Form] | None:
     """The full name and the form of the op that is written `word`."""
     _load()
-    names = [word] if "." in word else [f"builtin.{word}", f"func.{word}"]
+    dialect, _, last = word.partition(".")
+    if dialect in _upstream():
+        importlib.import_module(f"{upstream.__name__}.{dialect}")
+    names = [word] if last else [f"builtin.{word}", f"func.{word}"]
     return next(((name, FORMS[name]) for name in names if name in FORMS), None)
+
+
+@cache
+def _upstream() -> set[str]:
+    return {module.name for module in pkgutil.iter_modules(upstream.__path__)}
 
 
 @cache

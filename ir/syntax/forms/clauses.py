@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from irstep.ir.attributes import Attribute
-from irstep.ir.core import Op, Region, Value
+from irstep.ir.core import Attributes, Op, Region, Value
+from irstep.ir.dense import ElementsAttr
 from irstep.ir.types import FunctionType, Type, join_types
 
 from .codecs import Codec
@@ -22,8 +23,17 @@ if TYPE_CHECKING:
     from irstep.ir.syntax.scanner import Use
 
 
+T = TypeVar("T")
+
+
 class MisfitError(Exception):
     """The op is not one that this format could have read."""
+
+
+def fitting(found: T | None) -> T:
+    if found is None:
+        raise MisfitError
+    return found
 
 
 @dataclass
@@ -211,14 +221,37 @@ class Named(Clause):
 
     def write(self, state: Writing) -> str:
         value = state.attributes.get(self._name)
-        text = None if value is None else self._codec.write(state.printer, value)
-        if text is None:
+        return fitting(self._codec.write(state.printer, fitting(value)))
+
+
+class Contents(Clause):
+    """The constant `name` without its type, which `typing` gives from the other attributes."""
+
+    def __init__(self, name: str, typing: Callable[[Attributes], Type | None]) -> None:
+        self.attributes = (name,)
+        self._typing = typing
+
+    def read(self, state: Reading) -> None:
+        parser, start = state.parser, state.parser.position
+        type_ = self._typing(state.draft.properties)
+        if type_ is None or not parser.at(("dense", "sparse")):
+            raise parser.expected("a constant, such as dense<0>")
+        parser.advance(parser.extents.attribute(start, typed=False))
+        contents = parser.terms.elements(start, parser.last_end, type_)
+        state.draft.properties[self.attributes[0]] = contents
+
+    def write(self, state: Writing) -> str:
+        value, type_ = state.attributes[self.attributes[0]], self._typing(state.attributes)
+        if not isinstance(value, ElementsAttr) or value.type != type_:
             raise MisfitError
-        return text
+        return state.printer.attribute(value).removesuffix(f" : {type_}")
 
 
 class Dictionary(Clause):
     """The attributes that no other clause spells."""
+
+    def present(self, state: Writing) -> bool:
+        return any(name not in state.shown for name in state.attributes)
 
     def read(self, state: Reading) -> None:
         read_attributes(state.parser, state.draft, state.inherent)
@@ -258,7 +291,7 @@ class RegionClause(Clause):
             terminate(state.parser, state.draft, region, self.terminator)
         state.draft.regions.append(region)
 
-    def write(self, state: Writing) -> Piece:
+    def write(self, state: Writing) -> Piece | list[Piece]:
         region = state.op.regions[self.index]
         if self.terminator is None:
             is_bare = len(region.blocks) == 1 and not region.blocks[0].arguments

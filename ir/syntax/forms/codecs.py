@@ -17,6 +17,7 @@ from irstep.ir.attributes import (
     ListAttr,
     StringAttr,
     SymbolAttr,
+    TypeAttr,
     UnitAttr,
 )
 from irstep.ir.dense import DenseAttr
@@ -66,7 +67,7 @@ def dense_of(values: Sequence[int], shape: Sequence[int], element: Type) -> Dens
     return DenseAttr(tensor(shape, element), texts[0] if texts else "")
 
 
-def integers_of(value: Attribute, element: Type) -> list[int] | None:
+def integers_of(value: Attribute | None, element: Type) -> list[int] | None:
     """The flattened values of a small dense constant of `element`."""
     if not isinstance(value, DenseAttr) or value.type.element != element:
         return None
@@ -83,6 +84,9 @@ class Whole(Codec):
 
     kind: type[Attribute]
     what: str
+
+    def starts(self, parser: Parser) -> bool:
+        return self.kind is not StringAttr or parser.at('"')
 
     def read(self, parser: Parser) -> Attribute:
         start = parser.position
@@ -108,6 +112,19 @@ class Typed(Codec):
 
     def write(self, printer: Printer, value: Attribute) -> str | None:
         return None if type_of_attribute(value) is None else printer.attribute(value)
+
+
+class Anything(Codec):
+    """An attribute in its usual spelling, before a closing bracket."""
+
+    def starts(self, parser: Parser) -> bool:
+        return not parser.at(")")
+
+    def read(self, parser: Parser) -> Attribute:
+        return parser.attribute()
+
+    def write(self, printer: Printer, value: Attribute) -> str | None:
+        return printer.attribute(value)
 
 
 @dataclass(frozen=True)
@@ -275,4 +292,6 @@ CODECS: dict[str, Codec] = {
     "list": Whole(ListAttr, "a list"),
     "name": SymbolName(),
     "typed": Typed(),
+    "type": Whole(TypeAttr, "a type"),
+    "any": Anything(),
 }

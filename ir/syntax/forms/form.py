@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -59,6 +59,12 @@ def register(form: Form, *names: str) -> None:
 def named(dialect: str, words: str) -> list[str]:
     """The full names of the ops in `words`, which spaces separate."""
     return [f"{dialect}.{word}" for word in words.split()]
+
+
+def register_all(dialect: str, forms: Mapping[str, Form]) -> None:
+    """Each key holds the names of ops within `dialect`, which spaces separate."""
+    for words, form in forms.items():
+        register(form, *named(dialect, words))
 
 
 def read_attributes(parser: Parser, draft: Draft, inherent: Collection[str] = ()) -> None:

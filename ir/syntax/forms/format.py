@@ -13,7 +13,7 @@ A format is the text after an op's name, spaces included, with these placeholder
     (? … ?)         an optional group
 
 The types of operands and of `results` are given by the name of a `!t`, of a typed attribute or
-of one of FIXED, or by one of DERIVED applied to such a name: `bool(t)`.
+of one of FIXED, by one of DERIVED applied to such a name, `bool(t)`, or by a name in `derived`.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from irstep.ir.attributes import ArrayAttr, Attribute
-from irstep.ir.core import Op, Value
+from irstep.ir.core import Attributes, Op, Value
 from irstep.ir.errors import InputError
 from irstep.ir.types import (
     I1,
@@ -68,6 +68,10 @@ if TYPE_CHECKING:
     from irstep.ir.syntax.printer import Printer
 
 SEGMENTS = "operandSegmentSizes"
+Typings = Mapping[str, list[Type]]
+"""The types that each `!t` of a format stands for."""
+Derived = Callable[[Typings, Attributes], list[Type]]
+Default = Attribute | Callable[[Typings, Attributes], Attribute]
 
 
 def _with_element(type_: Type, element: Type) -> Type:
@@ -109,14 +113,17 @@ _TOKEN = re.compile(
 @dataclass(frozen=True, eq=False)
 class Format(Form):
     """`inherent` names the properties that have no placeholder. `defaults` are added when the
-    text lacks them. With `segments`, the op keeps the size of each group of operands."""
+    text lacks them. With `segments`, the op keeps the size of each group of operands. `order`
+    lists the groups, if the op has them in another order than the text."""
 
     text: str
     results: str = ""
     inherent: str = ""
     using: Mapping[str, Codec | Clause] = field(default_factory=dict)
-    defaults: Mapping[str, Attribute] = field(default_factory=dict)
+    defaults: Mapping[str, Default] = field(default_factory=dict)
     segments: bool = False
+    order: str = ""
+    derived: Mapping[str, Derived] = field(default_factory=dict)
 
     @cached_property
     def _clauses(self) -> list[Clause]:
@@ -150,7 +157,8 @@ class Format(Form):
 
     @cached_property
     def _groups(self) -> list[Operands]:
-        return [clause for clause in self._flat if isinstance(clause, Operands)]
+        groups = {clause.name: clause for clause in self._flat if isinstance(clause, Operands)}
+        return [groups.get(n) or Operands(n, True, None) for n in self.order.split() or groups]
 
     @cached_property
     def _shown(self) -> frozenset[str]:
@@ -181,7 +189,8 @@ class Format(Form):
             clause.read(state)
         groups = [state.operands.get(group.name, []) for group in self._groups]
         draft.operands = [use for uses in groups for use in uses]
-        draft.properties = {**self.defaults, **draft.properties}
+        for name in self.defaults:
+            draft.properties.setdefault(name, self._default(name, state.types, draft.properties))
         if self.segments:
             draft.properties[SEGMENTS] = ArrayAttr(I32, tuple(map(len, groups)))
         if self._has_signature:
@@ -194,21 +203,27 @@ class Format(Form):
                 raise parser.error(f"{draft.name} has {counts}", draft.offset)
             draft.operand_types += map(intern, types)
         for typing in self.results.split():
-            draft.result_types += map(intern, self._types(typing, state.types, draft.properties, 1))
+            types = self._types(typing, state.types, draft.properties, None)
+            draft.result_types += map(intern, types)
+        if self.derived and draft.result_count > len(draft.result_types):
+            raise parser.error(f"the types of {draft.name} give too few results", draft.offset)
+
+    def _default(self, name: str, types: Typings, attributes: Attributes) -> Attribute:
+        given = self.defaults[name]
+        return given if isinstance(given, Attribute) else given(types, attributes)
 
     def _types(
-        self,
-        typing: str,
-        named: Mapping[str, list[Type]],
-        attributes: Mapping[str, Attribute],
-        count: int,
+        self, typing: str, named: Typings, attributes: Attributes, count: int | None
     ) -> list[Type]:
+        """The types of `count` operands, or of results."""
+        if typing in self.derived:
+            return self.derived[typing](named, attributes) * (1 if count is None else count)
         function, _, name = typing.rstrip(")").rpartition("(")
         known = FIXED.get(name) or type_of_attribute(attributes.get(name))
         types = named.get(name, [] if known is None else [known])
         if function and types:
             types = DERIVED[function](types[0])
-        return types if typing in self._lists else types * count
+        return types if typing in self._lists or count is None else types * count
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
         operands = self._split(op)
@@ -219,7 +234,8 @@ class Format(Form):
             return None
         attributes = op.attributes
         if self.defaults:
-            attributes = {k: v for k, v in attributes.items() if self.defaults.get(k) != v}
+            usual = {name: self._default(name, types, attributes) for name in self.defaults}
+            attributes = {k: v for k, v in attributes.items() if usual.get(k) != v}
         state = Writing(printer, op, attributes, self._shown, operands, types)
         try:
             pieces = write_all(self._clauses, state)
@@ -231,7 +247,9 @@ class Format(Form):
 
     def _split(self, op: Op) -> dict[str, Sequence[Value]] | None:
         spare = len(op.operands) - sum(not group.many for group in self._groups)
-        sizes = [spare if group.many else 1 for group in self._groups]
+        # Without segments, the groups that vary are of one size.
+        share = spare // max(sum(group.many for group in self._groups), 1)
+        sizes = [share if group.many else 1 for group in self._groups]
         if self.segments:
             sizes = segment_sizes(op, len(self._groups)) or [-1]
         if sum(sizes) != len(op.operands) or min(sizes, default=0) < 0:
@@ -249,17 +267,20 @@ class Format(Form):
         """The types to write for each `!t`, if any give the op's own types when read."""
         claims = [(group.typing or "", types_of(operands[group.name])) for group in self._groups]
         typings, results = self.results.split(), types_of(op.results)
+        whole = typings[0] if len(typings) == 1 and typings[0] in self.derived else None
         if len(typings) == 1 and typings[0] in self._lists:
             claims.append((typings[0], results))
         elif len(typings) == len(results):
             claims += [(typing, [type_]) for typing, type_ in zip(typings, results, strict=True)]
-        else:
+        elif not whole:
             return None
         named: dict[str, list[Type]] = {}
         for typing, types in claims:
             if types and typing not in FIXED and typing not in op.attributes.keys() & self._shown:
                 named.setdefault(typing, types if typing in self._lists else types[:1])
         fits = all(self._types(t, named, op.attributes, len(types)) == types for t, types in claims)
+        if whole and self._types(whole, named, op.attributes, None) != results:
+            return None
         return named if fits else None
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from irstep.ir.attributes import Attribute, DictAttr, ListAttr, StringAttr, SymbolAttr, TypeAttr
@@ -19,9 +20,9 @@ if TYPE_CHECKING:
     from irstep.ir.syntax.parser import Parser
     from irstep.ir.syntax.printer import Printer
 
-_VISIBILITIES = ("public", "private", "nested")
+_VISIBILITIES = {w: ("sym_visibility", StringAttr(w)) for w in ("public", "private", "nested")}
 _SYMBOL_KEYS = ("sym_name", "sym_visibility")
-_FUNCTION_KEYS = (*_SYMBOL_KEYS, "function_type", "arg_attrs", "res_attrs")
+_FUNCTION_KEYS = ("sym_name", "function_type", "arg_attrs", "res_attrs")
 _CALL_KEYS = "arg_attrs res_attrs no_inline"
 
 
@@ -47,12 +48,18 @@ class ModuleForm(Form):
         return [f"module{name}{rest} ", Body(op.regions[0], header)]
 
 
+@dataclass(frozen=True, eq=False)
 class FunctionForm(Form):
+    """`keywords` may stand before the name, each for an attribute and its value."""
+
+    keywords: Mapping[str, tuple[str, Attribute]]
+    defaults: Attributes = field(default_factory=dict)
+    signature: type[FunctionType] = FunctionType
+
     def read(self, parser: Parser, draft: Draft) -> None:
-        for visibility in _VISIBILITIES:
-            if parser.accept(visibility):
-                draft.properties["sym_visibility"] = StringAttr(visibility)
-                break
+        draft.properties.update(self.defaults)
+        if word := next(filter(parser.accept, self.keywords), None):
+            draft.properties.update([self.keywords[word]])
         draft.properties["sym_name"] = StringAttr(parser.symbol().plain)
         arguments = parser.bracketed("(", lambda: self._argument(parser), ")")
         results: list[tuple[Type, Attributes]] = []
@@ -62,12 +69,12 @@ class FunctionForm(Form):
             else:
                 results = [(parser.type(), NO_ATTRIBUTES)]
         parameters = [parameter for parameter, _ in arguments]
-        signature = FunctionType(tuple(p.type for p in parameters), tuple(t for t, _ in results))
+        signature = self.signature(tuple(p.type for p in parameters), tuple(t for t, _ in results))
         draft.properties["function_type"] = TypeAttr(signature)
         for key, found in (("arg_attrs", arguments), ("res_attrs", results)):
             if any(entries for _, entries in found):
                 draft.properties[key] = ListAttr(tuple(DictAttr(entries) for _, entries in found))
-        read_keyword_attributes(parser, draft, (*_FUNCTION_KEYS, "no_inline"))
+        read_keyword_attributes(parser, draft, (*_FUNCTION_KEYS, "sym_visibility", "no_inline"))
         named = [parameter for parameter in parameters if parameter.use.name]
         if named and len(named) < len(parameters):
             unnamed = next(p for p in parameters if not p.use.name)
@@ -84,8 +91,13 @@ class FunctionForm(Form):
         return BlockParameter(use, type_, parser.location()), entries
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
-        signature, visibility = op.attr("function_type"), op.attr("sym_visibility")
-        if not isinstance(signature, FunctionType) or visibility not in (None, *_VISIBILITIES):
+        signature = op.attr("function_type")
+        if not isinstance(signature, self.signature):
+            return None
+        usual = [key for key, value in self.defaults.items() if op.attributes.get(key) == value]
+        keys = {key for key, _ in self.keywords.values() if key in op.attributes} - set(usual)
+        words = [w for w, (k, v) in self.keywords.items() if k in keys and op.attributes[k] == v]
+        if len(words) != len(keys):
             return None
         inputs = self._decorated(printer, signature.inputs, op.attributes.get("arg_attrs"))
         results = self._decorated(printer, signature.results, op.attributes.get("res_attrs"))
@@ -97,13 +109,12 @@ class FunctionForm(Form):
                 f"{argument.name}: {text}{printer.location(argument.location)}"
                 for argument, text in zip(op.body.arguments, inputs, strict=False)
             ]
-        text = "func.func " + (f"{visibility} " if visibility else "")
-        text += f"{SymbolAttr((op.symbol,))}({', '.join(inputs)})"
+        text = " ".join([op.name, *words, f"{SymbolAttr((op.symbol,))}({', '.join(inputs)})"])
         if len(results) == 1 and not results[0].startswith("(") and not results[0].endswith("}"):
             text += f" -> {results[0]}"
         elif results:
             text += f" -> ({', '.join(results)})"
-        text += printer.attributes(op, _FUNCTION_KEYS, " attributes ")
+        text += printer.attributes(op, [*_FUNCTION_KEYS, *usual, *keys], " attributes ")
         return [f"{text} ", Body(op.regions[0], header=False)] if blocks else [text]
 
     def _decorated(
@@ -139,7 +150,7 @@ class IndirectCallForm(Form):
 
 
 register(ModuleForm(), "builtin.module")
-register(FunctionForm(), "func.func")
+register(FunctionForm(_VISIBILITIES), "func.func")
 register(ATTRIBUTES_THEN_OPERANDS, "func.return")
 register(Format(" $callee:symbol(%operands*) attr-dict : signature", "", _CALL_KEYS), "func.call")
 register(Format(" attr-dict $value:symbol : !ts*", "ts"), "func.constant")

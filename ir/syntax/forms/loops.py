@@ -13,7 +13,7 @@ from irstep.ir.types import I32, I64, INDEX, Type, join_types
 
 from .clauses import Arrow, Clause, RegionClause
 from .codecs import Codec, Keyword
-from .form import Body, Break, Form, Piece, read_attributes, read_keyword_attributes, register
+from .form import Body, Break, Form, Piece, read_attributes, read_keyword_attributes, register_all
 from .format import ATTRIBUTES_THEN_OPERANDS, SEGMENTS, Format, segment_sizes
 from .implied import body_implying, only_block, terminate, types_of
 from .tensors import mixed_text, read_mixed
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 
 
-def _read_carried(parser: Parser, draft: Draft, keyword: str) -> list[BlockParameter]:
+def read_carried(parser: Parser, draft: Draft, keyword: str) -> list[BlockParameter]:
     """Read an optional `keyword(%x = %initial, …) -> (types)`, as operands and results."""
     if not parser.accept(keyword):
         return []
@@ -37,7 +37,7 @@ def _read_carried(parser: Parser, draft: Draft, keyword: str) -> list[BlockParam
     return [BlockParameter(name, t) for (name, _), t in zip(pairs, draft.result_types, strict=True)]
 
 
-def _carried_text(printer: Printer, op: Op, keyword: str) -> str:
+def carried_text(printer: Printer, op: Op, keyword: str) -> str:
     count = len(op.results)
     if not count:
         return ""
@@ -45,14 +45,14 @@ def _carried_text(printer: Printer, op: Op, keyword: str) -> str:
     return f" {keyword}({pairs}){printer.arrow_types(op)}"
 
 
-def _read_body(
+def read_body(
     parser: Parser, draft: Draft, parameters: Sequence[BlockParameter], last: str
 ) -> None:
     draft.regions.append(parser.region(parameters))
     terminate(parser, draft, draft.regions[-1], last)
 
 
-def _arguments(op: Op, terminator: str) -> list[Type] | None:
+def argument_types(op: Op, terminator: str) -> list[Type] | None:
     """The argument types of the op's one block, if it has just one."""
     block = only_block(op.regions[0], terminator) if len(op.regions) == 1 else None
     return types_of(block.arguments) if block else None
@@ -67,14 +67,14 @@ class ForForm(Form):
             parser.expect(token)
             draft.operands.append(parser.use())
             draft.operand_types.append(None)
-        carried = _read_carried(parser, draft, "iter_args")
+        carried = read_carried(parser, draft, "iter_args")
         type_ = parser.type() if parser.accept(":") else parser.terms.intern(INDEX)
         draft.operand_types[:3] = [type_] * 3
-        _read_body(parser, draft, [BlockParameter(counter, type_), *carried], "scf.yield")
+        read_body(parser, draft, [BlockParameter(counter, type_), *carried], "scf.yield")
         read_attributes(parser, draft)
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
-        arguments, results = _arguments(op, "scf.yield"), types_of(op.results)
+        arguments, results = argument_types(op, "scf.yield"), types_of(op.results)
         if not arguments or arguments[1:] != results:
             return None
         if types_of(op.operands) != arguments[:1] * 3 + results:
@@ -83,7 +83,7 @@ class ForForm(Form):
         shown = ["unsignedCmp"] if op.attributes.get("unsignedCmp") == UnitAttr() else []
         text = op.name + (" unsigned" if shown else "")
         text += f" {op.body.arguments[0].name} = {low} to {high} step {step}"
-        text += _carried_text(printer, op, "iter_args")
+        text += carried_text(printer, op, "iter_args")
         text += " " if arguments[0] == INDEX else f" : {arguments[0]} "
         body = body_implying(op.regions[0], "scf.yield")
         return [text, body, printer.attributes(op, shown)]
@@ -131,11 +131,11 @@ class ParallelForm(Form):
         draft.operand_types = [*[index] * len(draft.operands), *draft.result_types]
         draft.operands += initial
         draft.properties[SEGMENTS] = ArrayAttr(I32, (*[len(counters)] * 3, len(initial)))
-        _read_body(parser, draft, [BlockParameter(name, index) for name in counters], "scf.reduce")
+        read_body(parser, draft, [BlockParameter(name, index) for name in counters], "scf.reduce")
         read_attributes(parser, draft)
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
-        arguments, sizes = _arguments(op, "scf.reduce"), segment_sizes(op, 4)
+        arguments, sizes = argument_types(op, "scf.reduce"), segment_sizes(op, 4)
         if arguments is None or sizes != [*[len(arguments)] * 3, len(op.results)]:
             return None
         if types_of(op.operands) != [INDEX] * 3 * len(arguments) + types_of(op.results):
@@ -165,7 +165,7 @@ class ForallForm(Form):
             draft.properties[name] = static
             draft.operands += uses
             draft.operand_types += [index] * len(uses)
-        carried = _read_carried(parser, draft, "shared_outs")
+        carried = read_carried(parser, draft, "shared_outs")
         draft.properties[SEGMENTS] = ArrayAttr(I32, (*(len(u) for _, u in lists), len(carried)))
         draft.regions.append(
             parser.region([*(BlockParameter(n, index) for n in counters), *carried])
@@ -177,7 +177,7 @@ class ForallForm(Form):
         read_attributes(parser, draft, ["mapping"])
 
     def write(self, printer: Printer, op: Op) -> list[Piece] | None:
-        arguments, sizes = _arguments(op, "scf.forall.in_parallel"), segment_sizes(op, 4)
+        arguments, sizes = argument_types(op, "scf.forall.in_parallel"), segment_sizes(op, 4)
         if arguments is None or sizes is None:
             return None
         *groups, initial = _split(op.operands, sizes)
@@ -189,7 +189,7 @@ class ForallForm(Form):
         from_zero = (low, step) == (", ".join("0" * count), ", ".join("1" * count))
         text = f"{op.name} ({printer.values(op.body.arguments[:count])})"
         text += f" in ({high})" if from_zero else f" = ({low}) to ({high}) step ({step})"
-        text += _carried_text(printer, op, "shared_outs")
+        text += carried_text(printer, op, "shared_outs")
         rest = printer.attributes(op, [SEGMENTS, *_BOUNDS])
         return [f"{text} ", Body(op.regions[0], header=False), rest]
 
@@ -226,9 +226,9 @@ class IndexSwitchForm(Form):
         cases = []
         while parser.accept("case"):
             cases.append(parser.integer())
-            _read_body(parser, draft, (), "scf.yield")
+            read_body(parser, draft, (), "scf.yield")
         parser.expect("default")
-        _read_body(parser, draft, (), "scf.yield")
+        read_body(parser, draft, (), "scf.yield")
         draft.regions.insert(0, draft.regions.pop())
         draft.properties["cases"] = ArrayAttr(I64, tuple(cases))
 
@@ -271,5 +271,4 @@ _FORMS: dict[str, Form] = {
     "yield": ATTRIBUTES_THEN_OPERANDS,
 }
 
-for _name, _form in _FORMS.items():
-    register(_form, f"scf.{_name}")
+register_all("scf", _FORMS)

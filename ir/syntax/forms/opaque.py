@@ -32,10 +32,7 @@ _GENERIC_OP = re.compile(r'"[^"\n]+"\s*\(')
 _TOP_LEVEL = re.compile(r"[#!][\w$.-]+\s*=|\{-#", re.ASCII)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _UNFINISHED = frozenset({",", ":", "->", "="})
-_TYPED_LAST = frozenset(
-    {"constant", "onnx.Constant", "torch.vtensor.literal", "memref.get_global"}
-    | {"memref.alloc", "memref.alloca"}
-)
+_TYPED_LAST = frozenset({"constant", "onnx.Constant", "torch.vtensor.literal"})
 """Ops that are known to end in the type of their result. Others may end in an operand's."""
 _TERMINATOR = re.compile(r"[\w.]+\.(?:terminator|yield|return)\b")
 _AFTER_RESULTS = re.compile(r"\{|=\s*\(|attributes\b")

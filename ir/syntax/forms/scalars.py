@@ -7,7 +7,7 @@ from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.types import I32, I64
 
 from .codecs import Codec, Keyword, OneOf, Stripped
-from .form import Form, named, register
+from .form import Form, register_all
 from .format import FirstFit, Format
 
 _USING: dict[str, Codec] = {
@@ -77,6 +77,5 @@ _ARITH["select"] = FirstFit(
     _op(f" %condition:i1,{_TWO}"), _op(f" %condition:c,{_TWO}", "t", "!c, !t")
 )
 
-for _dialect, _forms in (("arith", _ARITH), ("math", _MATH)):
-    for _words, _form in _forms.items():
-        register(_form, *named(_dialect, _words))
+register_all("arith", _ARITH)
+register_all("math", _MATH)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from irstep.ir.attributes import ArrayAttr, Attribute
 from irstep.ir.core import Value
-from irstep.ir.types import I64, INDEX
+from irstep.ir.types import I32, I64, INDEX, Type
 
-from .clauses import Arrow, Clause, MisfitError, Operands, Reading, RegionClause, Writing
+from .clauses import Arrow, Clause, Operands, Reading, RegionClause, Writing, fitting
 from .codecs import Codec, Integers, Keyword
-from .form import Form, named, register
+from .form import Form, register_all
 from .format import ATTRIBUTES_THEN_OPERANDS, Format
 
 if TYPE_CHECKING:
@@ -22,41 +22,59 @@ DYNAMIC = -(1 << 63)
 """Stands for a value in a list of static indices."""
 
 
-def read_mixed(parser: Parser, brackets: str = "[]") -> tuple[Attribute, list[Use]]:
+def read_mixed(
+    parser: Parser, brackets: str = "[]", element: Type = I64
+) -> tuple[Attribute, list[Use]]:
     """A list of integers and values, `[0, %i]`: the static list and the values."""
     items: list[Use | int] = parser.bracketed(
         brackets[0], lambda: parser.use() if parser.at("%") else parser.integer(), brackets[1]
     )
-    static = tuple(item if isinstance(item, int) else DYNAMIC for item in items)
-    return ArrayAttr(I64, static), [item for item in items if not isinstance(item, int)]
+    static = tuple(item if isinstance(item, int) else _dynamic(element) for item in items)
+    return ArrayAttr(element, static), [item for item in items if not isinstance(item, int)]
 
 
 def mixed_text(static: Attribute | None, values: Sequence[Value]) -> str | None:
-    if not isinstance(static, ArrayAttr) or static.values.count(DYNAMIC) != len(values):
+    if not isinstance(static, ArrayAttr):
         return None
-    names: Iterator[str] = (value.name for value in values)
-    return ", ".join(next(names) if item == DYNAMIC else str(item) for item in static.values)
+    dynamic, names = _dynamic(static.element), (value.name for value in values)
+    if static.values.count(dynamic) != len(values):
+        return None
+    return ", ".join(next(names) if item == dynamic else str(item) for item in static.values)
 
 
-class _Mixed(Operands):
-    def __init__(self, name: str) -> None:
-        super().__init__(name, many=True, typing="index")
-        self.attributes = (f"static_{name}",)
+def _dynamic(element: Type) -> int:
+    return -(1 << 31) if element == I32 else DYNAMIC
+
+
+class Mixed(Operands):
+    """A list of integers and values. The `attribute` that holds it is `static_NAME` by default."""
+
+    def __init__(
+        self,
+        name: str,
+        brackets: str = "[]",
+        *,
+        attribute: str = "",
+        element: Type = I64,
+        typing: str | None = "index",
+    ) -> None:
+        super().__init__(name, many=True, typing=typing)
+        self.attributes = (attribute or f"static_{name}",)
+        self._brackets, self._element = brackets, element
 
     def read(self, state: Reading) -> None:
-        static, state.operands[self.name] = read_mixed(state.parser)
+        static, state.operands[self.name] = read_mixed(state.parser, self._brackets, self._element)
         state.draft.properties[self.attributes[0]] = static
 
     def write(self, state: Writing) -> str:
         text = mixed_text(state.attributes.get(self.attributes[0]), state.operands[self.name])
-        if text is None:
-            raise MisfitError
-        return f"[{text}]"
+        return fitting(text).join(self._brackets)
 
 
+SLICING = {name: Mixed(name) for name in ("offsets", "sizes", "strides", "output_shape")}
 _USING: dict[str, Codec | Clause] = {
-    **{name: _Mixed(name) for name in ("offsets", "sizes", "strides", "low", "high")},
-    "output_shape": _Mixed("output_shape"),
+    **SLICING,
+    **{name: Mixed(name) for name in ("low", "high")},
     "extents": Integers(INDEX, dense=True),
     "nofold": Keyword("nofold"),
     "unique": Keyword("unique"),
@@ -72,7 +90,7 @@ def _op(text: str, results: str = "", inherent: str = "", segments: bool = False
 
 
 _LISTED = " %operands*:ts attr-dict : !ts*"
-_SLICE = "&offsets &sizes &strides attr-dict"
+SLICE = "&offsets &sizes &strides attr-dict"
 _SHAPE: dict[str, Form] = {
     """add any broadcast concat dim div get_extent max min mul num_elements rank shape_of
     to_extent_tensor value_as_shape""": _op(f"{_LISTED} -> !r", "r", "error"),
@@ -103,20 +121,20 @@ _TENSOR: dict[str, Form] = {
         " %x:t $reassociation:list output_shape &output_shape attr-dict : !t into !r", "r"
     ),
     "extract": _op(" %x:t[%indices*:index] attr-dict : !t", "element(t)"),
-    "extract_slice": _op(f" %x:t{_SLICE} : !t to !r", "r", segments=True),
+    "extract_slice": _op(f" %x:t{SLICE} : !t to !r", "r", segments=True),
     "from_elements": _op(" %operands*:element(t) attr-dict : !t", "t"),
     "gather": _op(
         " %x[%indices] gather_dims($gather_dims:i64s)(? $unique:unique?) attr-dict : signature"
     ),
     "generate": _op(" %sizes*:index &region attr-dict : !t", "t"),
     "insert": _op(" %x:element(t) into %target:t[%indices*:index] attr-dict : !t", "t"),
-    "insert_slice": _op(f" %x:t into %target:r{_SLICE} : !t into !r", "r", segments=True),
+    "insert_slice": _op(f" %x:t into %target:r{SLICE} : !t into !r", "r", segments=True),
     "pad": _op(
         " %x:t(? $nofold:nofold?) low&low high&high &region attr-dict : !t to !r",
         "r",
         segments=True,
     ),
-    "parallel_insert_slice": _op(f" %x:t into %target:r{_SLICE} : !t into !r", segments=True),
+    "parallel_insert_slice": _op(f" %x:t into %target:r{SLICE} : !t into !r", segments=True),
     "rank": _op(" %x:t attr-dict : !t", "index"),
     "reshape": _op(" %x(%shape) attr-dict : signature"),
     "scatter": _op(
@@ -127,6 +145,5 @@ _TENSOR: dict[str, Form] = {
     "yield": _op(" %x:t attr-dict : !t"),
 }
 
-for _dialect, _forms in (("shape", _SHAPE), ("tensor", _TENSOR)):
-    for _words, _form in _forms.items():
-        register(_form, *named(_dialect, _words))
+register_all("shape", _SHAPE)
+register_all("tensor", _TENSOR)

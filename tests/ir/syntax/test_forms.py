@@ -1,6 +1,6 @@
 """Custom forms read as their generic forms do, and print back.
 
-Each `NAME.generic.mlir` is what a real compiler printed for `NAME.mlir`: mlir-opt 22 for core,
+Each `NAME.generic.mlir` is what a real compiler printed for `NAME.mlir`: mlir-opt 22 for its own,
 litert-converter 0.5 for stablehlo and tfl, jaxlib 0.10 for mhlo, TensorFlow 2.21 for tensorflow.
 """
 
@@ -13,7 +13,9 @@ from irstep.ir.types import F64, I64, tensor
 from tests.ir.syntax.fuzz import SAMPLES
 from tests.ir.syntax.structure import structure
 
-each_sample = pytest.mark.parametrize("name", ["core", "stablehlo", "mhlo", "tensorflow", "tfl"])
+NAMES = ["core", "stablehlo", "mhlo", "tensorflow", "tfl"]
+LOWERING = ["linalg", "memory", "tosa", "llvm"]
+each_sample = pytest.mark.parametrize("name", NAMES + LOWERING)
 
 
 def sample(name):
@@ -58,7 +60,9 @@ def _add_attribute(op):
     op.attributes = {**op.attributes, "my.note": StringAttr("kept")}
 
 
-@each_sample
+@pytest.mark.parametrize(
+    "name", NAMES + [pytest.param(name, marks=pytest.mark.oracle) for name in LOWERING]
+)
 @pytest.mark.parametrize("edit", [_retype, _drop_operand, _replace_attributes, _add_attribute])
 def test_an_edit_to_any_op_survives_printing(name, edit):
     def facts(op):

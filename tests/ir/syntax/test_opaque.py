@@ -21,13 +21,13 @@ def test_prints_back_unchanged():
 @pytest.mark.parametrize(
     ("name", "operands", "results"),
     [
-        ("memref.dim", "%buffer %n", ["!irstep.unknown"]),
-        ("memref.cast", "%buffer", ["memref<*xf32>"]),
+        ("rt.dim", "%buffer %n", ["!irstep.unknown"]),
+        ("rt.cast", "%buffer", ["memref<*xf32>"]),
         ("rt.execute", "%chain %0 %0", ["!irstep.unknown"] * 2),
         ("rt.call", "%2", ["tensor<2xf32>"]),
-        ("affine.for", "%n %3", ["f32"]),
-        ("affine.load", "%buffer %i", ["f32"]),
-        ("linalg.generic", "%buffer %buffer", []),
+        ("rt.for", "%n %3", ["f32"]),
+        ("rt.load", "%buffer %i", ["f32"]),
+        ("rt.generic", "%buffer %buffer", []),
         ("rt.func", "", []),
         ("Negate", "%x", ["!irstep.unknown"]),
     ],
@@ -41,7 +41,7 @@ def test_operands_and_result_types(name, operands, results):
 
 def test_regions_successors_and_locations():
     ops = ops_by_name(parse(TEXT))
-    loop = ops["affine.for"]
+    loop = ops["rt.for"]
     assert [argument.name for argument in loop.body.arguments] == ["%i", "%sum"]
     assert [op.opaque for op in loop.children()] == [True, False, True]
     assert [block.label for block in ops["rt.jump"].successors] == ["^last"]
@@ -51,7 +51,7 @@ def test_regions_successors_and_locations():
 def test_a_replaced_operand_is_printed():
     ops = ops_by_name(parse(TEXT))
     op = ops["rt.execute"]
-    op.operands = (*op.operands[:2], ops["memref.cast"].result)
+    op.operands = (*op.operands[:2], ops["rt.cast"].result)
     assert '"tf.Add"(%0, %1) {T = f32, text = "%n }"} : 1' in Printer().summary(op)
 
 
@@ -66,5 +66,5 @@ def test_unlike_texts_give_unlike_attributes():
 
 
 def test_generic_printing_names_the_opaque_ops():
-    with pytest.raises(IrstepError, match=r":2:3: .*not known: rt.func \(2\), memref.dim, "):
+    with pytest.raises(IrstepError, match=r":2:3: .*not known: rt.func \(2\), rt.dim, "):
         to_text(parse(TEXT), generic=True)
