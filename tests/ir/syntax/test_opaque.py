@@ -66,5 +66,5 @@ def test_unlike_texts_give_unlike_attributes():
 
 
 def test_generic_printing_names_the_opaque_ops():
-    with pytest.raises(IrstepError, match=r":2:3: .*not known: rt.func \(2\), rt.dim, "):
+    with pytest.raises(IrstepError, match=r":2:3: .*not known: rt.yield \(2\), .*rt.dim, "):
         to_text(parse(TEXT), generic=True)

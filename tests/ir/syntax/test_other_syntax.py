@@ -55,7 +55,7 @@ def test_a_misfit_after_a_region_leaves_no_trace_of_the_first_reading():
 @pytest.mark.parametrize(
     ("head", "arguments"),
     [
-        ('affine.for %i loc("m.py":1:2) = 0 to 4', ["%i"]),
+        ('my.for %i loc("m.py":1:2) = 0 to 4', ["%i"]),
         ('my.loop (%i: index loc("a"), %j: index loc("b"))', ["%i", "%j"]),
         ("my.iterate(%n) with (%n -> %i = 0 to 3)", ["%i"]),
         ("my.scope", []),
