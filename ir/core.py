@@ -241,6 +241,11 @@ class Op:
         return name if isinstance(name, str) else None
 
     @property
+    def value_key(self) -> str:
+        """The name of the attribute in which a constant holds its value."""
+        return "values" if "values" in self.attributes and self.dialect == "tosa" else "value"
+
+    @property
     def has_body(self) -> bool:
         return bool(self.regions and self.regions[0].blocks)
 

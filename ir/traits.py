@@ -48,12 +48,15 @@ class Trait(enum.Enum):
     DECLARATION = (*ISOLATED, *INITIALIZER, "tf_saved_model.asset", "sdy.mesh", "onnx.EntryPoint")
     """May stand outside a function, and neither computes nor holds anything by itself."""
 
-    CONSTANT = ("tf.Const", "arith.constant", "tfl.pseudo_const", "chlo.constant", *hlo("constant"))
-    """Gives its `value` attribute."""
+    CONSTANT = (
+        *("tf.Const", "arith.constant", "tfl.pseudo_const", "chlo.constant", *hlo("constant")),
+        *("tosa.const", "tosa.const_shape"),
+    )
+    """Gives the attribute that `Op.value_key` names."""
     STORED = (
         *CONSTANT,
         *("tfl.pseudo_qconst", "tfl.pseudo_sparse_const", "tfl.pseudo_sparse_qconst"),
-        *("tosa.const", "onnx.Constant", "torch.vtensor.literal", "constant"),
+        *("onnx.Constant", "torch.vtensor.literal", "constant"),
     )
     """Gives data that the model stores, whether or not irstep can read it."""
     ABSENT = ("tfl.no_value",)
@@ -89,14 +92,15 @@ class Trait(enum.Enum):
     """Runs each of its regions once."""
     BRANCH = (
         *("tf.If", "tf.StatelessIf", "tf.IfRegion", "tf.Case", "tf.CaseRegion", "tfl.if"),
-        *("scf.if", "scf.index_switch", "affine.if", *hlo("if", "case")),
+        *("scf.if", "scf.index_switch", "affine.if", "tosa.cond_if", *hlo("if", "case")),
     )
     """Runs the function or region that its first operands choose."""
     LOOP = (
         *("tf.While", "tf.StatelessWhile", "tf.WhileRegion", "tfl.while", *hlo("while")),
         *("scf.while", "scf.for", "scf.parallel", "scf.forall", "affine.for", "affine.parallel"),
+        "tosa.while_loop",
     )
-    FOREIGN = (*hlo("custom_call"), "tfl.custom")
+    FOREIGN = (*hlo("custom_call"), "tfl.custom", "tosa.custom")
     """Runs code that is not in the module."""
     DATAFLOW = ("tf_executor.graph", "tfg.graph", "tfg.func")
     """Its ops run in the order of their control edges."""

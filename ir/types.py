@@ -141,6 +141,24 @@ class VectorType(Type):
 
 
 @dataclass(frozen=True)
+class TosaShapeType(Type):
+    """A list of `length` sizes."""
+
+    length: int
+
+    @property
+    def shape(self) -> Shape:
+        return (self.length,)
+
+    @property
+    def element(self) -> Type:
+        return INDEX
+
+    def __str__(self) -> str:
+        return f"!tosa.shape<{self.length}>"
+
+
+@dataclass(frozen=True)
 class TupleType(Type):
     members: tuple[Type, ...]
 

@@ -84,7 +84,7 @@ def type_attr(op: Op, name: str) -> Type:
 
 def constant_attr(op: Op) -> ElementsAttr | None:
     """The value of a constant op, a scalar one too; None for any other op."""
-    value = op.attributes.get("value") if has(op, Trait.CONSTANT) else None
+    value = op.attributes.get(op.value_key) if has(op, Trait.CONSTANT) else None
     if isinstance(value, IntAttr | FloatAttr):
         return DenseAttr(value.type, str(value).partition(" : ")[0])
     return value if isinstance(value, ElementsAttr) else None

@@ -8,7 +8,7 @@ from irstep.ir.attributes import BoolAttr
 from irstep.ir.core import Op
 from irstep.ir.elements import Array
 from irstep.ir.traits import Trait
-from irstep.ir.types import I1, Type
+from irstep.ir.types import I1, TosaShapeType, Type
 
 from .access import constant_attr
 from .definition import Effect, define
@@ -20,12 +20,14 @@ def constant_type(op: Op) -> Type | None:
     if isinstance(op.attributes.get("value"), BoolAttr):
         return I1
     attribute = constant_attr(op)
+    if attribute is not None and op.name == "tosa.const_shape":
+        return TosaShapeType(attribute.type.size or 0)
     return None if attribute is None else attribute.type
 
 
 @define(*sorted(Trait.CONSTANT.ops), infer=constant_type)
 def constant(call: Call) -> Array:
-    value = call.op.attributes.get("value")
+    value = call.op.attributes.get(call.op.value_key)
     if isinstance(value, BoolAttr):
         return np.array(value.value)
     attribute = constant_attr(call.op)

@@ -69,17 +69,17 @@ _COMPARISONS = (
     *_tf("Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual"),
     *_tfl("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"),
     *hlo_binary("compare"),
-    *("arith.cmpf", "arith.cmpi"),
+    *("arith.cmpf", "arith.cmpi", "tosa.equal", "tosa.greater", "tosa.greater_equal"),
 )
 _EXTREMA = (
     *(*_tf("Maximum", "Minimum"), *_tfl("maximum", "minimum")),
-    *(*hlo_binary("maximum"), *hlo_binary("minimum")),
+    *(*hlo_binary("maximum"), *hlo_binary("minimum"), "tosa.maximum", "tosa.minimum"),
     *(f"arith.{way}{kind}" for way in ("max", "min") for kind in ("imumf", "numf", "si", "ui")),
 )
 _CHOICES = (
     *_tf("Select", "SelectV2", "If", "IfRegion", "StatelessIf", "Assert"),
     *(*_tfl("select", "select_v2", "if"), *hlo("select", "if"), "chlo.broadcast_select"),
-    *("arith.select", "scf.if", "cf.cond_br", "cf.assert"),
+    *("arith.select", "scf.if", "cf.cond_br", "cf.assert", "tosa.select", "tosa.cond_if"),
 )
 _KINKED = (*_tf("Relu", "LeakyRelu", "Elu", "Selu"), *_tfl("relu", "leaky_relu", "prelu", "elu"))
 _GATES: dict[str, Callable[[Op], list[Gate]]] = {
@@ -93,6 +93,7 @@ _GATES: dict[str, Callable[[Op], list[Gate]]] = {
     **dict.fromkeys(("tf.Bucketize", "tfl.bucketize"), _at_attributes("boundaries", sharp=True)),
     **dict.fromkeys(("tf.Sign", "tfl.sign", *hlo("sign")), _at(0, sharp=True)),
     **dict.fromkeys(("tf.Abs", "tfl.abs", "math.absf", *hlo("abs")), _at(0, sharp=True)),
+    "tosa.clamp": _at_attributes("min_val", "max_val"),
     "tfl.relu_n1_to_1": _at(-1, 1),
     "tfl.relu_0_to_1": _at(0, 1),
     "tfl.hard_swish": lambda op: [Gate(op.operands[0], bound, shift=-3) for bound in (0, 6)],
@@ -137,6 +138,8 @@ def lookup_of(op: Op) -> Lookup | None:
         return Lookup(1, 0)
     if op.name == "tf.GatherV2" and len(op.operands) == 3:
         return Lookup(0, 1, *(constant_ints(op.operands[2]) or ())[:1])
+    if op.name in ("tosa.gather", "tosa.scatter"):
+        return Lookup(0, 1, 1)
     if op.name == "tfl.gather":
         return Lookup(0, 1, *map(int, _numbers(op.attr("axis"))))
     numbers = op.attributes.get("dimension_numbers")

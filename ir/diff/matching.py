@@ -75,7 +75,8 @@ def ends_block(op: Op) -> bool:
 
 
 def is_constant(op: Op) -> bool:
-    return not op.operands and not op.regions and len(op.results) == 1 and "value" in op.attributes
+    is_leaf = not op.operands and not op.regions and len(op.results) == 1
+    return is_leaf and op.value_key in op.attributes
 
 
 def match_ops(old: Op, new: Op, *, only_to_tell: bool = True) -> Matching:
@@ -254,7 +255,9 @@ class _Pairing:
                 return
 
     def _stands_in(self, constant: Op, other: Op) -> bool:
-        if same_attribute(constant.attributes["value"], other.attributes.get("value")):
+        if same_attribute(
+            constant.attributes[constant.value_key], other.attributes.get(other.value_key)
+        ):
             return True
         counts = [[result.user_count for result in op.results] for op in (constant, other)]
         return self.matching.only_to_tell and counts[0] == counts[1]

@@ -22,7 +22,7 @@ from irstep.ir.terms.quantized import (
     UniformType,
 )
 from irstep.ir.terms.sparsity import Level, Sparsity
-from irstep.ir.types import ScalarType, TextType, Type
+from irstep.ir.types import ScalarType, TextType, TosaShapeType, Type
 
 from .extent import MAX_NESTING
 
@@ -31,6 +31,9 @@ _LEVEL = re.compile(r"(?:#tfl\.dimension_metadata)?<format=(DENSE|SPARSE_CSR),([
 
 
 def dialect_type(text: str) -> Type:
+    if text.startswith("!tosa.shape<"):
+        with suppress(ValueError):
+            return TosaShapeType(int(_split(text)[1]))
     if text.startswith("!quant."):
         with suppress(ValueError):
             kind, body = _split(text.removeprefix("!quant."))

@@ -102,7 +102,7 @@ def equal_constants(ops: Iterable[Op], driving: Driving) -> Iterator[list[Op]]:
 
 
 def _content(op: Op) -> object:
-    value = op.attributes.get("value")
+    value = op.attributes.get(op.value_key)
     if isinstance(value, DenseAttr):
         return value.digest, value
     if isinstance(value, ElementsAttr) and value.elided:

@@ -261,5 +261,5 @@ def _swaps(change: Changed) -> list[tuple[Value, Value]]:
 def _are_twins(old: Value, new: Value) -> bool:
     if old.op is None or new.op is None or not (is_constant(old.op) and is_constant(new.op)):
         return False
-    same = same_attribute(old.op.attributes["value"], new.op.attributes["value"])
+    same = same_attribute(*(op.attributes[op.value_key] for op in (old.op, new.op)))
     return same and old.type == new.type

@@ -22,7 +22,7 @@ F = TypeVar("F", bound=Callable[..., Array])
 ElementRule = Callable[[Type], Type]
 """The result's element type, from the operands'."""
 
-_BROADCASTING = ("tf.", "tfl.", "chlo.broadcast_")
+_BROADCASTING = ("tf.", "tfl.", "tosa.", "chlo.broadcast_")
 
 
 def same_element(element: Type) -> Type:
@@ -76,7 +76,7 @@ def _known(a: Dim, b: Dim) -> Dim:
 
 
 def result_shape(op: Op, shapes: Sequence[Shape | None]) -> Shape | None:
-    """tf, tfl and chlo.broadcast_* broadcast their operands; the other dialects do not."""
+    """tf, tfl, tosa and chlo.broadcast_* broadcast their operands; the other dialects do not."""
     if op.name.startswith(_BROADCASTING):
         return broadcast_shapes(*aligned_shapes(op, shapes))
     return equal_shape(op, shapes)

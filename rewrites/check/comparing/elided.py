@@ -59,7 +59,7 @@ def filled(before: Op, after: Op, seed: int) -> Filled:
 
 
 def _held(op: Op) -> ResourceAttr | None:
-    value = op.attributes.get("value")
+    value = op.attributes.get(op.value_key)
     return value if isinstance(value, ResourceAttr) and value.elided else None
 
 
@@ -135,4 +135,4 @@ def _fill(op: Op, name: str, seed: int) -> None:
     values = rng.normal(size=min(math.prod(shape), _POOL))
     values = values / math.sqrt(math.prod(shape[1:]) or 1) if shape[1:] else np.abs(values) + 0.1
     drawn = np.resize(values if type_.is_float else np.abs(values), shape).astype(dtype_of(type_))
-    op.attributes = {**op.attributes, "value": DenseAttr(type_, drawn)}
+    op.attributes = {**op.attributes, op.value_key: DenseAttr(type_, drawn)}

@@ -55,7 +55,7 @@ def test_other_signs_and_named_ops():
         (lambda: value("i32") * 0.5, "cannot be held by i32"),
         (lambda: value("tensor<4x!quant.uniform<i8:f32, 0.5>>", "tfl.abs") + 1, "cannot be made"),
         (lambda: tf.AddV2(value("f32"), value("f32")), "takes tensors, not f32"),
-        (lambda: Dialect("tosa").add(value(T), 1), "does not tell the type"),
+        (lambda: Dialect("onnx").Add(value(T), 1), "does not tell the type"),
     ],
 )
 def test_what_cannot_be_told_is_refused(make, message):

@@ -1,0 +1,1 @@
+"""The ops of TOSA 1.0."""
