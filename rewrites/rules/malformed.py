@@ -14,7 +14,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects import definitions
 from irstep.ir.verifier import check_types
 
-from .signatures import ParameterKind, listing, table
+from .signatures import ParameterKind, listing_of
 
 
 class _Needs(NamedTuple):
@@ -24,13 +24,8 @@ class _Needs(NamedTuple):
 
 
 @cache
-def _table_names() -> dict[str, str]:
-    return {line.split()[0]: name for name, line in table().items()}
-
-
-@cache
 def _needs(name: str) -> _Needs | None:
-    signature = listing(_table_names().get(name, ""))
+    signature = listing_of(name)
     if signature is None:
         return None
     return _Needs(

@@ -80,6 +80,17 @@ def listing(name: str) -> Listing | None:
     )
 
 
+@cache
+def _table_names() -> dict[str, str]:
+    return {line.split()[0]: name for name, line in table().items()}
+
+
+@cache
+def listing_of(op_name: str) -> Listing | None:
+    """By the op's name in the IR."""
+    return listing(_table_names().get(op_name, ""))
+
+
 def _listed_parameter(entry: str) -> Parameter:
     found = _ENTRY.fullmatch(entry)
     assert found is not None

@@ -209,6 +209,17 @@ def _exporting(parser: Parser) -> None:
     parser.add_argument("--zoom", type=_count, choices=range(4), default=1, help="detail, 0 to 3")
 
 
+def _auditing(parser: Parser) -> None:
+    add = parser.add_argument
+    add("rule_set", metavar="RULES", help="a .td or .py file, a pack, or 'gradients'")
+    add("--rule", metavar="NAME", action="append", help="only the rules whose names hold NAME")
+    add("-o", dest="output", metavar="DIR", help="where findings go (default: a temporary folder)")
+    add("--seed", metavar="N", type=_count, default=0, help="the seed of programs and inputs")
+    add("--effort", metavar="X", type=_share, default=1, help="draw X times as many programs")
+    add("--jobs", metavar="N", type=_count, help="the number of processes (default: every core)")
+    add("--strict", action="store_true", help="exit 1 for 'edge' and for all that is not judged")
+
+
 @dataclass(frozen=True)
 class Command:
     summary: str
@@ -271,6 +282,9 @@ COMMANDS = {
     "rules": Command(
         "list packs and their rules",
         (_own("sets", metavar="R", nargs="*", help="default: all packs"), _rule_options, _json),
+    ),
+    "audit": Command(
+        "test rules on programs drawn to match them", (_auditing, _rule_options, _json)
     ),
     "reduce": Command(
         "shrink an input that shows a finding",

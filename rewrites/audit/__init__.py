@@ -1,0 +1,1 @@
+"""Tests a rule on programs that are drawn to match it."""

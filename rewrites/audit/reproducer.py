@@ -1,0 +1,63 @@
+"""A program that shows a finding, with the run that a user would start to see it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from irstep.ir.syntax.reader import parse
+from irstep.rewrites.check.settings import Settings
+from irstep.rewrites.check.verdict import Outcome
+from irstep.rewrites.driver.stage import rule_stage
+from irstep.rewrites.driver.tidying import TIDYING
+from irstep.rewrites.gradients.gradient import Gradient
+from irstep.rewrites.gradients.stage import gradient_stage
+from irstep.rewrites.history.timeline import Timeline
+from irstep.rewrites.planning.plan import Plan
+
+from .subjects import Subject
+
+_MOST_STEPS = 30
+
+
+@dataclass(frozen=True)
+class Reproducer:
+    """The plan disables the rules that would otherwise take the match away. The finding is at
+    step `number`."""
+
+    text: str
+    outcome: Outcome
+    plan: Plan
+    number: int = 1
+
+
+def timeline_of(subject: Subject, text: str, plan: Plan, name: str = "<text>") -> Timeline:
+    """As `plan.timeline` gives it, but without loading the rules again."""
+    if isinstance(subject.rule, Gradient):
+        stage = gradient_stage(None, None, {subject.pattern.names[0]: subject.rule})
+    else:
+        rules = [
+            replace(rule, driving=replace(rule.driving, disabled=plan.disabled))
+            if rule.driving and not set(TIDYING).isdisjoint(plan.disabled)
+            else rule
+            for rule in subject.siblings
+            if rule.name not in plan.disabled
+        ]
+        stage = rule_stage(plan.rules[0], rules)
+    return Timeline(parse(text, name), [stage], _MOST_STEPS)
+
+
+def reproduced(subject: Subject, text: str, seed: int) -> Reproducer | None:
+    """The finding in a run of the whole rule set on `text`, with a check in full."""
+    plan = subject.plan
+    while True:
+        timeline, others = timeline_of(subject, text, plan), []
+        checker = subject.checker(timeline, Settings(seed))
+        while step := timeline.forward():
+            if step.cause.rule != subject.name:
+                others.append(step.cause.rule)
+            elif (outcome := checker.check()).verdict.is_finding():
+                return Reproducer(text, outcome, plan, timeline.position)
+        known = {*(rule.name for rule in subject.siblings), *TIDYING} - {*plan.disabled}
+        if (first := next((name for name in others if name in known), None)) is None:
+            return None
+        plan = replace(plan, disabled=(*plan.disabled, first))

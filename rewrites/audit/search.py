@@ -1,0 +1,238 @@
+"""Audits one rule: looks for programs on which it fires, checks them, and shrinks a finding."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+from random import Random
+
+from irstep.ir.dialects import definitions
+from irstep.ir.errors import IrstepError
+from irstep.ir.syntax.printer import to_text
+from irstep.rewrites.check.settings import Settings
+from irstep.rewrites.check.verdict import Outcome, Verdict
+from irstep.rewrites.history.timeline import Timeline
+from irstep.rewrites.rules.rule import Rule
+
+from .choices import Choices, Record, mutated
+from .program import Drawing, Program
+from .reproducer import Reproducer, reproduced
+from .subjects import Miss, Subject
+
+UNTESTED = "untested"
+_GLANCE, _TRIES, _DRAWS_PER_PROGRAM = 3, 3, 8
+_RESTART = 250
+"""Draws without progress, after which the search starts anew."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Counts, not seconds, so that a seed gives the same result on any machine. `draws` may miss,
+    `programs` are glanced at once the rule fires, and `checks` of them are checked in full."""
+
+    draws: int = 2500
+    programs: int = 80
+    checks: int = 5
+    shrinks: int = 150
+    rank: int = 4
+    """The highest that a broadcast raises a rank to."""
+
+    def times(self, effort: float) -> Budget:
+        draws, programs, checks = (
+            max(1, round(count * effort)) for count in (self.draws, self.programs, self.checks)
+        )
+        return Budget(draws, programs, checks, self.shrinks, self.rank + (effort > 1))
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`fired` counts distinct programs, and `judged` those that got a verdict. A rule with no
+    `verdict` never fired. `raised` is set if the rule's own code failed."""
+
+    name: str
+    origin: str
+    fired: int
+    judged: int
+    verdict: Verdict | None
+    reason: str
+    reproducer: Reproducer | None = None
+    raised: bool = False
+
+    @property
+    def word(self) -> str:
+        return self.verdict.value if self.verdict else UNTESTED
+
+
+@dataclass(frozen=True)
+class _Firing:
+    record: Record
+    program: Program
+    text: str
+    timeline: Timeline
+
+
+def audit(subject: Subject, seed: int = 0, budget: Budget | None = None) -> Audit:
+    steps = auditing(subject, seed, budget)
+    try:
+        while True:
+            next(steps)
+    except StopIteration as stop:
+        found: Audit = stop.value
+        return found
+
+
+def auditing(
+    subject: Subject, seed: int = 0, budget: Budget | None = None
+) -> Generator[int, None, Audit]:
+    """Pauses after each draw, with the number of programs that the rule has fired on."""
+    return _Search(subject, seed, budget or Budget()).run()
+
+
+class _Search:
+    def __init__(self, subject: Subject, seed: int, budget: Budget) -> None:
+        self.subject, self.seed, self.budget = subject, seed, budget
+        self.rng = Random(f"{seed} {subject.name}")
+        self.fired: dict[str, Record] = {}
+        self.outcomes: list[Outcome] = []
+        self.misses: Counter[Miss] = Counter()
+        self.doubts = self.findings = 0
+
+    def run(self) -> Generator[int, None, Audit]:
+        """Ends at the first finding that has a witness and that no other rule hides."""
+        shown: list[Reproducer] = []
+        tries: Counter[Verdict] = Counter()
+        for found in self._firings():
+            yield len(self.fired)
+            if found is None:
+                continue
+            step = found.timeline.current
+            if step and step.fault and step.fault.raised:
+                outcome = Outcome(Verdict.UNKNOWN, step.fault.message)
+                failed = Reproducer(found.text, outcome, self.subject.plan)
+                return replace(self._concluded(failed), raised=True)
+            outcome = self._judged(found)
+            verdict = outcome.verdict
+            if not verdict.is_finding():
+                self.outcomes.append(outcome)
+            elif tries[verdict] < _TRIES:
+                tries[verdict] += 1
+                if (small := (yield from self._shrunk(found, verdict))) is not None:
+                    shown.append(small)
+                    tries[verdict] += 0 if small.plan.disabled else _TRIES
+                if tries[Verdict.DIFFERS] >= _TRIES:
+                    break
+            self.findings += verdict.is_finding()
+        if not self.fired:
+            origin = str(self.subject.origin)
+            return Audit(self.subject.name, origin, 0, 0, None, self._obstacle())
+        shown.sort(key=lambda each: (bool(each.plan.disabled), each.outcome.witness is None))
+        return self._concluded(shown[0] if shown else None)
+
+    def _firings(self) -> Iterator[_Firing | None]:
+        """One for each draw: None unless the rule fired on a new program. Until it first fires,
+        the draw that got furthest is varied; from then on, any on which it fired."""
+        budget, rng = self.budget, self.rng
+        climbing, height, since = Choices({}).taken, -1.0, 0
+        for number in range(budget.draws):
+            if len(self.outcomes) >= budget.programs:
+                return
+            if self.fired and number - since > _DRAWS_PER_PROGRAM * budget.programs:
+                return
+            given: Record = {}
+            if rng.random() > (0.4 if self.fired else 0.2):
+                given = mutated(rng.choice([*self.fired.values()]) if self.fired else climbing, rng)
+            choices = Choices(given, rng, budget.rank)
+            found = self._attempt(choices)
+            if isinstance(found, Miss):
+                self.misses[found] += 1
+                if not self.fired and (found.progress > height or number - since > _RESTART):
+                    height, since = found.progress, number
+                climbing = choices.taken if found.progress == height else climbing
+            if isinstance(found, Miss) or found.text in self.fired:
+                yield None
+                continue
+            since = since if self.fired else number
+            self.fired[found.text] = found.record
+            yield found
+
+    def _obstacle(self) -> str:
+        rule, misses = self.subject.rule, self.misses
+        if isinstance(rule, Rule) and rule.missing:
+            return f"it lacks {', '.join(rule.missing)}"
+        return max(misses, key=lambda miss: (miss.progress, misses[miss])).reason
+
+    def _attempt(self, choices: Choices) -> _Firing | Miss:
+        subject = self.subject
+        drawing = Drawing(subject.hints, choices)
+        try:
+            program = drawing.program(subject.pattern, isinstance(subject.rule, Rule))
+        except IrstepError as error:
+            return Miss(-1 / (2 + len(drawing.ops)), f"no valid program was found: {error}")
+        found = subject.applied(program)
+        if isinstance(found, Miss):
+            return found
+        position = found.position
+        found.seek(0)
+        text = to_text(found.module)
+        found.seek(position)
+        return _Firing(choices.taken, program, text, found)
+
+    def _check(self, found: _Firing, glance: int | None) -> Outcome:
+        """The types of an op that irstep does not know were guessed, so no fault in them counts."""
+        known = definitions()
+        if name := next((op.name for op in found.program.ops if op.name not in known), None):
+            return Outcome(Verdict.UNKNOWN, f"irstep has no kernel for {name}")
+        return self.subject.checker(found.timeline, Settings(self.seed, glance=glance)).check()
+
+    def _judged(self, found: _Firing) -> Outcome:
+        """A few are checked in full, and so are a few of those that a glance leaves in doubt."""
+        budget = self.budget
+        if len(self.outcomes) % max(1, budget.programs // budget.checks) == 0:
+            return self._check(found, None)
+        outcome = self._check(found, _GLANCE)
+        if outcome.verdict is Verdict.UNKNOWN and self.doubts < budget.checks:
+            self.doubts += 1
+            return self._check(found, None)
+        return outcome
+
+    def _shrunk(self, found: _Firing, verdict: Verdict) -> Generator[int, None, Reproducer | None]:
+        """Each choice is made simpler for as long as the finding stays. It is not traded for one
+        that another rule hides."""
+        glance = _GLANCE if self._check(found, _GLANCE).verdict is verdict else None
+        best = reproduced(self.subject, found.text, self.seed)
+        left, is_shrinking = self.budget.shrinks // (1 if glance else 4), True
+        while is_shrinking and best is not None:
+            is_shrinking = False
+            for key in list(found.record):
+                for simpler in range(min(2, found.record.get(key, 0)) if left > 0 else 0):
+                    yield len(self.fired)
+                    tried = self._attempt(
+                        Choices({**found.record, key: simpler}, None, self.budget.rank)
+                    )
+                    if isinstance(tried, Miss) or len(tried.text) > len(found.text) + 8:
+                        continue
+                    if tried.text != found.text:
+                        left -= 1
+                        if self._check(tried, glance).verdict is not verdict:
+                            continue
+                        shown = reproduced(self.subject, tried.text, self.seed)
+                        if shown is None or len(shown.plan.disabled) > len(best.plan.disabled):
+                            continue
+                        best, is_shrinking = shown, True
+                    found = tried
+                    break
+        return best
+
+    def _concluded(self, shown: Reproducer | None) -> Audit:
+        judged = [each for each in self.outcomes if each.verdict is not Verdict.UNKNOWN]
+        edges = [each for each in judged if each.verdict is Verdict.EDGE]
+        if shown is not None:
+            outcome = shown.outcome
+        elif self.findings:
+            outcome = Outcome(Verdict.UNKNOWN, "a finding did not show again in a run of all rules")
+        else:
+            outcome = (edges or judged or self.outcomes)[0]
+        name, origin = self.subject.name, str(self.subject.origin)
+        fired, count = len(self.fired), len(judged) + bool(shown)
+        return Audit(name, origin, fired, count, outcome.verdict, outcome.reason, shown)

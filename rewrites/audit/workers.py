@@ -1,0 +1,72 @@
+"""Audits many rules, on every core."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+
+from irstep.ir.errors import IrstepError
+from irstep.rewrites.rules.options import RuleOptions
+
+from .search import Audit, Budget, audit
+from .subjects import load_subjects
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def audit_all(
+    spec: str,
+    options: RuleOptions,
+    numbers: Sequence[int],
+    seed: int = 0,
+    budget: Budget | None = None,
+    jobs: int | None = None,
+) -> Iterator[Audit]:
+    """The audits of the rules of `spec` that have these numbers, in their order."""
+    work, count = (
+        partial(_audit_one, spec, options, seed, budget),
+        min(jobs or cores(), len(numbers)),
+    )
+    if count <= 1:
+        yield from map(work, numbers)
+        return
+    pool = ProcessPoolExecutor(count, initializer=_start_worker)
+    others = multiprocessing.active_children()
+    try:
+        yield from pool.map(work, numbers)
+    except BrokenProcessPool:
+        raise IrstepError("a worker ended in the middle of a rule; try --jobs 1") from None
+    finally:
+        # A worker may be in a rule that never returns.
+        for child in set(multiprocessing.active_children()).difference(others):
+            child.kill()
+        pool.shutdown(cancel_futures=True)
+
+
+def _audit_one(
+    spec: str, options: RuleOptions, seed: int, budget: Budget | None, number: int
+) -> Audit:
+    """A rule holds closures, and so each worker loads its own."""
+    return audit(load_subjects(spec, options)[number], seed, budget)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if (parent := multiprocessing.parent_process()) is not None:
+        parent.join()
+        os._exit(1)
