@@ -63,6 +63,8 @@ class Trait(enum.Enum):
     """Stands for an optional operand that is left out."""
     IDENTITY = ("tf.Identity",)
     """Gives its operand back, and means nothing else."""
+    CAST = ("tensor.cast", "memref.cast")
+    """Gives its operand back, with a type that says more or less of it."""
     VARIABLE_HANDLE = ("tf.VarHandleOp", "tfl.var_handle")
     MEASURE = ("tf.Shape", "tfl.shape", "shape.shape_of", "tf.Rank", "tf.Size")
     """Reads only the shape of its operand."""
@@ -95,10 +97,11 @@ class Trait(enum.Enum):
         *("scf.if", "scf.index_switch", "affine.if", "tosa.cond_if", *hlo("if", "case")),
     )
     """Runs the function or region that its first operands choose."""
+    COUNTED_LOOP = ("scf.for", "scf.parallel", "scf.forall", "affine.for", "affine.parallel")
+    """Its body takes counters, which run between bounds that are known when it starts."""
     LOOP = (
         *("tf.While", "tf.StatelessWhile", "tf.WhileRegion", "tfl.while", *hlo("while")),
-        *("scf.while", "scf.for", "scf.parallel", "scf.forall", "affine.for", "affine.parallel"),
-        "tosa.while_loop",
+        *("scf.while", "tosa.while_loop", *COUNTED_LOOP),
     )
     FOREIGN = (*hlo("custom_call"), "tfl.custom", "tosa.custom")
     """Runs code that is not in the module."""
@@ -106,8 +109,20 @@ class Trait(enum.Enum):
     """Its ops run in the order of their control edges."""
 
     ALLOCATION = ("memref.alloc", "memref.alloca", "llvm.alloca")
+    UNWRITTEN = (
+        *(*ALLOCATION, "memref.realloc", "tensor.empty", "bufferization.alloc_tensor"),
+        *("ub.poison", "vector.shuffle"),
+    )
+    """May give elements that nothing has written yet."""
+    GLOBAL_BUFFER = ("memref.global",)
+    STORE = ("memref.store", "affine.store", "vector.store", "vector.transfer_write")
     LOAD = ("memref.load", "affine.load", "vector.load", "vector.transfer_read", "llvm.load")
-    VIEW = ("memref.dim", "memref.cast", "memref.subview", "llvm.getelementptr")
+    VIEW = (
+        *("memref.dim", "memref.cast", "memref.subview", "memref.reinterpret_cast", "memref.rank"),
+        *("memref.expand_shape", "memref.collapse_shape", "memref.transpose", "memref.view"),
+        *("memref.extract_strided_metadata", "memref.assume_alignment", "memref.reshape"),
+        *("memref.memory_space_cast", "llvm.getelementptr"),
+    )
     """Takes a buffer without touching what it holds."""
 
 

@@ -9,7 +9,8 @@ from irstep.ir.core import Block, Op, Region, Value, captured_values, clone
 from irstep.ir.module import Module, module_holding
 from irstep.ir.types import FunctionType
 
-from .state import reachable_functions
+from .buffers import global_buffers
+from .state import reachable_functions, reachable_ops
 
 
 def in_text_order(ops: Iterable[Op]) -> list[Op]:
@@ -36,7 +37,8 @@ def extract(
     same: Mapping[Value, Value] | None = None,
 ) -> Op:
     """The function `@main(inputs) -> outputs` made of copies of `ops`, in a new module with the
-    functions that they call. `same` names further values that stand for one of `inputs`."""
+    functions and globals that they name. `same` names further values that stand for one of
+    `inputs`."""
     body = Block([value.type for value in inputs])
     copies = dict(zip(inputs, body.arguments, strict=True))
     for value, argument in copies.items():
@@ -48,7 +50,8 @@ def extract(
         copies |= given
     results = [copies[value] for value in outputs]
     body.append(build("func.return", results, types=[]))
-    callees = [clone(callee, {}) for callee in reachable_functions(ops)]
+    needed = (*reachable_functions(ops), *global_buffers(reachable_ops(*ops)))
+    callees = [clone(callee, {}) for callee in needed]
     name = "main" if all(callee.symbol != "main" for callee in callees) else "main_cut"
     signature = FunctionType(tuple(v.type for v in inputs), tuple(v.type for v in results))
     attributes: dict[str, AttributeLike] = {"sym_name": name, "function_type": signature}

@@ -16,6 +16,8 @@ from irstep.ir.module import find_symbol
 from irstep.ir.traits import Trait
 from irstep.ir.types import HandleType, Type
 
+from .buffers import global_variables, uses_buffers
+
 BOUND_INPUT = "tf_saved_model.bound_input"
 _UNIQUE_ID = "tf._resource_arg_unique_id"
 
@@ -48,18 +50,19 @@ def is_resource(type_: Type) -> bool:
 
 
 def touches_state(op: Op) -> bool:
-    """Whether running `op` may read or write a variable."""
-    return any(is_resource(value.type) for inner in reachable_ops(op) for value in inner.operands)
+    """Whether running `op` may read or write a variable or a buffer."""
+    ops = reachable_ops(op)
+    return uses_buffers(ops) or any(is_resource(v.type) for inner in ops for v in inner.operands)
 
 
 def writes_state(op: Op) -> bool:
-    """Whether running `op` may write a variable, other than to initialize it."""
+    """Whether running `op` may write a buffer, or a variable other than to initialize it."""
     first = set(reachable_ops(*initializers(op.function or op)))
-    return any(
+    writers = [inner for inner in reachable_ops(op) if effect_of(inner) in (None, Effect.WRITES)]
+    return uses_buffers(writers) or any(
         any(is_resource(value.type) for value in inner.operands)
-        and effect_of(inner) in (None, Effect.WRITES)
         and not (inner.regions or inner in first or callees(inner))
-        for inner in reachable_ops(op)
+        for inner in writers
     )
 
 
@@ -137,4 +140,5 @@ def initializers(function: Op) -> list[Op]:
 def stored_variables(function: Op) -> dict[str, str]:
     """By key, the names of the variables whose first value the module holds."""
     names = {key: str(holder.symbol) for key, holder in global_tensors(function).items()}
-    return names | {name: name for name in variable_handles(initializers(function))}
+    named = (*variable_handles(initializers(function)), *global_variables(reachable_ops(function)))
+    return names | {name: name for name in named}

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from irstep.ir.core import Op
+from irstep.ir.terms.memref import MemRefType
 from irstep.ir.traits import Trait
 
 from .definition import REGISTRY, Effect, OpDef
@@ -30,7 +31,11 @@ def definitions() -> Mapping[str, OpDef]:
 def effect_of(op: Op) -> Effect | None:
     """None for an op that irstep does not know."""
     definition = definitions().get(op.name)
-    return None if definition is None else definition.effect
+    if definition is None:
+        return None
+    if definition.on_buffers and any(isinstance(v.type, MemRefType) for v in op.operands):
+        return definition.on_buffers
+    return definition.effect
 
 
 def has(op: Op, trait: Trait) -> bool:
@@ -40,11 +45,10 @@ def has(op: Op, trait: Trait) -> bool:
 
 def is_removable(op: Op) -> bool:
     """Whether `op` may go once its results are unused. An unknown op may not."""
-    known = definitions()
     for inner in op.walk():
-        definition = known.get(inner.name)
-        if definition is None or inner.opaque or definition.effect is Effect.WRITES:
+        effect = effect_of(inner)
+        if effect in (None, Effect.WRITES) or inner.opaque:
             return False
-        if inner.name in _NEVER_ERASED or (definition.effect is Effect.TERMINATES and inner is op):
+        if inner.name in _NEVER_ERASED or (effect is Effect.TERMINATES and inner is op):
             return False
     return True

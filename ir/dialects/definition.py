@@ -60,7 +60,8 @@ class Quantized(enum.Enum):
 class OpDef:
     """`elementwise` promises that each result element depends only on the operand elements at
     its own (broadcast) position. `defaults` holds the attributes that a builder adds, as the
-    op is not valid without them."""
+    op is not valid without them. `on_buffers` is its effect where it takes buffers in the place
+    of tensors."""
 
     name: str
     kernel: Kernel
@@ -70,6 +71,7 @@ class OpDef:
     elementwise: bool
     defaults: Mapping[str, Plain]
     quantized: Quantized
+    on_buffers: Effect | None = None
 
     @property
     def traits(self) -> frozenset[Trait]:
@@ -89,6 +91,7 @@ def define(
     elementwise: bool = False,
     defaults: Mapping[str, Plain] | None = None,
     quantized: Quantized = Quantized.NOTHING,
+    on_buffers: Effect | None = None,
 ) -> Callable[[K], K]:
     """Declare the decorated kernel as the meaning of the ops `names`."""
 
@@ -101,7 +104,7 @@ def define(
             )
             allowed = Quantized.ANYTHING if hands_on else quantized
             REGISTRY[name] = OpDef(
-                name, kernel, infer, effect, flops, elementwise, defaults or {}, allowed
+                name, kernel, infer, effect, flops, elementwise, defaults or {}, allowed, on_buffers
             )
         return kernel
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from irstep.ir.core import Block, Op, Region
+from irstep.ir.core import Block, Op, Region, Value
 from irstep.ir.elements import Array, DType
 from irstep.ir.errors import IrstepError
 from irstep.ir.types import Type
+
+T = TypeVar("T")
 
 
 class EvalError(IrstepError):
@@ -107,8 +109,26 @@ class Call(Protocol):
     def reserve(self, shape: Sequence[int], dtype: DType) -> None:
         """Call before making a tensor much larger than the operands. Raises LimitError."""
 
-    def tick(self) -> None:
+    def tick(self, turns: int = 1) -> None:
         """Call once for each turn of a loop. Raises LimitError."""
+
+    def unwritten(self, shape: Sequence[int]) -> Array:
+        """What the first result holds until it is written: junk, which a check can vary."""
+
+    def once(self, analyse: Callable[[Op], T]) -> T:
+        """`analyse(op)`, which is kept for the op's later executions."""
+
+    def state(self, holder: type[T]) -> T:
+        """This run's one instance of `holder`."""
+
+    def value(self, value: Value) -> Datum:
+        """What a value that the op can see holds, or one that `run_ops` has made."""
+
+    def run_ops(self, ops: Iterable[Op], given: Mapping[Value, Datum]) -> None:
+        """Run some of the ops of a region."""
+
+    def run_blocks(self, first: Jump, until: Block) -> None:
+        """Follow the branches of the op's own region, up to one that leads to `until`."""
 
     def run(self, region: Region, arguments: Sequence[Datum]) -> list[Datum]:
         """Run a region of the op, which sees the values around it; gives what it yields."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
+from irstep.ir.analysis.buffers import uses_buffers
 from irstep.ir.analysis.state import is_resource
 from irstep.ir.attributes import symbols_in
 from irstep.ir.core import Op, Value
@@ -63,7 +64,8 @@ class EffectOrder:
         access = _NOTHING
         for holder in (op, *callees) if op.regions else callees:
             access |= self._body(holder)
-        if (op.regions or callees) and (effect or has(op, Trait.LOOP) or has(op, Trait.BRANCH)):
+        hands_on = effect is Effect.PURE or (effect and not uses_buffers([op]))
+        if (op.regions or callees) and (hands_on or has(op, Trait.LOOP) or has(op, Trait.BRANCH)):
             return access
         stores = frozenset(_store(value) for value in op.operands if _is_handle(value, op))
         if stores:

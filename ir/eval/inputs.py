@@ -12,27 +12,31 @@ from typing import IO
 
 import numpy as np
 
+from irstep.ir.analysis.buffers import global_variables
 from irstep.ir.analysis.state import (
     global_tensors,
     initializers,
     is_resource,
+    reachable_ops,
     saved_value,
     stored_variables,
     variable_handles,
     variable_identities,
 )
-from irstep.ir.core import Op
+from irstep.ir.core import Op, Value
 from irstep.ir.dialects.array.absent import Absent
 from irstep.ir.dialects.hlo.control import Tuple
+from irstep.ir.dialects.memory.buffer import Buffer, as_buffer
 from irstep.ir.dialects.runtime import Datum, Handle, UnsupportedError, Variable
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.dialects.state.lists import TensorList
 from irstep.ir.elements import Array, dtype_of, is_float, is_integer
 from irstep.ir.errors import IrstepError
 from irstep.ir.files import Limit, is_compressed, reading, unzipped, write_atomically
+from irstep.ir.terms.memref import MemRefType
 from irstep.ir.types import NONE, TupleType, Type, held_type, shapes_compatible, tensor
 
-from .interpreter import Interpreter
+from .interpreter import Interpreter, junk_of
 
 Inputs = Mapping[str, Array]
 
@@ -64,6 +68,8 @@ def _slots_in(key: str, label: str, type_: Type) -> list[InputSlot]:
         return [InputSlot(key, label, held_type(type_), True)]
     if (item := _item_type(type_)) is not None:
         return [InputSlot(key, label, tensor((None, *(item.shape or ())), item.element))]
+    if isinstance(type_, MemRefType):
+        return [InputSlot(key, label, tensor(type_.shape, type_.element))]
     return [] if type_ == NONE else [InputSlot(key, label, type_)]
 
 
@@ -131,7 +137,8 @@ def _fit(values: Array, slot: InputSlot) -> Array:
 
 
 def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
-    """The function's arguments. Its variables, resource arguments too, go into `interpreter`."""
+    """The function's arguments. Its variables, resource arguments too, go into `interpreter`.
+    A buffer that `inputs` lack is an out-parameter, and starts unwritten."""
     positional, twins = set(), _twin_arguments(function)
     for initializer in initializers(function):
         interpreter.run(initializer, [])
@@ -147,7 +154,13 @@ def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
             return Tuple(tuple(bound(f"{key}_{i}", t) for i, t in enumerate(type_.members)))
         if is_resource(type_) and (key in twins or key not in inputs):
             return interpreter.variables[twins.get(key, key)]
+        if isinstance(type_, MemRefType) and key not in inputs:
+            unwritten = junk_of(dtype_of(type_), interpreter.junk[function])
+            values = np.broadcast_to(interpreter.admit(unwritten), type_.static_shape or ())
+            return Buffer.holding(values, type_)
         values = interpreter.admit(inputs[key])
+        if isinstance(type_, MemRefType):
+            return Buffer.holding(values, type_)
         if (item := _item_type(type_)) is not None:
             return TensorList(tuple(map(np.asarray, values)), item.shape)
         if is_resource(type_):
@@ -164,19 +177,33 @@ def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
 def evaluate(
     interpreter: Interpreter, function: Op, inputs: Inputs, calls: int = 1
 ) -> dict[str, Array]:
-    """The results as `result0…`, then each variable's final value under its own key. The results
-    of further `calls`, which see what the first one left in the variables, are `again0…`."""
+    """The results as `result0…`, then what each variable and buffer holds in the end, under its
+    own key. The results of further `calls`, which see what the first one left in the
+    variables, are `again0…`."""
     arguments, outputs = bind(interpreter, function, inputs), dict[str, Array]()
     for call in range(calls):
         for index, result in enumerate(interpreter.run(function, arguments)):
             _flatten(f"{'again' if call else 'result'}{index}", result, outputs)
+    for index, argument in enumerate(arguments):
+        if isinstance(argument, Buffer) and not argument.allocation.is_freed:
+            outputs[f"arg{index}"] = argument.read()
+    for key, op in interpreter.once(function, _global_variables).items():
+        given: dict[Value, Datum] = {}
+        interpreter.execute(op, given)
+        outputs[key] = as_buffer(given[op.result]).read()
     states = {key: variable.value for key, variable in interpreter.variables.items()}
     return outputs | {key: value for key, value in states.items() if value is not None}
+
+
+def _global_variables(function: Op) -> dict[str, Op]:
+    return global_variables(reachable_ops(function))
 
 
 def _flatten(key: str, datum: Datum | None, outputs: dict[str, Array]) -> None:
     if isinstance(datum, Variable):
         _flatten(key, datum.value, outputs)
+    elif isinstance(datum, Buffer):
+        outputs[key] = datum.read()
     elif isinstance(datum, Handle):
         # A tuple or a list is known by the members that it holds.
         fields = [v for v in getattr(datum, "__dict__", {}).values() if isinstance(v, Sequence)]

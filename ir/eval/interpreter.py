@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
@@ -21,11 +23,20 @@ from irstep.ir.dialects.runtime import (
     KernelError,
     LimitError,
     Rounding,
+    T,
     UnsupportedError,
     Variable,
     as_results,
 )
-from irstep.ir.elements import Array, DType, dtype_of, is_float
+from irstep.ir.elements import (
+    Array,
+    DType,
+    dtype_of,
+    float_limits,
+    integer_limits,
+    is_float,
+    is_integer,
+)
 from irstep.ir.errors import IrstepError, ValuesUnknownError
 from irstep.ir.module import find_symbol
 from irstep.ir.traits import Trait
@@ -36,17 +47,30 @@ MEMORY_BUDGET = 2 << 30
 LOOP_BUDGET = 100_000
 """Loop turns and branches in one run."""
 _CALL_DEPTH = 60
+_FROM_KERNELS = (IrstepError, ValueError, TypeError, LookupError, OverflowError, AttributeError)
 
 Observer = Callable[[Op, list[Datum]], list[Datum]]
 """Sees each op's results, and gives the ones to go on with."""
 Watcher = Callable[[Op, list[Datum], list[Datum]], None]
 """Sees the operands and the results of each op that is not folded, before the observer does."""
+Junk = defaultdict[Op, int]
+"""For each op that gives unwritten memory, the number of its `junk_of`."""
 
 
 def widened(dtype: DType) -> DType:
     if dtype.kind == "c":
         return np.dtype(np.complex128)
     return np.dtype(np.float64) if is_float(dtype) else dtype
+
+
+def junk_of(dtype: DType, number: int) -> Array:
+    """What unwritten memory holds. The usual junk, number 0, spoils what is computed from it.
+    Numbers 1 and 2 are very low and very high, for a maximum or a minimum that drops a NaN."""
+    if is_integer(dtype):
+        limits = integer_limits(dtype)
+        return np.array((int(limits.max) // 3, int(limits.min), int(limits.max))[number], dtype)
+    large = float(float_limits(dtype).max) ** 0.75 if is_float(dtype) else number - 1
+    return np.array((np.nan, -large, large)[number]).astype(dtype)
 
 
 def convert(values: Array, dtype: DType) -> Array:
@@ -65,6 +89,7 @@ class Memory:
 
     last_uses: dict[Block, dict[Op, list[Value]]] = field(default_factory=dict)
     folded: dict[Op, list[Datum]] = field(default_factory=dict)
+    analyses: dict[tuple[Op, object], object] = field(default_factory=dict)
 
 
 class Interpreter:
@@ -81,6 +106,7 @@ class Interpreter:
         observer: Observer | None = None,
         watcher: Watcher | None = None,
         rounding: Rounding | None = None,
+        junk: Junk | None = None,
         memory: Memory | None = None,
         memory_budget: int = MEMORY_BUDGET,
         loop_budget: int = LOOP_BUDGET,
@@ -95,7 +121,10 @@ class Interpreter:
         self.variables = {
             name: Variable(name, self.admit(value)) for name, value in (variables or {}).items()
         }
-        self._turns = 0
+        self.junk = Junk(int) if junk is None else junk
+        self.turns = 0
+        self.states: dict[type, object] = {}
+        self._analyses = memory.analyses if memory else {}
         self._depth = 0
         self._last_uses = memory.last_uses if memory else {}
         self._folded = memory.folded if memory and observer is None and rounding is None else None
@@ -124,14 +153,21 @@ class Interpreter:
     def run_region(
         self, region: Region, arguments: Sequence[Datum], values: dict[Value, Datum]
     ) -> list[Datum]:
-        if not region.blocks:
-            return []
-        block = region.blocks[0]
-        while True:
+        return self.run_blocks(region.blocks[0], arguments, values) if region.blocks else []
+
+    def run_blocks(
+        self,
+        block: Block,
+        arguments: Sequence[Datum],
+        values: dict[Value, Datum],
+        until: Block | None = None,
+    ) -> list[Datum]:
+        is_alone = block.region is not None and len(block.region.blocks) == 1
+        while block is not until:
             if len(arguments) != len(block.arguments):
                 raise KernelError(f"{len(arguments)} values for {len(block.arguments)} arguments")
             values.update(zip(block.arguments, arguments, strict=True))
-            dying = self._dying(block) if len(region.blocks) == 1 else {}
+            dying = self._dying(block) if is_alone else {}
             outcome: list[Datum] | Jump = []
             folded = self._folded
             for op in block:
@@ -147,6 +183,7 @@ class Interpreter:
                 return outcome
             self.tick()
             block, arguments = outcome.block, outcome.arguments
+        return list(arguments)
 
     def execute(self, op: Op, values: dict[Value, Datum]) -> list[Datum] | Jump:
         """Run one op on operands from `values`, and add its results there."""
@@ -155,7 +192,7 @@ class Interpreter:
         except EvalError as error:
             error.op = error.op or op
             raise
-        except (IrstepError, ValueError, TypeError, LookupError, OverflowError) as error:
+        except _FROM_KERNELS as error:
             failure = _failure(op, values, error)
             failure.op = op
             raise failure from error
@@ -204,10 +241,15 @@ class Interpreter:
         values.update(zip(op.results, results, strict=True))
         return results
 
-    def tick(self) -> None:
-        self._turns += 1
-        if self._turns > self.loop_budget:
+    def tick(self, turns: int = 1) -> None:
+        self.turns += turns
+        if self.turns > self.loop_budget:
             raise LimitError(f"a loop did not end within {self.loop_budget:,} turns")
+
+    def once(self, op: Op, analyse: Callable[[Op], T]) -> T:
+        if (op, analyse) not in self._analyses:
+            self._analyses[op, analyse] = analyse(op)
+        return cast("T", self._analyses[op, analyse])
 
     def _dying(self, block: Block) -> dict[Op, list[Value]]:
         """For each op, the block's own values that nothing needs after it."""
@@ -249,7 +291,8 @@ def _as_run(value: Value, datum: Datum) -> Value:
 def _folds(op: Op, results: list[Datum], folded: Mapping[Op, object]) -> bool:
     if op.regions or not op.results or any(value.op not in folded for value in op.operands):
         return False
-    return has(op, Trait.PURE) and not any(isinstance(result, Handle) for result in results)
+    is_fixed = has(op, Trait.PURE) and not has(op, Trait.UNWRITTEN)
+    return is_fixed and not any(isinstance(result, Handle) for result in results)
 
 
 @dataclass(slots=True)
@@ -283,8 +326,31 @@ class _RunningCall:
                 f"over the memory budget of {budget >> 20:,} MiB"
             )
 
-    def tick(self) -> None:
-        self.interpreter.tick()
+    def tick(self, turns: int = 1) -> None:
+        self.interpreter.tick(turns)
+
+    def unwritten(self, shape: Sequence[int]) -> Array:
+        return np.broadcast_to(junk_of(self.dtype(), self.interpreter.junk[self.op]), shape)
+
+    def once(self, analyse: Callable[[Op], T]) -> T:
+        return self.interpreter.once(self.op, analyse)
+
+    def state(self, holder: type[T]) -> T:
+        states = self.interpreter.states
+        if holder not in states:
+            states[holder] = holder()
+        return cast("T", states[holder])
+
+    def value(self, value: Value) -> Datum:
+        return self.values[value]
+
+    def run_ops(self, ops: Iterable[Op], given: Mapping[Value, Datum]) -> None:
+        self.values.update(given)
+        for op in ops:
+            self.interpreter.execute(op, self.values)
+
+    def run_blocks(self, first: Jump, until: Block) -> None:
+        self.interpreter.run_blocks(first.block, first.arguments, self.values, until)
 
     def run(self, region: Region, arguments: Sequence[Datum]) -> list[Datum]:
         return self.interpreter.run_region(region, arguments, self.values)

@@ -5,14 +5,19 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 from irstep.ir.attributes import Attribute
 from irstep.ir.errors import IrstepError
 
 from .written import Written
 
-_OPERATORS: dict[str, Callable[[int, int], int]] = {
+if TYPE_CHECKING:
+    from irstep.ir.elements import Array
+
+N = TypeVar("N", bound="int | Array")
+
+_OPERATORS: dict[str, Callable[[int | Array, int | Array], int | Array]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -20,6 +25,10 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "ceildiv": lambda a, b: -(-a // b),
     "mod": operator.mod,
 }
+
+
+def _least(numbers: int | Array) -> int:
+    return numbers if isinstance(numbers, int) else int(numbers.min(initial=1))
 
 
 @dataclass(frozen=True)
@@ -57,19 +66,20 @@ class AffineMap(Written, Attribute):
     symbols: int
     results: tuple[AffineExpr, ...]
 
-    def evaluate(self, dimensions: Sequence[int], symbols: Sequence[int] = ()) -> tuple[int, ...]:
+    def evaluate(self, dimensions: Sequence[N], symbols: Sequence[N] = ()) -> tuple[N | int, ...]:
+        """On integers, or on arrays of them."""
         if (len(dimensions), len(symbols)) != (self.dimensions, self.symbols):
             raise IrstepError(f"{self} takes {self.dimensions} dimensions, {self.symbols} symbols")
 
-        def value(expr: AffineExpr) -> int:
+        def value(expr: AffineExpr) -> N | int:
             if isinstance(expr, Index):
                 return (symbols if expr.is_symbol else dimensions)[expr.position]
             if not isinstance(expr, Binary):
                 return expr
             left, right = value(expr.left), value(expr.right)
-            if expr.sign.isalpha() and right <= 0:
+            if expr.sign.isalpha() and _least(right) <= 0:
                 raise IrstepError(f"{self} divides by {right}, which is not positive")
-            return _OPERATORS[expr.sign](left, right)
+            return cast("N", _OPERATORS[expr.sign](left, right))
 
         return tuple(map(value, self.results))
 

@@ -16,7 +16,7 @@ def test_a_definition_and_an_op_have_the_same_traits():
 
 
 def test_an_op_without_a_kernel_has_its_role_and_is_not_pure():
-    assert [trait for trait in Trait if has(Op("affine.for"), trait)] == [Trait.LOOP]
+    assert [trait for trait in Trait if has(Op("llvm.load"), trait)] == [Trait.LOAD]
 
 
 def test_asking_for_a_role_loads_no_numpy():

@@ -157,7 +157,7 @@ def squared_difference(x: Array, y: Array) -> Array:
     return np.asarray(difference * difference.conj())
 
 
-@ternary("math.fma", flops=2, precise=True)
+@ternary("math.fma", "vector.fma", flops=2, precise=True)
 def multiply_add(x: Array, y: Array, z: Array) -> Array:
     return np.asarray(x * y + z)
 

@@ -82,7 +82,13 @@ def convert(call: Call, x: Array) -> Array:
     return converted(prepared(call, [x])[0], call.dtype(), saturate=True)
 
 
-@define(*hlo("bitcast_convert"), "arith.bitcast", infer=stated_types, quantized=Quantized.ANYTHING)
+@define(
+    *hlo("bitcast_convert"),
+    "arith.bitcast",
+    "tensor.bitcast",
+    infer=stated_types,
+    quantized=Quantized.ANYTHING,
+)
 def bitcast(call: Call, x: Array) -> Array:
     """A wider element becomes a last axis of narrower ones, the lowest bits first."""
     op = call.op

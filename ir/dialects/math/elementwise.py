@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +15,17 @@ from irstep.ir.dialects.definition import InvalidOpError, TypeRule, define
 from irstep.ir.dialects.runtime import Call
 from irstep.ir.dialects.shapes import broadcast_shapes, shape_text
 from irstep.ir.elements import Array
-from irstep.ir.types import I1, ComplexType, Dim, Shape, TensorType, Type, shapes_compatible, tensor
+from irstep.ir.types import (
+    I1,
+    ComplexType,
+    Dim,
+    Shape,
+    TensorType,
+    Type,
+    VectorType,
+    shapes_compatible,
+    tensor,
+)
 
 from .operands import double, expect_operands, has_foreign_elements, working
 
@@ -91,7 +102,10 @@ def common_element(op: Op, types: Sequence[Type]) -> Type:
 
 
 def shaped_like(op: Op, shape: Shape | None, element: Type) -> Type:
-    """A tensor, unless the op works on bare scalars, as arith's may."""
+    """A tensor, unless the op works on bare scalars or on vectors, as arith's may."""
+    for operand in op.operands:
+        if isinstance(operand.type, VectorType):
+            return replace(operand.type, of=element)
     on_tensors = any(isinstance(operand.type, TensorType) for operand in op.operands)
     return tensor(shape, element) if on_tensors else element
 

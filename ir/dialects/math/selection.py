@@ -6,8 +6,9 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.definition import InvalidOpError, define
-from irstep.ir.dialects.runtime import Call
+from irstep.ir.dialects.runtime import Call, Datum, Handle
 from irstep.ir.elements import Array
+from irstep.ir.terms.memref import MemRefType
 from irstep.ir.traits import hlo
 from irstep.ir.types import I1, Shape, Type
 
@@ -48,6 +49,8 @@ def select_type(op: Op) -> Type | None:
         raise InvalidOpError(f"the condition of {op.name} is of {condition.element}, not i1")
     if not all(map(holds_numbers, (x, y))):
         return None
+    if isinstance(x, MemRefType):
+        return x
     shape = select_shape(op, condition.shape, x.shape, y.shape)
     return shaped_like(op, shape, common_element(op, [x, y]))
 
@@ -57,10 +60,17 @@ def select_type(op: Op) -> Type | None:
     "tfl.select_v2",
     *hlo("select"),
     "chlo.broadcast_select",
-    "arith.select",
     infer=select_type,
 )
 def select(op: Op, condition: Array, x: Array, y: Array) -> Array:
+    return np.where(condition, x, y)
+
+
+@define("arith.select", infer=select_type, flops=1, elementwise=True)
+def select_any(call: Call, condition: Array, x: Datum, y: Datum) -> Datum:
+    """It may choose between two buffers."""
+    if isinstance(x, Handle) or isinstance(y, Handle):
+        return x if condition else y
     return np.where(condition, x, y)
 
 

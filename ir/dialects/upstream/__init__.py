@@ -1,1 +1,1 @@
-"""MLIR's own dialects: arith, cf, scf, shape and tensor."""
+"""MLIR's own dialects: affine, arith, cf, scf, shape and tensor."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from irstep.ir import Op, Value
 from irstep.ir.attributes import FloatAttr
 from irstep.ir.dense import ElementsAttr
-from irstep.ir.dialects import definitions
-from irstep.ir.dialects.definition import Effect
+from irstep.ir.dialects import definitions, has
+from irstep.ir.traits import Trait
 from irstep.rewrites.rules.pattern import any_op
 from irstep.rewrites.rules.rule import Failure, Match, UnknownError, condition, rule
 
@@ -19,7 +19,7 @@ def is_mergeable(m: Match) -> bool | Failure:
         return Failure(f"{op.name} has {'regions' if op.regions else 'no result'}")
     if definition is None or op.opaque:
         return _undecided(op, f"the effects of {op.name} are not known")
-    if definition.effect is not Effect.PURE:
+    if not has(op, Trait.PURE):
         return Failure(f"{op.name} has effects")
     # Two elided constants read alike, whatever they held.
     if any(isinstance(value, ElementsAttr) and value.elided for value in op.attributes.values()):

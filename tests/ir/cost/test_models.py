@@ -109,7 +109,7 @@ def test_a_dynamic_dimension_counts_as_one():
         ("%a = onnx.Constant dense<1> : tensor<3xi64>", "weights", 24, True),
         ("%a = torch.vtensor.literal(dense<1.0>) : !torch.vtensor<[2,3],f16>", "weights", 12, True),
         ("%a = my.constant dense<1> : tensor<3xi64>", "weights", 0, False),
-        ("%a = memref.alloc() : memref<100x10xf32>", "peak", 4040, False),
+        ("%a = memref.alloc() : memref<100x10xf32>", "peak", 4040, True),
         ("%a = arith.constant dense<1.0> : vector<4x2xf32>", "weights", 32, True),
         ("%a = arith.constant dense<1.0> : vector<[4]xf32>", "weights", 4, False),
         (f'%a = "tf.Cast"(%x) : ({T}) -> tensor<10x!my.number>', "bytes", 120, False),

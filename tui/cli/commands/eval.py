@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from irstep.ir.analysis.state import stored_variables, writes_state
+from irstep.ir.analysis.state import reachable_ops, stored_variables, writes_state
 from irstep.ir.core import Op
 from irstep.ir.dialects.runtime import EvalError
 from irstep.ir.dialects.shapes import shape_text
@@ -13,6 +13,7 @@ from irstep.ir.elements import Array
 from irstep.ir.eval.inputs import Inputs, evaluate, fit_inputs, load_npz, save_npz, slots_of
 from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.eval.trace import summarize
+from irstep.ir.eval.unwritten import Unwritten, may_be_unwritten
 from irstep.rewrites.check.probing.probes import ProbeKind
 from irstep.rewrites.check.probing.sampler import Sampler
 from irstep.rewrites.check.verdict import preview
@@ -28,10 +29,16 @@ def main(arguments: Namespace) -> int:
     function = module.function(arguments.func)
     try:
         if arguments.inputs is None:
-            outputs = _on_random_inputs(function, arguments.seed)
+            inputs, outputs = _on_random_inputs(function, arguments.seed)
         else:
             inputs = fit_inputs(function, load_npz(arguments.inputs))
             outputs = evaluate(Interpreter(), function, inputs)
+        if may_be_unwritten(reachable_ops(function)):
+            found = Unwritten(
+                outputs, lambda junk: evaluate(Interpreter(junk=junk), function, inputs)
+            )
+            if found.masks:
+                raise module.error(found.source, str(found))
     except EvalError as error:
         raise module.error(error.op, str(error)) from error
     if not writes_state(function):
@@ -48,7 +55,7 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
-def _on_random_inputs(function: Op, seed: int) -> dict[str, Array]:
+def _on_random_inputs(function: Op, seed: int) -> tuple[Inputs, dict[str, Array]]:
     slots = [slot for slot in slots_of(function) if not slot.stored]
     if slots:
         note(f"no --inputs: using random ones, from --seed {seed}")
@@ -57,9 +64,9 @@ def _on_random_inputs(function: Op, seed: int) -> dict[str, Array]:
         return evaluate(Interpreter(), function, inputs)
 
     if not slots:
-        return run({})
+        return {}, run({})
     sampler = Sampler(slots, (), seed)
     found = sampler.accepted(ProbeKind.UNIT, run)
     if found is None:
         raise sampler.rejection or EvalError("no valid input was found; give --inputs")
-    return found[1]
+    return found

@@ -1,0 +1,1 @@
+"""Buffers: the memref and bufferization dialects, and loops whose turns run at once."""

@@ -1,0 +1,276 @@
+"""Runs all turns of a loop at once, each in its own lane of an array.
+
+Loops within loops get an axis each, counted from the last, so that NumPy's broadcasting joins
+them. Nothing is proved beforehand. The addresses that were touched are noted, and if one turn has
+touched what another wrote, the writes are undone and the turns run in order.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from irstep.ir.core import Op, Value
+from irstep.ir.dialects import definitions, has
+from irstep.ir.dialects.hlo.control import scalar
+from irstep.ir.dialects.runtime import Call, Datum, DomainError, EvalError, Handle, LimitError
+from irstep.ir.elements import Array
+from irstep.ir.traits import Trait
+from irstep.ir.types import ScalarType
+
+from .buffer import Allocation, Buffer, as_buffer
+
+_MOST_LANES = 1 << 20
+LANES_PER_TURN = 2048
+"""So many lanes cost about as much as one turn alone, and count as one against the budget."""
+_ON_LANES = frozenset(
+    {
+        *("memref.load", "affine.load", "tensor.extract", "tensor.dim", "memref.dim"),
+        *("affine.apply", "affine.min", "affine.max", "linalg.index", "arith.bitcast"),
+        *("affine.linearize_index", "affine.delinearize_index", "linalg.yield", "tensor.yield"),
+    }
+)
+_IN_LOOPS = frozenset(
+    {
+        *("memref.store", "affine.store", "memref.subview", "memref.cast", "scf.for", "scf.if"),
+        *("memref.reinterpret_cast", "memref.extract_strided_metadata", "memref.expand_shape"),
+        *("memref.collapse_shape", "scf.yield", "scf.parallel", "scf.reduce", "scf.reduce.return"),
+        *("scf.forall", "scf.forall.in_parallel", "affine.for", "affine.parallel", "affine.if"),
+        *("affine.yield", "cf.br", "cf.cond_br"),
+    }
+)
+
+
+def is_lanewise(op: Op) -> bool:
+    """Whether arrays in the place of its scalars give its result for each lane."""
+    definition = definitions().get(op.name)
+    if definition is not None and definition.elementwise:
+        return all(isinstance(value.type, ScalarType) for value in op.operands)
+    return op.name in _ON_LANES or has(op, Trait.CONSTANT)
+
+
+def written_by(body: Iterable[Op]) -> list[Value] | None:
+    """The buffers from outside that a loop's body stores into; None if it cannot run on lanes."""
+    ops = dict.fromkeys(inner for op in body for inner in op.walk())
+    if not all(is_lanewise(op) or op.name in _IN_LOOPS for op in ops):
+        return None
+    blocks, found = {op.block for op in ops}, dict[Value, None]()
+    for target in (op.operands[1] for op in ops if has(op, Trait.STORE)):
+        while target.op in ops and target.op is not None and has(target.op, Trait.VIEW):
+            target = target.op.operands[0]
+        if target.block in blocks:
+            return None
+        found[target] = None
+    return list(found)
+
+
+@dataclass
+class _Touches:
+    """Of one allocation that a loop writes. `data` is the allocation's as the loop found it.
+
+    A loop that uses it for `scratch` gives each lane a copy, in which that lane's addresses lie
+    `shift` further on. `log` has each distinct array of addresses, with the elements that a write
+    replaced, or None for a read.
+    """
+
+    data: Array
+    shift: int | Array
+    scratch: bool
+    log: list[tuple[Array, Array | None]] = field(default_factory=list)
+
+    def has(self, addresses: Array, writes: bool) -> bool:
+        alike = (seen for seen, old in self.log[-8:] if (old is not None) == writes)
+        return any(seen.shape == addresses.shape and (seen == addresses).all() for seen in alike)
+
+
+@dataclass(eq=False)
+class _Attempt:
+    """To run the loop `key` at once. `lanes` numbers its turns, along its own axis."""
+
+    key: Hashable
+    lanes: Array
+    is_parallel: bool
+    touches: dict[Allocation, _Touches] = field(default_factory=dict)
+
+    def varies(self, values: Array) -> bool:
+        return values.ndim >= self.lanes.ndim and values.shape[-self.lanes.ndim] > 1
+
+
+class _AbandonedError(Exception):
+    """Unwinds to the loop of `attempt`, which tries again or runs in order."""
+
+    def __init__(self, attempt: _Attempt) -> None:
+        self.attempt = attempt
+
+
+class Lanes:
+    """The loops of one run that are running at once, and what has been learned of the others."""
+
+    def __init__(self) -> None:
+        self._attempts: list[_Attempt] = []
+        self._in_order: set[Hashable] = set()
+        self._scratch: dict[Hashable, set[Allocation]] = {}
+
+    @property
+    def count(self) -> int:
+        return math.prod(attempt.lanes.size for attempt in self._attempts)
+
+    def tick(self, call: Call) -> None:
+        call.tick(1 + self.count // LANES_PER_TURN)
+
+    def at_once(
+        self,
+        call: Call,
+        turns: range,
+        written: Sequence[Value],
+        body: Callable[[Array], object],
+        axis: int = 0,
+        is_parallel: bool = False,
+    ) -> bool:
+        """Run `body` on all indices of a loop, or of one `axis` of it. False if that cannot be
+        done, and nothing has happened. A loop that `is_parallel` promises that it can."""
+        key = call.op, axis
+        if key in self._in_order or not turns[1:] or turns[_MOST_LANES // self.count :]:
+            return False
+        targets = {as_buffer(call.value(value)).allocation for value in written}
+        lanes = np.arange(len(turns)).reshape(-1, *[1] * len(self._attempts))
+        while key not in self._in_order:
+            attempt = _Attempt(key, lanes, is_parallel)
+            try:
+                self._enter(attempt, targets)
+                self.tick(call)
+                body(turns.start + turns.step * lanes)
+                self._settle(attempt)
+                return True
+            except (_AbandonedError, EvalError) as error:
+                _undo(attempt)
+                is_mine = isinstance(error, _AbandonedError) and error.attempt is attempt
+                if isinstance(error, LimitError | _RaceError) or not (is_mine or lanes.ndim == 1):
+                    raise
+                if not is_mine:
+                    # In order, the fault shows where it is, or was none.
+                    return False
+            finally:
+                self._attempts.pop()
+        return False
+
+    def uniform(self, datum: Datum) -> int:
+        """A bound or a condition. Loops whose turns do not agree on it run in order."""
+        if isinstance(datum, Handle) or datum.size == 1 or not self._attempts:
+            return scalar(datum)
+        varied = (attempt for attempt in self._attempts if attempt.varies(datum))
+        self._give_up([a for a in varied if (datum != datum.take([0], -a.lanes.ndim)).any()])
+        return int(datum.flat[0])
+
+    def load(self, buffer: Buffer, indices: Sequence[Array]) -> Array:
+        data, addresses = buffer.allocation.open(False), buffer.addresses(indices)
+        return np.asarray(data[self._noted(buffer.allocation, addresses, False)])
+
+    def store(self, buffer: Buffer, indices: Sequence[Array], values: Array) -> None:
+        data, addresses = buffer.allocation.open(True), buffer.addresses(indices)
+        data[self._noted(buffer.allocation, addresses, True)] = values
+
+    def _give_up(self, attempts: Sequence[_Attempt]) -> None:
+        self._in_order.update(attempt.key for attempt in attempts)
+        if attempts:
+            raise _AbandonedError(attempts[0])
+
+    def _enter(self, attempt: _Attempt, targets: set[Allocation]) -> None:
+        outer = self._attempts[-1].touches if self._attempts else {}
+        self._attempts.append(attempt)
+        for allocation in targets:
+            data, shift = allocation.data, outer[allocation].shift if outer else 0
+            is_scratch = allocation in self._scratch.get(attempt.key, ())
+            if is_scratch and data.size * attempt.lanes.size > 4 * _MOST_LANES:
+                self._give_up([attempt])
+            if is_scratch:
+                allocation.data = np.tile(data, attempt.lanes.size)
+                shift = shift + attempt.lanes * data.size
+            attempt.touches[allocation] = _Touches(data, shift, is_scratch)
+
+    def _noted(self, allocation: Allocation, addresses: Array, writes: bool) -> Array:
+        """Gives the addresses in the allocation's present data."""
+        if allocation.is_retyped:
+            self._give_up(self._attempts)
+        found = addresses
+        for attempt in self._attempts:
+            if (touches := attempt.touches.get(allocation)) is None:
+                break
+            found = np.add(addresses, touches.shift) if np.ndim(touches.shift) else addresses
+            if writes and not attempt.varies(found):
+                if touches.has(found, writes=False):
+                    self._depends(attempt, [attempt])
+                self._scratch.setdefault(attempt.key, set()).add(allocation)
+                raise _AbandonedError(attempt)
+            if not touches.has(found, writes):
+                old = None if not writes else found if touches.scratch else touches.data[found]
+                touches.log.append((found, old))
+        return found
+
+    def _depends(self, attempt: _Attempt, suspects: Sequence[_Attempt]) -> None:
+        """A turn reads what another writes, in one of the loops `suspects`."""
+        if all(suspect.is_parallel for suspect in suspects):
+            raise _RaceError("one turn of a parallel loop reads what another writes")
+        self._give_up([attempt])
+
+    def _settle(self, attempt: _Attempt) -> None:
+        """Make sure that the turns were independent, and keep what they left in scratch."""
+        for touches in attempt.touches.values():
+            if touches.scratch:
+                written, is_fresh = _scratch_use(touches, attempt.lanes.size)
+                if (written.any(0) & ~is_fresh).any():
+                    self._depends(attempt, self._attempts)
+            elif clashes := _clashes(touches, attempt.lanes):
+                if "read" in clashes:
+                    self._depends(attempt, self._attempts)
+                self._give_up([attempt])
+        for allocation, touches in attempt.touches.items():
+            if touches.scratch:
+                written = _scratch_use(touches, attempt.lanes.size)[0]
+                places = np.flatnonzero(written.any(0))
+                last = len(written) - 1 - written[::-1, places].argmax(0)
+                touches.data[places] = allocation.data.reshape(written.shape)[last, places]
+                allocation.data = touches.data
+
+
+class _RaceError(DomainError):
+    """Running the turns in order would hide it."""
+
+
+def _clashes(touches: _Touches, lanes: Array) -> set[str]:
+    """Whether some lane has `read` or `written` an element that another lane wrote."""
+    writes = [addresses for addresses, old in touches.log if old is not None]
+    if not writes:
+        return set()
+    first = min(addresses.min() for addresses, _ in touches.log)
+    writer = np.full(max(addresses.max() for addresses, _ in touches.log) + 1 - first, -1)
+    for addresses in writes:
+        writer[addresses - first] = lanes
+    return {
+        "read" if old is None else "written"
+        for addresses, old in touches.log
+        for found in [writer[addresses - first]]
+        if ((found != lanes) & (found >= 0)).any()
+    }
+
+
+def _scratch_use(touches: _Touches, lanes: int) -> tuple[Array, Array]:
+    """Which elements each lane wrote, and which no lane read before it had written them."""
+    written, is_fresh = np.zeros(lanes * touches.data.size, bool), np.ones(touches.data.size, bool)
+    for addresses, old in touches.log:
+        if old is None:
+            is_fresh[np.extract(~written[addresses], addresses) % touches.data.size] = False
+        else:
+            written[addresses] = True
+    return written.reshape(lanes, -1), is_fresh
+
+
+def _undo(attempt: _Attempt) -> None:
+    for allocation, touches in attempt.touches.items():
+        allocation.data = touches.data
+        for addresses, old in () if touches.scratch else reversed(touches.log):
+            if old is not None:
+                touches.data[addresses] = old

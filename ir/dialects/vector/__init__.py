@@ -1,0 +1,1 @@
+"""The vector dialect. A vector is an array, as a tensor is."""
