@@ -243,6 +243,8 @@ class Op:
     @property
     def value_key(self) -> str:
         """The name of the attribute in which a constant holds its value."""
+        if self.name in Trait.GLOBAL_BUFFER.ops:
+            return "initial_value"
         return "values" if "values" in self.attributes and self.dialect == "tosa" else "value"
 
     @property

@@ -32,8 +32,3 @@ def global_variables(ops: Iterable[Op]) -> dict[str, Op]:
     """Of those, the ones that are not constant, by their key: `@name`."""
     found = global_buffers(ops).items()
     return {f"@{holder.symbol}": op for holder, op in found if "constant" not in holder.attributes}
-
-
-def stored_attribute(op: Op) -> str:
-    """The name of the attribute in which a constant or a global holds its elements."""
-    return "initial_value" if has(op, Trait.GLOBAL_BUFFER) else "value"

@@ -24,7 +24,7 @@ from .comparing.modules import compare_modules
 from .cut import cut_step
 from .derivatives.cut import cut_gradient
 from .derivatives.derivative import check_gradient
-from .hazards import changes_surroundings
+from .hazards import changes_surroundings, needs_function
 from .settings import Settings
 from .verdict import Error, Outcome, Verdict
 from .whole import WholeChecker
@@ -91,7 +91,11 @@ class Checker:
         is_global = changes_surroundings(step)
         if share is None:
             return self._whole_module(settings) if is_global else self._cut_out(settings)
-        if is_global or share.reach is Reach.FUNCTION:
+        if (
+            is_global
+            or share.reach is Reach.FUNCTION
+            or (share.reach is Reach.PIECE and needs_function(step))
+        ):
             return lambda: self._whole.check(share.ends, () if is_global else share.functions)
         if share.reach is Reach.NOTHING:
             return lambda: _UNAFFECTED

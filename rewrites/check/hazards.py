@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from irstep.ir.analysis.buffers import uses_buffers
 from irstep.ir.analysis.state import (
     is_handle,
     is_resource,
@@ -13,7 +14,10 @@ from irstep.ir.analysis.state import (
     writes_state,
 )
 from irstep.ir.core import Op, Value
+from irstep.ir.dialects import has
 from irstep.ir.edits import SetAttributes, SetType
+from irstep.ir.traits import Trait
+from irstep.ir.types import INDEX
 from irstep.rewrites.history.step import Step
 from irstep.rewrites.history.timeline import Timeline
 
@@ -24,6 +28,8 @@ def passed_state(timeline: Timeline) -> list[Op] | None:
     can tell."""
     step = timeline.current
     assert step is not None
+    if step.function is not None and needs_function(step):
+        return None
     added, removed = set(step.change.added), set(step.change.removed)
     made = [op for op in added if op.function is step.function and op.parent not in added]
     made = [op for op in made if touches_state(op)]
@@ -43,6 +49,20 @@ def passed_state(timeline: Timeline) -> list[Op] | None:
             op = op.next
         is_written = any(map(writes_state, (*between, *taken)))
     return between if is_written or any(map(writes_state, made)) else []
+
+
+def needs_function(step: Step) -> bool:
+    """Whether a step would mean too little apart from its function. Buffers that were drawn would
+    not alias as its views do, and indices that were drawn would not be those of its loops."""
+    change = step.change
+    ops = [
+        inner for op in (*change.added, *change.removed, *change.modified) for inner in op.walk()
+    ]
+    if uses_buffers(ops):
+        return True
+    on_indices = any(value.type == INDEX for op in ops for value in (*op.operands, *op.results))
+    around = step.function.walk() if on_indices and step.function else ()
+    return any(has(op, Trait.COUNTED_LOOP) or op.successors for op in around)
 
 
 def _next_outside(op: Op, ops: set[Op]) -> Op | None:
@@ -79,7 +99,9 @@ def _root(value: Value) -> object:
 def changes_surroundings(step: Step) -> bool:
     """Whether a step changes a stored tensor, or what a function that was there takes."""
     change = step.change
-    if any(op.symbol and "value" in op.attributes for op in (*change.removed, *change.modified)):
+    if any(
+        op.symbol and op.value_key in op.attributes for op in (*change.removed, *change.modified)
+    ):
         return True
     old = (edit for edit in change.edits if isinstance(edit, SetAttributes | SetType))
     added = set(change.added)

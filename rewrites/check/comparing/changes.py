@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from irstep.ir.analysis.buffers import global_buffers, uses_buffers
 from irstep.ir.analysis.extract import extract, free_values
 from irstep.ir.analysis.state import (
     callees,
@@ -47,9 +48,23 @@ class Changes:
         functions = self.before, self.after
         if not self._has_same_surroundings():
             return None
+        if uses_buffers([*self.before.walk(), *self.after.walk()]):
+            # Views alias, so no place can be judged apart from the rest.
+            return None if self._changed or self._globals_differ() else []
         if any(f.body.last not in self._ops for f in functions):
             return None
         return self._connected(self._changed | self._state_span)
+
+    def _globals_differ(self) -> bool:
+        old, new = (
+            {holder.symbol: holder.attributes for holder in global_buffers(function.walk())}
+            for function in (self.before, self.after)
+        )
+        return old.keys() != new.keys() or not all(
+            same_attribute(old[name].get(key), new[name].get(key))
+            for name in old
+            for key in {*old[name], *new[name]}
+        )
 
     @cached_property
     def _is_stateful(self) -> bool:

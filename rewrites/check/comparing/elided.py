@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from irstep.ir.analysis.buffers import global_buffers
 from irstep.ir.analysis.extract import copy_with_module
 from irstep.ir.analysis.state import (
     global_tensors,
@@ -65,7 +66,7 @@ def _held(op: Op) -> ResourceAttr | None:
 
 def _holders(function: Op) -> list[Op]:
     ops = [*reachable_ops(function, *initializers(function)), *global_tensors(function).values()]
-    return [op for op in dict.fromkeys(ops) if _held(op)]
+    return [op for op in dict.fromkeys([*ops, *global_buffers(ops)]) if _held(op)]
 
 
 def _name(op: Op) -> str | None:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, islice
 
 import numpy as np
 
+from irstep.ir.analysis.buffers import uses_buffers
 from irstep.ir.core import Op
 from irstep.ir.dialects import has
 from irstep.ir.dialects.runtime import DomainError, EvalError, KernelError, LimitError
@@ -28,6 +30,7 @@ from irstep.rewrites.check.probing.budget import (
     MAX_WORK,
     runs_within_budget,
     work_of,
+    work_of_run,
 )
 from irstep.rewrites.check.probing.coverage import Coverage, Unseen, lone_outcomes
 from irstep.rewrites.check.probing.probes import BRIEF_SCHEDULE, HEAVY_SCHEDULE, SCHEDULE, ProbeKind
@@ -123,7 +126,7 @@ class Trial:
             self._notes.append("too large for more than your inputs")
             return self._without_finding()
         probes: Iterator[Probe]
-        probes = chain(self._drawn(self._schedule()), self._stretched(), self._aimed())
+        probes = chain(self._scheduled(), self._stretched(), self._aimed())
         if isinstance(self._judge, QuantizedJudge):
             probes = self._calibrated(probes, self._judge.quantizes)
         probes = islice(probes, self.settings.glance)
@@ -135,6 +138,7 @@ class Trial:
         sampler, functions = self._sampler, (self.before.function, self.after.function)
         if (
             sampler.sizes
+            or self._is_lowered
             or sampler.elements < _SHRINK_FROM
             or len(self.before.ops) > _SHRINK_UP_TO_OPS
         ):
@@ -192,6 +196,21 @@ class Trial:
             if is_shown
             else None
         )
+
+    @cached_property
+    def _is_lowered(self) -> bool:
+        """Whether loops or buffers fix the sizes, and hide how much work a run is."""
+        return uses_buffers(self._ops) or any(has(op, Trait.COUNTED_LOOP) for op in self._ops)
+
+    def _scheduled(self) -> Iterator[Probe]:
+        """Where the types do not tell what a run costs, the first probe does."""
+        if not (self._is_lowered and self.interface.slots):
+            yield from self._drawn(self._schedule())
+            return
+        yield from self._drawn(self._schedule()[:1])
+        for side, coverage in zip((self.before, self.after), self._coverages, strict=True):
+            self.work = max(self.work, work_of_run(coverage.executed, side.turns_taken))
+        yield from self._drawn(self._schedule()[1:])
 
     def _schedule(self) -> Sequence[ProbeKind]:
         if self.settings.bound is not None:
@@ -383,6 +402,11 @@ class Trial:
 
     def _without_finding(self) -> Outcome:
         judge, rejection = self._judge, self._sampler.rejection
+        if (unwritten := judge.poisons[0].unwritten) is not None:
+            words = f"on the before side, {unwritten}"
+            if any(mask.all() for mask in unwritten.masks.values()):
+                return Outcome(Verdict.UNKNOWN, words, self._probes)
+            self._notes.append(words)
         if self._base is None:
             reason = "the before side gave no number on any probe"
             if rejection is not None and not self._probes:

@@ -14,7 +14,7 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.runtime import Datum, Handle
 from irstep.ir.elements import Array, DType, compact, dtype_of, float_limits, is_float
 from irstep.ir.eval.inputs import Inputs, evaluate
-from irstep.ir.eval.interpreter import Interpreter, Memory, Observer, Watcher, widened
+from irstep.ir.eval.interpreter import Interpreter, Junk, Memory, Observer, Watcher, widened
 from irstep.ir.types import ComplexType, Type
 
 from .signature import Wiring, rekeyed
@@ -56,6 +56,7 @@ class Side:
     wiring: Wiring = field(default_factory=Wiring)
     watcher: Callable[[Inputs], Watcher] | None = None
     turns: int = _LOOP_BUDGET
+    turns_taken: int = 0
     _memories: tuple[Memory, Memory] = field(default_factory=lambda: (Memory(), Memory()))
     _last: dict[bool, tuple[Inputs, Outputs, bool]] = field(default_factory=dict)
     """The latest plain run at each width, and whether a float left its range in it."""
@@ -93,7 +94,14 @@ class Side:
         own = {key: own for own, key in keys.items()}
         given = {rekeyed(key, own): values for key, values in inputs.items()}
         outputs = evaluate(interpreter, self.function, given, self.wiring.calls)
-        return {rekeyed(key, keys): values for key, values in outputs.items() if key not in unseen}
+        self.turns_taken = max(self.turns_taken, interpreter.turns)
+        seen = {rekeyed(key, keys): values for key, values in outputs.items() if key not in unseen}
+        return seen | {key: outputs[own] for key, own in self.wiring.held.items() if own in outputs}
+
+    def with_junk(self, inputs: Inputs, junk: Junk) -> Outputs:
+        interpreter = self.interpreter(False, None)
+        interpreter.junk = junk
+        return self.run_with(interpreter, inputs)
 
     def rounded_otherwise(self, inputs: Inputs, seed: int, everything: bool = False) -> Outputs:
         """The float64 results if each value that its own dtype has to round is off by one

@@ -17,10 +17,11 @@ from irstep.ir.types import (
     TupleType,
     Type,
     VectorType,
-    compatible,
     join_types,
 )
 from irstep.rewrites.check.verdict import Outcome, Verdict
+
+from .destinations import fit_as_values, held_results, is_buffer
 
 _INDEX_PATH = "tf_saved_model.index_path"
 
@@ -30,12 +31,14 @@ class Wiring:
     """How one side's own keys become those of the comparison, which are the before side's.
 
     `keys` holds those that differ. `unseen` are the variables whose final value is not compared.
-    Where one of those is written, a second of the `calls` shows what it holds.
+    Where one of those is written, a second of the `calls` shows what it holds. `held` names the
+    buffer argument in which this side leaves each result that it does not return.
     """
 
     keys: Mapping[str, str] = field(default_factory=dict)
     unseen: frozenset[str] = frozenset()
     calls: int = 1
+    held: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,12 @@ def mismatch(before: Op, after: Op, in_pass: bool = False) -> Outcome | None:
     old, new = function_type(before), function_type(after)
     ours, theirs = _arguments(before, after)
     takes = [old.inputs[i] for i in ours], [new.inputs[i] for i in theirs]
-    gives = list(old.results), [new.results[i] for i in _results(before, after)]
+    given = [new.results[i] for i in _results(before, after)]
+    for result, argument in held_results(before, after).items():
+        given.insert(result, new.inputs[argument])
+    gives = list(old.results), given
     for what, (a, b) in (("takes", takes), ("gives", gives)):
-        if len(a) == len(b) and all(map(compatible, a, b)):
+        if len(a) == len(b) and all(map(fit_as_values, a, b)):
             continue
         reason = f"before {what} ({join_types(a)}), but after {what} ({join_types(b)})"
         if _families([*old.inputs, *old.results]) != _families([*new.inputs, *new.results]):
@@ -99,7 +105,22 @@ def _families(types: Sequence[Type]) -> set[str]:
 def interface(before: Op, after: Op) -> Interface:
     ours, theirs = _arguments(before, after)
     keys = {f"arg{b}": f"arg{a}" for a, b in zip(ours, theirs, strict=True)}
-    keys |= {f"result{b}": f"result{a}" for a, b in enumerate(_results(before, after))}
+    held = held_results(before, after)
+    returned = (n for n in range(len(function_type(before).results)) if n not in held)
+    keys |= {
+        f"result{b}": f"result{a}" for a, b in zip(returned, _results(before, after), strict=False)
+    }
+    shared_buffers = [
+        (a, b)
+        for a, b in zip(ours, theirs, strict=True)
+        if is_buffer(before, a) and is_buffer(after, b)
+    ]
+    lone = [
+        {f"arg{a.index}" for a in function.body.arguments if is_buffer(function, a.index)}
+        - {f"arg{pair[side]}" for pair in shared_buffers}
+        for side, function in enumerate((before, after))
+    ]
+    filled = {f"arg{argument}" for argument in held.values() if argument not in theirs}
     old, new = stored_variables(before), stored_variables(after)
     by_name = {name: key for key, name in reversed(old.items())}
     keys |= {key: by_name.get(name, f"{name} (after)") for key, name in new.items()}
@@ -107,16 +128,21 @@ def interface(before: Op, after: Op) -> Interface:
     is_written = bool(old or new) and (writes_state(before) or writes_state(after))
     seen = shared if is_written else []
     calls = 2 if is_written and len(shared) < max(len(old), len(new)) else 1
-    slots = [replace(slot, key=rekeyed(slot.key, keys)) for slot in slots_of(after)]
+    slots = [
+        replace(slot, key=rekeyed(slot.key, keys))
+        for slot in slots_of(after)
+        if slot.key not in filled
+    ]
     merged = {slot.key: slot for slot in (*slots, *slots_of(before)) if not slot.stored}
     return Interface(
         list(merged.values()),
         shared,
-        Wiring({}, frozenset(key for key in old if key not in seen), calls),
+        Wiring({}, frozenset(key for key in old if key not in seen) | lone[0], calls),
         Wiring(
             {own: key for own, key in keys.items() if own != key},
-            frozenset(key for key in new if keys[key] not in seen),
+            frozenset(key for key in new if keys[key] not in seen) | lone[1],
             calls,
+            {f"result{result}": f"arg{argument}" for result, argument in held.items()},
         ),
     )
 
@@ -134,7 +160,9 @@ def _arguments(before: Op, after: Op) -> tuple[list[int], list[int]]:
         for function in (before, after)
         for bound in [global_tensors(function)]
     )
-    return ours, _by_path(before, after, "arg_attrs", ours, theirs)
+    added = range(len(before.body.arguments), len(after.body.arguments))
+    outs = set(held_results(before, after).values()).intersection(added)
+    return ours, _by_path(before, after, "arg_attrs", ours, [n for n in theirs if n not in outs])
 
 
 def _results(before: Op, after: Op) -> list[int]:

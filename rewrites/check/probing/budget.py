@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from irstep.ir.analysis.state import reachable_ops
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import definitions
+from irstep.ir.dialects.memory.lanes import LANES_PER_TURN
 from irstep.ir.errors import IrstepError
 
 COSTLY_FROM = 1 << 19
@@ -18,6 +19,7 @@ _AIMING_WORK = 1 << 26
 _FEWEST_RUNS, _MOST_RUNS = 12, 6000
 _OP_WORK = 2000
 """Starting an op takes as long as making so many elements."""
+_OPS_PER_TURN = 4
 _FLOPS_PER_ELEMENT = 128
 """A matrix product is that much cheaper for each FLOP than an elementwise op."""
 
@@ -27,7 +29,12 @@ def work_of(function: Op, sizes: Mapping[int, int], dynamic: int = 1) -> int:
     ops = reachable_ops(function)
     values = [result for op in ops for result in op.results]
     made, stated = _elements(values, sizes, dynamic), _elements(values, {}, 1)
-    return made + sum(map(flops_of, ops)) * made // max(stated, 1) // _FLOPS_PER_ELEMENT
+    return made + sum(map(flops_of, ops)) * max(made, 1) // max(stated, 1) // _FLOPS_PER_ELEMENT
+
+
+def work_of_run(ops: int, turns: int) -> int:
+    """Of a run that has started so many ops. A turn may stand for many, which ran at once."""
+    return _OP_WORK * ops + _OPS_PER_TURN * LANES_PER_TURN * turns
 
 
 def runs_within_budget(work: int, ops: int) -> int:

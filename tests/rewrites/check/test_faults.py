@@ -235,7 +235,7 @@ def test_a_dropped_guard():
         ("tensor<3xf32>", "tensor<?xf32>", "same"),
         ("tensor<3xf32>", "tensor<3xf16>", "invalid"),
         ("!torch.vtensor<[3],f32>", "tensor<3xf32>", "unknown"),
-        ("tensor<3xf32>", "memref<3xf32>", "unknown"),
+        ("tensor<3xf32>", "memref<3xf32>", "same"),
     ],
 )
 def test_the_type_of_an_argument(old, new, expected):
