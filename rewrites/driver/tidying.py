@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr
 from irstep.ir.dialects import definitions, has, is_removable
 from irstep.ir.editor import Editor
-from irstep.ir.edits import Place
+from irstep.ir.edits import Edit, Place, SetOperands, undo
 from irstep.ir.module import Module
 from irstep.ir.traits import Trait
 from irstep.rewrites.history.step import Cause, Step
@@ -134,3 +135,32 @@ def merge(module: Module, group: Sequence[Op], driving: Driving) -> Step:
         editor.erase(op)
     replaced = tuple((op.result, kept.result) for op in others)
     return Step(MERGE, editor.finish(), function, (*others, kept), replaced)
+
+
+@contextmanager
+def tidied(scopes: Iterable[Op], driving: Driving) -> Iterator[dict[Op, str]]:
+    """Look at `scopes` with their operands as a rule will find them. Gives the ops that a merge or
+    a swap concerns, each with the name of that step."""
+    ops = [op for scope in scopes for op in scope.walk()]
+    names: dict[Op, str] = {}
+    edits: list[Edit] = []
+
+    def give(op: Op, operands: Iterable[Value]) -> None:
+        edits.append(SetOperands(op, op.operands, tuple(operands)))
+        edits[-1].apply(True)
+
+    try:
+        for kept, *others in equal_constants(
+            () if MERGE.rule in driving.disabled else ops, driving
+        ):
+            names[kept] = MERGE.rule
+            for op in others:
+                for user in op.result.users:
+                    give(user, (kept.result if each.op is op else each for each in user.operands))
+        for op in () if SWAP.rule in driving.disabled else ops:
+            if order := constants_last(op, driving):
+                names[op] = SWAP.rule
+                give(op, order)
+        yield names
+    finally:
+        undo(edits)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -31,6 +32,10 @@ class Declared(enum.Enum):
 
 TraitsOf: TypeAlias = Callable[[str], frozenset[Declared] | None]
 """Gives an op's traits by its name; None for an op that nothing declares."""
+
+ANSWERS = ContextVar[dict[str, bool | None] | None]("answers", default=None)
+"""While it is set, it learns each stand-in for a C++ helper that is called, with its answer if
+that is true or false."""
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,44 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
 from irstep.ir.core import Op
 from irstep.ir.editor import Editor
+from irstep.rewrites.rules.declared import TraitsOf
 from irstep.rewrites.rules.rule import note_declared
 
 F = TypeVar("F", bound=Callable[..., object])
+_OFFERED = ("template", "site", "traits")
+
+
+def spellings(name: str) -> list[str]:
+    """`a::b::f`, `b::f` and `f`."""
+    parts = name.split("::")
+    return ["::".join(parts[start:]) for start in range(len(parts))]
+
+
+def is_within(scope: str, namespace: str) -> bool:
+    """Whether C++ that writes `scope` before a name can mean one of `namespace`."""
+    return not scope or scope in spellings(namespace.removeprefix("::"))
+
+
+@dataclass(frozen=True)
+class Home:
+    """The C++ namespaces of a helper, between spaces, and a pattern for the paths of the `.td`
+    files that see it. With no `files` it is of a library; else irstep's is a stand-in."""
+
+    namespaces: str
+    files: str = ""
+
+    def holds(self, scope: str) -> bool:
+        return any(is_within(scope, namespace) for namespace in self.namespaces.split())
+
+    def native(self, *names: str) -> Callable[[F], F]:
+        return _declaring(names, self)
 
 
 @dataclass
@@ -26,16 +54,20 @@ class Site:
 
 @dataclass(frozen=True)
 class Native:
-    """`keywords` holds those of `template` and `site` that the function asks for."""
+    """`keywords` holds those of `_OFFERED` that the function asks for. One of irstep's own has a
+    `home`."""
 
     name: str
     function: Callable[..., object]
     keywords: frozenset[str] = frozenset()
+    home: Home | None = None
 
-    def bound(self, template: str, site: Site | None) -> Callable[..., object]:
+    def bound(
+        self, template: str, site: Site | None, traits: TraitsOf | None = None
+    ) -> Callable[..., object]:
         if not self.keywords:
             return self.function
-        offered = {"template": template, "site": site}
+        offered = dict(zip(_OFFERED, (template, site, traits), strict=True))
         return partial(self.function, **{key: offered[key] for key in self.keywords})
 
 
@@ -49,11 +81,14 @@ def native(*names: str) -> Callable[[F], F]:
     """
     if not names or not all(isinstance(name, str) for name in names):
         raise TypeError('give the helper\'s name in the .td file: @native("IsSmall")')
+    return _declaring(names, None)
 
+
+def _declaring(names: Sequence[str], home: Home | None) -> Callable[[F], F]:
     def declare(function: F) -> F:
-        keywords = frozenset(inspect.getfullargspec(function).kwonlyargs) & {"template", "site"}
+        keywords = frozenset(inspect.getfullargspec(function).kwonlyargs).intersection(_OFFERED)
         for name in names:
-            note_declared(function, Native(name, function, keywords))
+            note_declared(function, Native(name, function, keywords, home))
         return function
 
     return declare

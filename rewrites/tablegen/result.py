@@ -31,6 +31,7 @@ class Built:
     names: Names
     site: Site
     ops: list[Op] = field(default_factory=list)
+    typed: list[Op] = field(default_factory=list)
     replacement: list[Value] = field(default_factory=list)
 
 
@@ -39,6 +40,7 @@ TypesMaker = Callable[[Built], Sequence[Type]]
 
 
 def commit(built: Built, found: Match) -> list[Value]:
+    found.typed = built.typed
     for op in built.ops:
         if op.block is None and not (op.results and is_removable(op)):
             found.emit(op)
@@ -154,6 +156,9 @@ class ResultSide:
         if isinstance(value, Record) and value.is_a("ConstantAttr"):
             constant = self.vocabulary.constant(entry, value.record("attr"), value.text("value"))
             return self.fixed(constant, entry)
+        if isinstance(value, Record) and value.is_a("EnumCase") and value.is_a("Attr"):
+            number = str(value.get("value"))
+            return self.fixed(self.vocabulary.constant(entry, value, number), entry)
         if isinstance(value, str | int):
             return self.fixed(self.vocabulary.expression(str(value), spell(value)), entry)
         if value is not None and not (entry.name and is_a(value, "Constraint")):
@@ -191,8 +196,11 @@ class ResultSide:
             op = signature.make(values, types(built) if types else None)
             op.location = locate(built) if locate else None
             built.ops.append(op)
+            built.typed += [op] if signature.has_own_type else []
             return op
 
+        if signature.has_own_type and "returnType" not in directives:
+            types = None
         make = self.arguments(entries, create)
         locate = self.location(directives["location"]) if "location" in directives else None
         if "returnType" in directives:

@@ -71,7 +71,7 @@ class SourceSide:
             if either := _directive(entry.value, "either"):
                 operands.append(self.either(either, parameter, next(parameters)))
             elif parameter.kind.is_attribute:
-                attributes[parameter.name] = self.attribute(entry, parameter)
+                attributes[parameter.name] = self.attribute(entry, parameter, signature)
             elif parameter.kind is ParameterKind.OPERAND:
                 operands.append(self.operand(entry))
             else:
@@ -119,10 +119,19 @@ class SourceSide:
             return self.native(dag, head.value)
         return self.op(dag)
 
-    def attribute(self, entry: Entry, parameter: Parameter) -> Tested:
+    def attribute(self, entry: Entry, parameter: Parameter, signature: Signature) -> Tested:
         if isinstance(entry.value, Dag) or is_a(entry.value, "TypeConstraint"):
             raise entry.place.error(f"{parameter.name} is an attribute, but this is for an operand")
-        return replace(self.leaf(entry), default=parameter.default)
+        leaf = replace(self.leaf(entry), default=parameter.default)
+        if parameter.name not in signature.unknown_defaults or (stated := leaf.test) is None:
+            return leaf
+
+        def test(seen: object) -> object:
+            if seen is None:
+                raise UnknownError("it is absent, and its default is C++ that irstep cannot run")
+            return stated(seen)
+
+        return replace(leaf, test=test)
 
     def leaf(self, entry: Entry) -> Tested:
         constraint = entry.value

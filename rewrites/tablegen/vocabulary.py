@@ -4,31 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import lru_cache, reduce
 
-from irstep.ir.attributes import Attribute
 from irstep.ir.errors import InputError
 from irstep.rewrites.rules.rule import UnknownError
 
 from .cpp.signature import Signature
-from .cpp.translate import Callables, CallFrame, Fragment, translate
+from .cpp.translate import CallFrame, Fragment, translate
 from .language.scope import Program
 from .language.values import Entry, Record, spell
+from .lookup import Lookup
 from .native import Native
-from .natives import built_in
 from .ods import listed_signature, signature_of
-from .traits import traits_in
-
-_PREFIXES = {
-    "TFL": "TFL_",
-    "TF": "TF_",
-    "stablehlo": "StableHLO_",
-    "mhlo": "MHLO_",
-    "chlo": "CHLO_",
-    "arith": "Arith_",
-    "func": "",
-}
 
 
 class UndefinedOpError(Exception):
@@ -78,17 +65,16 @@ class Vocabulary:
     def __init__(
         self, program: Program, supplied: Mapping[str, Native], assumptions: Mapping[str, bool]
     ) -> None:
-        self._program, self._supplied = program, supplied
-        self.traits = traits_in(program)
-        self._for_tests = Callables({**built_in(), **supplied}, assumptions, self._op_class)
-        self._for_builders = replace(self._for_tests, assumptions={})
+        self._supplied, self._assumptions = supplied, assumptions
+        self._lookup = Lookup(program, supplied, self._defined)
+        self.traits = self._lookup.traits
         self._signatures: dict[Record, Signature | None] = {}
         self._fragments: dict[tuple[str, str, bool], Fragment] = {}
 
     def signature(self, op: Record) -> Signature:
         if op not in self._signatures:
             try:
-                self._signatures[op] = signature_of(op, self._default)
+                self._signatures[op] = signature_of(op, self._value)
             except InputError:
                 # mhlo's definitions are in a TensorFlow checkout, but not all that they use is.
                 listed = listed_signature(op.name) if op.name.startswith("MHLO_") else None
@@ -108,7 +94,7 @@ class Vocabulary:
     def expression(self, text: str, title: str) -> Fragment:
         key = text, title, False
         if key not in self._fragments:
-            self._fragments[key] = translate(text, self._for_builders, title)
+            self._fragments[key] = translate(text, self._lookup, title)
         return self._fragments[key]
 
     def constant(self, entry: Entry, attribute: Record, text: str) -> Fragment:
@@ -120,39 +106,26 @@ class Vocabulary:
         return self.expression(call.replace("$0", text), title_of(attribute))
 
     def _translated(self, record: Record, text: str, is_test: bool) -> Fragment:
-        title, library = title_of(record), self._for_tests if is_test else self._for_builders
+        title, assumptions = title_of(record), self._assumptions if is_test else {}
+        if title in assumptions and not re.search(rf"\b{title}\s*[(<]", text):
+            return Fragment(lambda frame: assumptions[title], assumed=(title,))
         whole = self._supplied.get(title)
         if whole is not None and not re.search(rf"\b{title}\s*[(<]", text):
             return _as_a_whole(whole, record)
         key = text, title, is_test
         if key not in self._fragments:
-            fragment = translate(text, library, title)
-            if fragment.missing and title in library.assumptions:
-                fragment = Fragment(lambda frame: library.assumptions[title], assumed=(title,))
-            self._fragments[key] = fragment
+            self._fragments[key] = translate(text, self._lookup, title, assumptions)
         return self._fragments[key]
 
-    def _default(self, attribute: Record, text: str) -> Attribute | None:
-        """None for a default that cannot be made here: the attribute then counts as absent."""
-        call = attribute.text("constBuilderCall")
-        fragment = self.expression(call.replace("$0", text), title_of(attribute))
-        try:
-            value = None if fragment.free or fragment.count else fragment.run(CallFrame())
-        except UnknownError:
-            return None
-        return value if isinstance(value, Attribute) else None
+    def _value(self, text: str, title: str) -> object:
+        fragment = self.expression(text, title)
+        if fragment.free or fragment.count:
+            raise UnknownError(f"{text} is not a constant")
+        return fragment.run(CallFrame())
 
-    def _op_class(self, name: str) -> Signature | None:
-        """The op of a C++ class. One without a namespace is of the first dialect that has it."""
-        *scopes, last = name.split("::")
-        if scopes and scopes[-1] != "mlir":
-            records = [self._program.record(_PREFIXES.get(scopes[-1], f"{scopes[-1]}_") + last)]
-        else:
-            names = [prefix + last for prefix in _PREFIXES.values()]
-            records = [*map(self._program.records.get, names), *map(self._program.record, names)]
-        op = next((record for record in records if record and record.is_a("Op")), None)
+    def _defined(self, op: Record) -> Signature | None:
         try:
-            return self.signature(op) if op else None
+            return self.signature(op)
         except UndefinedOpError:
             return None
 

@@ -9,6 +9,7 @@ from irstep.ir.core import Op
 from irstep.ir.cost.models import CostChange
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.debug.what_if import active_rules, can_fire, choice_at, fork, upcoming
+from irstep.rewrites.driver.tidying import driving_of
 from irstep.rewrites.gradients.selection import float_arguments, weights
 from irstep.rewrites.gradients.stage import check_request, gradient_stage
 from irstep.rewrites.history.branch import Branch
@@ -16,13 +17,14 @@ from irstep.rewrites.history.control import WhatIf
 from irstep.rewrites.history.step_diff import diff_between
 from irstep.rewrites.planning.plan import Plan
 from irstep.rewrites.planning.rule_sets import PIPELINES, pack_module, pack_names
+from irstep.rewrites.rules.options import ORDERS
 from irstep.rewrites.rules.rule import formula_of
 from irstep.tui.draw.scene.labels import shape_label
 from irstep.tui.session.dialogs import Dialog
 from irstep.tui.session.rows import Job, padded, row
 from irstep.tui.session.state import Session
 
-from .opening import watch_files
+from .opening import restart, watch_files
 from .stepping import next_step
 
 
@@ -189,12 +191,24 @@ def ask_what_if(session: Session) -> None:
                 command=partial(_ask_benefit, name=rule.name),
             )
         )
+    if driving := driving_of(rules):
+        order = ORDERS[not driving.bottom_up]
+        again = row(f"run again with ops visited {order}", command=partial(_reorder, order=order))
+        offers.insert(2, again)
     if not rows and not offers:
         raise IrstepError("no rule runs here; r runs a pack from this step")
+    first = 3 if driving else 2
     session.dialog = Dialog(
         f"What if, after step {timeline.position}…",
-        [*rows[:1], *offers[:2], *rows[1:], *offers[2:]],
+        [*rows[:1], *offers[:first], *rows[1:], *offers[first:]],
     )
+
+
+def _reorder(session: Session, order: str) -> Job:
+    request = session.run.request
+    plan = replace(request.plan, options=replace(request.plan.options, order=order))
+    yield from restart(session, replace(request, plan=plan))
+    session.say(f"ops are visited {order}")
 
 
 def _ask_benefit(session: Session, name: str) -> None:

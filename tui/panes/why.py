@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from irstep.rewrites.debug.why import stand_in_words
 from irstep.tui.actions.asking_why import assume, mark_attempt
 from irstep.tui.session.rows import Content, row, wrapped
 from irstep.tui.session.state import Session
@@ -32,11 +33,15 @@ def content(session: Session, width: int, height: int) -> Content:
                 rows += wrapped(width, indent, sign, (finding.text, ink), hang=finding.depth + 2)
         if history:
             rows += wrapped(width, (history, "changed"), hang=2)
-        for helper in attempt.rule.missing if attempt.blocked else ():
-            for value in (True, False):
-                offer = f"› assume {helper} is {str(value).lower()}"
-                command = partial(assume, helper=helper, value=value)
-                rows += wrapped(width, (offer, "key"), hang=2, command=command)
+        if attempt.stand_ins:
+            rows += wrapped(width, (stand_in_words(attempt), "dim"), hang=2)
+        lacked = attempt.rule.missing if attempt.blocked else ()
+        offers = [(helper, value) for helper in lacked for value in (True, False)]
+        offers += [(name, not said) for name, said in attempt.stand_ins.items() if said is not None]
+        for helper, value in offers:
+            offer = f"› assume {helper} is {str(value).lower()}"
+            command = partial(assume, helper=helper, value=value)
+            rows += wrapped(width, (offer, "key"), hang=2, command=command)
         if height >= 8:
             rows.append(row())
     return Content(rows, subject=id(attempts))

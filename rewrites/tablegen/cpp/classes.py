@@ -9,6 +9,8 @@ from irstep.ir import attributes, types
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr, ResourceAttr, SparseAttr
 from irstep.ir.elements import compact
+from irstep.ir.terms.affine import AffineMap, AffineSet
+from irstep.ir.terms.memref import MemRefType
 from irstep.ir.terms.quantized import UniformType
 from irstep.ir.terms.written import Written
 from irstep.rewrites.rules.op_names import snake_case
@@ -16,9 +18,12 @@ from irstep.rewrites.rules.op_names import snake_case
 Test = Callable[[object], bool]
 _TF_SPELLINGS = {"floatref": "f32ref", "doubleref": "f64ref"}
 _HLO_ATTRIBUTE = re.compile(
-    r"(stablehlo|mhlo|chlo)::(Comparison(?:Type|Direction)|FftType|Precision|ResultAccuracy)Attr$"
+    r"(stablehlo|mhlo|chlo)::(Comparison(?:Type|Direction)|FftType|Precision|ResultAccuracy"
+    r"|ChannelHandle|DotAlgorithm|RngDistribution|Transpose)Attr$"
 )
 _TF_TYPE = re.compile(r"(?:TF|tf_type)::(\w+)Type$")
+_FLOAT_TYPE = re.compile(r"(B?)Float(TF)?(\d+(?:E\dM\d\w*)?)Type")
+_SCOPES = re.compile(r"(mlir(::|$))?(quant|TF|tf_type)?")
 
 
 def _instance(*kinds: type) -> Test:
@@ -66,7 +71,7 @@ _CLASSES: dict[str, Test] = {
     "OpResult": lambda x: isinstance(x, Value) and x.op is not None,
     "BlockArgument": lambda x: isinstance(x, Value) and x.op is None,
     "Type": _instance(types.Type),
-    "ShapedType": _instance(types.TensorType),
+    "ShapedType": _instance(types.TensorType, types.VectorType, MemRefType),
     "TensorType": _instance(types.TensorType),
     "RankedTensorType": lambda x: isinstance(x, types.TensorType) and x.dims is not None,
     "UnrankedTensorType": lambda x: isinstance(x, types.TensorType) and x.dims is None,
@@ -77,8 +82,13 @@ _CLASSES: dict[str, Test] = {
     "ComplexType": _instance(types.ComplexType),
     "TupleType": _instance(types.TupleType),
     "FunctionType": _instance(types.FunctionType),
-    "MemRefType": _spelled("memref<"),
-    "VectorType": _spelled("vector<"),
+    "BaseMemRefType": _instance(MemRefType),
+    "MemRefType": lambda x: isinstance(x, MemRefType) and x.dims is not None,
+    "UnrankedMemRefType": lambda x: isinstance(x, MemRefType) and x.dims is None,
+    "VectorType": _instance(types.VectorType),
+    "FixedVectorType": lambda x: isinstance(x, types.VectorType) and not x.scalable,
+    "ScalableVectorType": lambda x: isinstance(x, types.VectorType) and bool(x.scalable),
+    "ValueSemantics": _instance(types.TensorType, types.VectorType),
     "TensorFlowType": _spelled("!tf_type."),
     "QuantizedType": _spelled("!quant."),
     "UniformQuantizedType": _uniform(per_axis=False),
@@ -96,6 +106,8 @@ _CLASSES: dict[str, Test] = {
     "SymbolRefAttr": _instance(attributes.SymbolAttr),
     "FlatSymbolRefAttr": lambda x: isinstance(x, attributes.SymbolAttr) and len(x.path) == 1,
     "ShapeAttr": _spelled("#tf_type.shape"),
+    "AffineMapAttr": _instance(AffineMap),
+    "IntegerSetAttr": _instance(AffineSet),
     "ElementsAttr": _instance(ElementsAttr),
     "SparseElementsAttr": _instance(SparseAttr),
     "DenseResourceElementsAttr": _instance(ResourceAttr),
@@ -103,16 +115,23 @@ _CLASSES: dict[str, Test] = {
     "SplatElementsAttr": lambda x: isinstance(x, ElementsAttr) and is_dense(x) and is_splat(x),
     "DenseFPElementsAttr": _dense_of(is_float),
     "DenseIntElementsAttr": _dense_of(lambda x: is_integer(x) or x == types.INDEX),
-    "DenseI32ArrayAttr": _array_of(types.I32),
-    "DenseI64ArrayAttr": _array_of(types.I64),
+    **{
+        f"Dense{name}ArrayAttr": _array_of(types.ScalarType(name.lower()))
+        for name in ("I8", "I16", "I32", "I64", "F32", "F64")
+    },
     "DenseBoolArrayAttr": _array_of(types.I1),
 }
 
 
 def class_test(name: str) -> Test | None:
     """The test for a class of types or attributes, by its qualified name."""
-    if test := _CLASSES.get(name.rpartition("::")[2]):
-        return test
+    scope, _, last = name.rpartition("::")
+    if _SCOPES.fullmatch(scope):
+        if test := _CLASSES.get(last):
+            return test
+        if found := _FLOAT_TYPE.fullmatch(last):
+            spelled = types.ScalarType("tf32" if found[2] else f"{found[1].lower()}f{found[3]}")
+            return lambda x: x == spelled
     if found := _HLO_ATTRIBUTE.search(name):
         word = snake_case(found[2])
         return _spelled(f"#{found[1]}<{word} ", f"#{found[1]}.{word}<")

@@ -9,12 +9,15 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from irstep.ir.attributes import ArrayAttr, DictAttr, ListAttr, StringAttr
+from irstep.ir.attributes import ArrayAttr, BoolAttr, DictAttr, IntAttr, ListAttr, StringAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import DenseAttr, ElementsAttr
 from irstep.ir.elements import dtype_of, element_of
 from irstep.ir.terms.quantized import QuantizedType
 from irstep.ir.types import (
+    F32,
+    F64,
+    I1,
     INDEX,
     ComplexType,
     HandleType,
@@ -24,8 +27,21 @@ from irstep.ir.types import (
     Type,
     tensor,
 )
+from irstep.rewrites.rules.declared import Declared, TraitsOf
+from irstep.rewrites.rules.rule import UnknownError
+from irstep.rewrites.rules.signatures import Listing, ParameterKind
 
-from .classes import is_float, is_integer, is_splat
+from .classes import Test, class_test, is_float, is_integer, is_splat
+from .integers import (
+    APINT_METHODS,
+    SIZE,
+    UNSIGNED,
+    Width,
+    computed,
+    extended,
+    undefined,
+    width_named,
+)
 from .objects import (
     AMBIENT,
     DYNAMIC,
@@ -33,9 +49,11 @@ from .objects import (
     CppIterator,
     Elements,
     OpOperand,
+    bits_of,
     integer,
     item_of,
     need,
+    number_in,
     op_of,
     plain,
     range_of,
@@ -44,6 +62,8 @@ from .objects import (
     type_of,
     value_of,
 )
+
+_FLOATS = ("f16", "bf16", "tf32", "f32", "f64", "f80", "f128")
 
 
 def _dims(thing: object) -> tuple[int, ...]:
@@ -85,8 +105,11 @@ def _is_named(name: str, thing: object) -> bool:
     return thing == ScalarType(name)
 
 
-def _bits(thing: object) -> int | None:
-    return need(type_of(thing).element, ScalarType).bits
+def _bits(thing: object) -> int:
+    element = need(type_of(thing).element, ScalarType)
+    if element == INDEX:
+        raise undefined("the width of index is read")
+    return UNSIGNED.of(bits_of(element))
 
 
 def _storage(thing: object) -> Type:
@@ -108,14 +131,26 @@ def _value(thing: object) -> object:
         return range_of(thing)
     if isinstance(thing, Op | Value):
         return op_of(thing).attributes.get("value")
-    return plain(thing)
+    return number_in(thing) if isinstance(thing, IntAttr) else plain(thing)
+
+
+def _extended(thing: object, signed: bool) -> int:
+    number = number_in(thing) if isinstance(thing, IntAttr | BoolAttr) else need(thing, int)
+    return extended(number, signed)
+
+
+def _is_negative(thing: object) -> bool:
+    number = _number(thing)
+    return (extended(number, True) if isinstance(number, int) else math.copysign(1, number)) < 0
 
 
 def _values(thing: object, *, template: str) -> Elements:
-    elements = need(thing, ElementsAttr)
-    return Elements(
-        elements.array(), elements.type.element, template.endswith(("Attr", "Attribute"))
-    )
+    elements, width = need(thing, ElementsAttr), width_named(template)
+    element = elements.type.element
+    wanted = {"float": F32, "double": F64, "bool": I1}.get(template, element)
+    if wanted != element or (width and (element.is_float or width.bits != bits_of(element))):
+        raise undefined(f"values of {element} are read as {template}")
+    return Elements(elements.array(), element, template.endswith(("Attr", "Attribute")), width)
 
 
 def _attribute(thing: object, name: object) -> object:
@@ -134,7 +169,8 @@ def _get(thing: object, name: object = None) -> object:
 def _size(thing: object) -> int:
     if isinstance(thing, ElementsAttr):
         return math.prod(static_shape_of(thing))
-    return len(thing.value if isinstance(thing, StringAttr) else range_of(thing))
+    count = len(thing.value if isinstance(thing, StringAttr) else range_of(thing))
+    return count if isinstance(thing, ArrayAttr) else SIZE.of(count)
 
 
 def _end(items: object) -> CppIterator:
@@ -164,16 +200,16 @@ METHODS: dict[str, Callable[..., object]] = {
     "use_end": lambda x: _end(_uses(x)),
     "user_begin": lambda x: CppIterator(tuple(use.owner for use in _uses(x)), 0),
     "getOwner": lambda x: x.owner if isinstance(x, OpOperand) else op_of(x),
-    "getOperandNumber": lambda x: need(x, OpOperand).number,
+    "getOperandNumber": lambda x: UNSIGNED.of(need(x, OpOperand).number),
     "getOperation": op_of,
     "getParentOp": lambda x: op_of(x).parent,
     "getOperand": lambda x, index=0: item_of(op_of(x).operands, index),
     "getOperands": lambda x: op_of(x).operands,
-    "getNumOperands": lambda x: len(op_of(x).operands),
+    "getNumOperands": lambda x: UNSIGNED.of(len(op_of(x).operands)),
     **dict.fromkeys(("getResult", "getOpResult"), lambda x, n=0: item_of(op_of(x).results, n)),
     **dict.fromkeys(("getResults", "getOpResults"), lambda x: op_of(x).results),
     "getOutput": lambda x: _is_one(op_of(x).results),
-    "getNumResults": lambda x: len(op_of(x).results),
+    "getNumResults": lambda x: UNSIGNED.of(len(op_of(x).results)),
     "getTypes": lambda x: tuple(type_of(item_of(x, index)) for index in range(_size(x))),
     "getDtype": lambda x: op_of(x).result.type.element,
     "getName": lambda x: op_of(x).name,
@@ -190,11 +226,11 @@ METHODS: dict[str, Callable[..., object]] = {
     "getDimSize": lambda x, index: item_of(_dims(x), index),
     "isDynamicDim": lambda x, index: item_of(_dims(x), index) == DYNAMIC,
     "hasStaticShape": lambda x: type_of(x).static_shape is not None,
-    "getNumDynamicDims": lambda x: shape_of(x).count(None),
+    "getNumDynamicDims": lambda x: SIZE.of(shape_of(x).count(None)),
     "getNumElements": lambda x: math.prod(static_shape_of(x)),
     "getSubtypes": lambda x: need(x, HandleType).subtypes,
     "clone": _clone,
-    **{f"is{name.upper()}": partial(_is_named, name) for name in ("f16", "bf16", "f32", "f64")},
+    **{f"is{name.upper()}": partial(_is_named, name) for name in _FLOATS},
     "isSignless": _integer_named("i"),
     "isSigned": lambda x: _integer_named("i" if isinstance(x, TextType | QuantizedType) else "si")(
         _storage(x)
@@ -207,19 +243,24 @@ METHODS: dict[str, Callable[..., object]] = {
     "isSignedInteger": _integer_named("si"),
     "isUnsignedInteger": _integer_named("ui"),
     "isIntOrFloat": lambda x: is_integer(x) or is_float(x),
+    "isSignlessIntOrIndex": lambda x: _integer_named("i")(x) or x == INDEX,
+    "isIntOrIndexOrFloat": lambda x: is_integer(x) or x == INDEX or is_float(x),
     "isIntOrIndex": lambda x: is_integer(x) or x == INDEX,
     **dict.fromkeys(("getWidth", "getIntOrFloatBitWidth", "getElementTypeBitWidth"), _bits),
     # Attributes and numbers.
     "getValue": _value,
-    **dict.fromkeys(("getInt", "getSInt", "getUInt", "getSExtValue", "getZExtValue"), integer),
+    **dict.fromkeys(("getInt", "getSInt"), partial(_extended, signed=True)),
+    "getUInt": lambda x: SIZE.of(_extended(x, signed=False)),
+    **APINT_METHODS,
     **dict.fromkeys(("getValueAsDouble", "convertToDouble", "convertToFloat"), _number),
     **dict.fromkeys(("str", "strref", "getStringRef"), lambda x: need(plain(x), str)),
     **dict.fromkeys(("starts_with", "startswith"), lambda x, a: need(x, str).startswith(a)),
     "isSplat": lambda x: is_splat(need(x, ElementsAttr)),
     "reshape": reshaped,
+    "abs": lambda x: computed(abs, x) if isinstance(x, int) else abs(need(x, float)),
     "isZero": lambda x: _number(x) == 0,
     "isOne": lambda x: _number(x) == 1,
-    "isNegative": lambda x: math.copysign(1, _number(x)) < 0,
+    "isNegative": _is_negative,
     "isNaN": lambda x: math.isnan(_number(x)),
     "isInfinity": lambda x: math.isinf(_number(x)),
     "isNegInfinity": lambda x: _number(x) == -math.inf,
@@ -246,3 +287,54 @@ TEMPLATED: dict[str, Callable[..., object]] = {
     "value_end": lambda x, template: _end(_values(x, template=template)),
 }
 """These also take the text of their template argument."""
+
+
+_TRAITS = {
+    "IsCommutative": Declared.COMMUTATIVE,
+    "ConstantLike": Declared.CONSTANT,
+    "IsTerminator": Declared.TERMINATOR,
+    "IsIdempotent": Declared.IDEMPOTENT,
+    "IsInvolution": Declared.INVOLUTION,
+}
+
+
+def trait_test(name: str, traits: TraitsOf) -> Test | None:
+    """`hasTrait<name>()`, of an op or a type."""
+    scope, _, last = name.removeprefix("mlir::").rpartition("::")
+    if last == "ValueSemantics":
+        return class_test(name)
+    in_hlo = Declared.HLO_COMMUTATIVE if name.endswith("hlo::OpTrait::IsCommutative") else None
+    trait = _TRAITS.get(last) if scope == "OpTrait" else in_hlo
+
+    def test(thing: object) -> bool:
+        known = traits(op_of(thing).name)
+        if known is None:
+            raise UnknownError(f"the traits of {op_of(thing).name} are not known")
+        return trait in known
+
+    return test if trait else None
+
+
+def accessor(signature: Listing, name: str) -> Callable[[Op], object] | None:
+    """The getter that ODS makes for an attribute, or for an operand at a fixed place."""
+    wanted = name.removeprefix("get").lower()
+    by_word = {each.name.replace("_", "").lower(): each for each in signature.parameters}
+    found = by_word.get(wanted) or by_word.get(wanted.removesuffix("attr"))
+    if found is None:
+        return None
+    if found.kind.is_attribute:
+
+        def read(op: Op) -> object:
+            held = op.attributes.get(found.name, found.default)
+            if wanted not in by_word:
+                return held
+            if not isinstance(held, IntAttr):
+                return _value(held)
+            # ODS gives a signless integer as an unsigned one.
+            return Width(bits_of(held.type), str(held.type).startswith("s")).of(held.value)
+
+        return read
+    operands = [each for each in signature.parameters if not each.kind.is_attribute]
+    if any(each.kind is not ParameterKind.OPERAND for each in operands):
+        return None
+    return lambda op: item_of(op.operands, operands.index(found))

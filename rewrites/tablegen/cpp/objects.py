@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -12,8 +12,9 @@ from irstep.ir.attributes import ArrayAttr, Attribute, BoolAttr, FloatAttr, IntA
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.elements import Array, compact, float_limits, is_float
-from irstep.ir.types import I1, Shape, Type, short_type
-from irstep.rewrites.rules.rule import UnknownError
+from irstep.ir.types import I1, ScalarType, Shape, Type, short_type
+
+from .integers import Width, ap_int, undefined
 
 T = TypeVar("T")
 DYNAMIC = -(1 << 63)
@@ -40,6 +41,19 @@ class OpOperand:
     number: int
 
 
+class EnumCase(str):
+    """The case of an enum, as the IR spells it."""
+
+    __slots__ = ("number",)
+    number: int | None
+
+    @staticmethod
+    def of(spelling: str, number: int | None = None) -> EnumCase:
+        made = EnumCase(spelling)
+        made.number = number
+        return made
+
+
 class APFloat(float):
     """An `APFloat`: it knows the largest number of its type."""
 
@@ -48,11 +62,12 @@ class APFloat(float):
 
 @dataclass(frozen=True, eq=False)
 class Elements:
-    """`getValues<T>()`. A splat is never expanded."""
+    """`getValues<T>()`. A splat is never expanded. Integers are of `width`, or else `APInt`s."""
 
     values: Array
     element: Type
     as_attributes: bool
+    width: Width | None = None
 
     def __len__(self) -> int:
         return self.values.size
@@ -65,10 +80,12 @@ class Elements:
         if is_float(self.values.dtype):
             item = APFloat(item)
             item.largest = float(float_limits(self.values.dtype).max)
+        elif isinstance(item, int) and not isinstance(item, bool):
+            return self.width.of(item) if self.width else ap_int(item, bits_of(self.element))
         return item
 
     def distinct(self) -> Iterable[object]:
-        few = Elements(compact(self.values), self.element, self.as_attributes)
+        few = replace(self, values=compact(self.values))
         return map(few.__getitem__, range(len(few)))
 
 
@@ -78,11 +95,6 @@ class CppIterator:
 
     over: Sequence[object] | Elements
     position: int
-
-
-def undefined(what: str) -> UnknownError:
-    """Where the C++ would crash or read garbage, there is no answer to give."""
-    return UnknownError(f"{what}, which C++ leaves undefined")
 
 
 def describe(thing: object) -> str:
@@ -169,4 +181,20 @@ def scalar_attribute(number: object, type_: Type) -> Attribute:
         raise undefined(f"{describe(number)} is used as a number")
     if type_ == I1:
         return BoolAttr(bool(number))
-    return FloatAttr(float(number), type_) if type_.is_float else IntAttr(int(number), type_)
+    if type_.is_float:
+        return FloatAttr(float(number), type_)
+    return IntAttr(
+        Width(bits_of(type_), not str(type_).startswith("u")).wrapped(int(number)), type_
+    )
+
+
+def bits_of(type_: Type) -> int:
+    """An `index` is stored in 64."""
+    return need(type_.stored_as, ScalarType).bits or 64
+
+
+def number_in(attribute: IntAttr | BoolAttr) -> int:
+    """The `APInt` that it holds. A bool serves as one of one bit."""
+    if isinstance(attribute, BoolAttr):
+        return attribute.value
+    return ap_int(attribute.value, bits_of(attribute.type))

@@ -11,6 +11,7 @@ from irstep.ir.attributes import (
     BoolAttr,
     FloatAttr,
     IntAttr,
+    TypeAttr,
     UnitAttr,
 )
 from irstep.ir.build import build, dense, inferred_types, to_attribute
@@ -31,13 +32,29 @@ _BUILT_AS = {"tf.HashTableV2": tensor((), HandleType("tf_type.resource"))}
 
 @dataclass(frozen=True)
 class Signature(Listing):
-    """A listing that can build its op, as the C++ builder does."""
+    """A listing that can build its op, as the C++ builder does.
+
+    `type_of_attribute` is the trait FirstAttrDerivedResultType. `type_sources` has, for each
+    result, the number of the argument whose type it shares, or its only possible type.
+    `unknown_defaults` names the attributes whose default is C++ that irstep cannot run.
+    """
+
+    type_of_attribute: bool = False
+    type_sources: tuple[int | Type | None, ...] = ()
+    unknown_defaults: frozenset[str] = frozenset()
+
+    @property
+    def has_own_type(self) -> bool:
+        """Whether a trait gives its type even where it replaces the root."""
+        return self.same_type or self.type_of_attribute
 
     @property
     def infers_types(self) -> bool:
+        if self.has_own_type or (self.type_sources and None not in self.type_sources):
+            return True
         definition = definitions().get(self.name)
         has_rule = definition is not None and definition.infer is not stated_types
-        return has_rule or self.same_type or self.name in _BUILT_AS or not self.results
+        return has_rule or self.name in _BUILT_AS or not self.results
 
     def make(self, arguments: Sequence[object], types: Sequence[Type] | None) -> Op:
         """A detached op. Raises UnknownError if there are no `types` and nothing gives them."""
@@ -54,7 +71,7 @@ class Signature(Listing):
             attributes["operandSegmentSizes"] = ArrayAttr(I32, tuple(map(len, groups)))
         op = build(self.name, [value for group in groups for value in group], attributes, ())
         if types is None or self.name in Trait.CONSTANT.ops:
-            types = self._inferred(op) if types is None else inferred_types(op) or types
+            types = self._inferred(op, arguments) if types is None else inferred_types(op) or types
         op.results = tuple(Value(type_, op, index) for index, type_ in enumerate(types))
         return op
 
@@ -95,12 +112,18 @@ class Signature(Listing):
             return dense(attribute.plain, type_of(attribute))
         return attribute
 
-    def _inferred(self, op: Op) -> Sequence[Type]:
+    def _inferred(self, op: Op, arguments: Sequence[object]) -> Sequence[Type]:
+        if self.same_type and op.operands:
+            return [op.operands[0].type] * len(self.results)
+        if self.type_of_attribute and op.attributes:
+            first = next(iter(op.attributes.values()))
+            return [first.value if isinstance(first, TypeAttr) else type_of(first)]
+        sources = [each for each in self.type_sources if each is not None]
+        if sources and len(sources) == len(self.results):
+            return [type_of(arguments[each] if isinstance(each, int) else each) for each in sources]
         if self.name in _BUILT_AS:
             return [_BUILT_AS[self.name]]
         types = inferred_types(op) if self.results else []
-        if types is None and self.same_type and op.operands:
-            types = [op.operands[0].type] * len(self.results)
         if types is None:
             raise UnknownError(f"the result type of {self.name} is not known: add a (returnType …)")
         return types

@@ -7,29 +7,32 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import TYPE_CHECKING
+from types import FunctionType
+from typing import TYPE_CHECKING, Protocol
 
 from irstep.ir.attributes import FloatAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.errors import ValuesUnknownError
+from irstep.rewrites.rules.declared import ANSWERS, TraitsOf
 from irstep.rewrites.rules.rule import UnknownError
-from irstep.rewrites.tablegen.native import Native, Site
+from irstep.rewrites.tablegen.native import Native, Site, spellings
 
-from .classes import Test, class_test
-from .methods import METHODS, TEMPLATED
+from .classes import Test
+from .integers import literal, undefined
+from .methods import METHODS, TEMPLATED, accessor, trait_test
 from .objects import (
     AMBIENT,
     DYNAMIC,
+    EnumCase,
     describe,
     integer,
     item_of,
     need,
     op_of,
     plain,
-    undefined,
     value_of,
 )
-from .operators import BINARY, UNARY
+from .operators import BINARY, UNARY, converted
 from .signature import Signature
 
 if TYPE_CHECKING:
@@ -72,19 +75,24 @@ def _blocked(name: str) -> Code:
     return run
 
 
-@dataclass(frozen=True)
-class Callables:
-    """What a fragment may call."""
+class Callables(Protocol):
+    """What a fragment may call. Each is asked by the qualified name that the C++ writes."""
 
-    natives: Mapping[str, Native]
-    assumptions: Mapping[str, bool]
-    op_class: Callable[[str], Signature | None]
+    traits: TraitsOf
+
+    def helper(self, name: str) -> Native | None: ...
+    def supplied(self, name: str) -> Native | None: ...
+    def op_class(self, name: str) -> Signature | None: ...
+    def class_test(self, name: str) -> Test | None: ...
+    def enum_case(self, name: str) -> EnumCase | None: ...
 
 
-def translate(text: str, library: Callables, title: str) -> Fragment:
+def translate(
+    text: str, library: Callables, title: str, assumptions: Mapping[str, bool] | None = None
+) -> Fragment:
     """`title` names the helper that would stand for all of `text`, if it cannot be read."""
     tree = _parse(text)
-    translator = _Translator(library)
+    translator = _Translator(library, assumptions or {})
     code = translator.lacks(title) if tree is None else translator.code(tree.children[0])
     lacking, assumed = (tuple(dict.fromkeys(x)) for x in (translator.missing, translator.assumed))
     return Fragment(code, lacking, assumed, frozenset(translator.free), translator.count)
@@ -107,9 +115,17 @@ def _parse(text: str) -> Branch | None:
         return None
 
 
-_CONSTANTS = {"true": True, "false": False, "nullptr": None, "nullopt": None, "kDynamic": DYNAMIC}
-_CONTAINER = re.compile(r"(SmallVector|ArrayRef|vector|\w+Range|NamedAttribute)$")
-_CAST = re.compile(r"(isa|cast|dyn_cast)(_or_null|_and_nonnull|_if_present|_and_present)?$")
+_CONSTANTS: dict[str, object] = {
+    **{"true": True, "false": False, "nullptr": None, "std::nullopt": None},
+    **{f"{scope}ShapedType::kDynamic": DYNAMIC for scope in ("", "mlir::")},
+}
+_CONTAINER = re.compile(
+    r"((llvm|mlir|std)::)?(SmallVector|ArrayRef|vector|(Value|Type|Operand|Result)Range"
+    r"|NamedAttribute)"
+)
+_CAST = re.compile(
+    r"(?:llvm::|mlir::)?(isa|cast|dyn_cast)(_or_null|_and_nonnull|_if_present|_and_present)?$"
+)
 _NO_RESULT = object()
 
 
@@ -133,6 +149,7 @@ class _Translator:
     """Each `on_RULE` translates a rule of the grammar."""
 
     library: Callables
+    assumptions: Mapping[str, bool]
     missing: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
     free: set[str] = field(default_factory=set)
@@ -144,12 +161,21 @@ class _Translator:
         made: Code = getattr(self, f"on_{tree.data}")(*tree.children)
         return made
 
+    def assumption(self, name: str) -> Code | None:
+        given = next((each for each in spellings(name) if each in self.assumptions), None)
+        if given is None:
+            return None
+        self.assumed.append(given)
+        return lambda frame: self.assumptions[given]
+
     def lacks(self, name: str) -> Code:
-        if name in self.library.assumptions:
-            self.assumed.append(name)
-            return lambda frame: self.library.assumptions[name]
-        self.missing.append(name)
-        return _blocked(name)
+        """It is told without its namespace, unless irstep has one of that name in another."""
+        if assumed := self.assumption(name):
+            return assumed
+        short = "::".join(name.split("::")[-2 if name.endswith("::get") else -1 :])
+        is_taken = self.library.helper(short) or self.library.class_test(short)
+        self.missing.append(name if is_taken else short)
+        return _blocked(self.missing[-1])
 
     def arguments(self, tree: Branch) -> Callable[[CallFrame], list[object]]:
         parts = [
@@ -165,8 +191,8 @@ class _Translator:
 
     def on_number(self, token: str) -> Code:
         number: float
-        if token.startswith("0x") or re.fullmatch(r"\d+[uUlL]*", token):
-            number = int(token.rstrip("uUlL"), 16 if "x" in token else 10)
+        if token.startswith("0x") or re.fullmatch(r"([1-9]\d*|0[0-7]*)[uUlL]*", token):
+            number = literal(token)
         else:
             number = float(token.rstrip("fFuUlL"))
             number = FloatAttr(number).plain if token[-1] in "fF" else number
@@ -189,12 +215,11 @@ class _Translator:
 
     def on_name(self, token: str) -> Code:
         name, _ = _split(token)
-        scope, _, last = name.rpartition("::")
-        if last in _CONSTANTS:
-            return lambda frame: _CONSTANTS[last]
-        if scope:
-            # An enum's case is known by its name.
-            return (lambda frame: last) if last[0].isupper() else self.lacks(last)
+        if name in _CONSTANTS:
+            return lambda frame: _CONSTANTS[name]
+        if "::" in name:
+            case = self.library.enum_case(name)
+            return self.lacks(name) if case is None else lambda frame: case
         if name == "rewriter":
             return lambda frame: AMBIENT
         if name not in self.locals:
@@ -206,7 +231,7 @@ class _Translator:
         return lambda frame: tuple(values(frame))
 
     def on_construct(self, token: str, arguments: Branch) -> Code:
-        if _CONTAINER.search(_split(token)[0]):
+        if _CONTAINER.fullmatch(_split(token)[0]):
             return self.on_braces(arguments)
         return self.on_call(token, arguments)
 
@@ -214,47 +239,53 @@ class _Translator:
         name, template = _split(token)
         scope, _, last = name.rpartition("::")
         values = self.arguments(arguments)
-        if cast := _CAST.match(last):
+        if cast := _CAST.match(name):
             return self.cast(cast, template, lambda frame: values(frame)[0])
         if last == "create" and scope.endswith("Op"):
             return self.create(scope, values)
-        parts = name.split("::")
-        for start in range(len(parts)):
-            if native := self.library.natives.get("::".join(parts[start:])):
-                return self.native(native, template, values)
-        if _CONTAINER.search(name):
-            return lambda frame: _gathered(values(frame))
-        if last.endswith("Attr") and not arguments.children and last[0].isupper():
+        if assumed := self.assumption(name):
+            return assumed
+        if native := self.library.helper(name):
+            return self.native(native, template, values)
+        if _CONTAINER.fullmatch(name):
+            return lambda frame: _gathered(values(frame), counts="ector" in last)
+        if last.endswith("Attr") and not arguments.children and self.library.class_test(name):
             return lambda frame: None
-        return self.lacks("::".join(parts[-2:]) if last == "get" else last)
+        return self.lacks(name)
 
     def native(
         self, native: Native, template: str, values: Callable[[CallFrame], list[object]]
     ) -> Code:
+        is_stand_in = native.home is not None and bool(native.home.files)
+
         def run(frame: CallFrame) -> object:
-            return _guarded(native.name, native.bound(template, frame.site), *values(frame))
+            function = native.bound(template, frame.site, self.library.traits)
+            answer = _guarded(native.name, function, *values(frame))
+            if is_stand_in and (answers := ANSWERS.get()) is not None:
+                answers[native.name] = answer if isinstance(answer, bool) else None
+            return answer
 
         return run
 
     def create(self, op_class: str, values: Callable[[CallFrame], list[object]]) -> Code:
         signature = self.library.op_class(op_class)
         if signature is None:
-            return self.lacks(op_class.rpartition("::")[2])
+            return self.lacks(op_class)
         return lambda frame: signature.create(values(frame))
 
     def test(self, name: str) -> Test | None:
         if name.endswith("Op") and (signature := self.library.op_class(name)):
             return lambda thing: isinstance(thing, Op) and thing.name == signature.name
-        if native := self.library.natives.get(name.rpartition("::")[2]):
+        if native := self.library.supplied(name):
             return lambda thing: bool(native.function(thing))
-        return class_test(name)
+        return self.library.class_test(name)
 
     def cast(self, kind: re.Match[str], template: str, operand: Code) -> Code:
         tests = []
-        for name in template.split(","):
+        for name in _names_in(template):
             test = self.test(name)
             if test is None:
-                return self.lacks(name.rpartition("::")[2])
+                return self.lacks(name)
             tests.append(test)
 
         def run(frame: CallFrame) -> object:
@@ -269,7 +300,10 @@ class _Translator:
     def on_method(self, target: Branch, token: str, arguments: Branch) -> Code:
         name, template = _split(token)
         receiver, values = self.code(target), self.arguments(arguments)
+        if assumed := self.assumption(name):
+            return assumed
         if name == "create":
+            template = template.removeprefix("::")
             return self.create(template, values)
         if cast := _CAST.match(name):
             return self.cast(cast, template, receiver)
@@ -283,16 +317,28 @@ class _Translator:
             kind = _CAST.match("dyn_cast")
             return self.cast(kind, template, fetch) if kind and template else fetch
         if target.children[0] in ("$_builder", "rewriter") and (
-            native := self.library.natives.get(f"Builder::{name}")
+            native := self.library.helper(f"Builder::{name}")
         ):
             return self.native(native, template, values)
-        if native := self.library.natives.get(name):
+        if native := self.library.supplied(name):
             return self.native(native, template, lambda frame: [receiver(frame), *values(frame)])
+        if name == "hasTrait":
+            test = trait_test(template.removeprefix("::"), self.library.traits)
+            return self.lacks(template) if test is None else lambda frame: test(receiver(frame))
         if name in TEMPLATED:
             return lambda frame: TEMPLATED[name](receiver(frame), template=template)
+        signature = self.class_of(target)
+        if signature and (read := accessor(signature, name)):
+            return lambda frame: read(op_of(receiver(frame)))
         if name not in METHODS:
             return self.lacks(name)
         return lambda frame: _guarded(name, METHODS[name], receiver(frame), *values(frame))
+
+    def class_of(self, tree: Branch) -> Signature | None:
+        """The op that `tree` gives, if it is a cast to one."""
+        token = tree.children[tree.data == "method"] if tree.data in ("method", "call") else ""
+        template = _split(token)[1].removeprefix("::")
+        return self.library.op_class(template) if template.endswith("Op") else None
 
     def on_index(self, target: Branch, index: Branch) -> Code:
         items, position = self.code(target), self.code(index)
@@ -317,18 +363,25 @@ class _Translator:
         return _connective([self.code(part) for part in parts], decisive=True)
 
     def on_function(self, head: str, body: Branch) -> Code:
-        names = re.findall(r"(\w+)\s*[,)]", head)
-        self.locals.update(names)
+        parameters = re.findall(r"([^(,]*?)\s*(\w+)\s*[,)]", head)
+        self.locals.update(name for _, name in parameters)
         run = self.code(body)
 
         def closure(frame: CallFrame) -> Callable[..., object]:
             def call(*values: object) -> object:
-                given = dict(zip(names, values, strict=True))
+                pairs = zip(parameters, values, strict=True)
+                given = {name: converted(value, type_.strip()) for (type_, name), value in pairs}
                 return run(replace(frame, names={**frame.names, **given}))
 
             return call
 
         return closure
+
+    def on_applied(self, head: str, body: Branch, arguments: Branch) -> Code:
+        closure, values = self.on_function(head, body), self.arguments(arguments)
+        return lambda frame: _guarded(
+            "a lambda", need(closure(frame), FunctionType), *values(frame)
+        )
 
     def on_block(self, *statements: Branch) -> Code:
         codes = [self.code(statement) for statement in statements]
@@ -357,7 +410,14 @@ class _Translator:
         return lambda frame: yes(frame) if holds(frame) else no[0](frame) if no else _NO_RESULT
 
 
-def _gathered(values: list[object]) -> object:
+def _names_in(template: str) -> list[str]:
+    return [name.removeprefix("::") for name in template.split(",")]
+
+
+def _gathered(values: list[object], counts: bool) -> object:
+    """With `counts`, a number that comes first is a length, as for a vector."""
+    if counts and values and isinstance(values[0], int):
+        return (values[1] if values[1:] else 0,) * values[0]
     return values[0] if len(values) == 1 and not isinstance(values[0], Value) else tuple(values)
 
 

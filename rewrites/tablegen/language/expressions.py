@@ -90,7 +90,8 @@ def bind_arguments(template: Template, use: Node, caller: Scope, inner: Scope) -
 def inherit(record: Record, fields: dict[str, Lazy], use: Node, caller: Scope) -> None:
     """Give `record` the fields of the class that `use` names."""
     template = class_named(use[3][0], caller)
-    inner = template.scope.inner({"NAME": known(record.name, record.place)})
+    around, variables = template.scope, {"NAME": known(record.name, record.place)}
+    inner = Scope(around.program, around.source, variables, around, heir=record)
     bind_arguments(template, use, caller, inner)
     for parent in template.parents:
         inherit(record, fields, parent, inner)
@@ -164,6 +165,8 @@ def _name(node: Node, scope: Scope) -> Datum:
         return int(name == "true")
     if record := scope.program.record(name):
         return record
+    if scope.heir and name in scope.heir.fields:
+        return scope.heir.get(name)
     if template := scope.program.template(name):
         raise ValueError(f"{name} is a class; write {template.name}<…> for an instance")
     raise ValueError(f"{name} is not defined{did_you_mean(name, scope.program.names())}")

@@ -51,6 +51,8 @@ class Program:
     multiclasses: dict[str, Template] = field(default_factory=dict)
     records: dict[str, Record] = field(default_factory=dict)
     variables: dict[str, Lazy] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)
+    """Each file that was read, by its full path."""
 
     def template(self, name: str) -> Template | None:
         return self.classes.get(name) or (self.prelude.template(name) if self.prelude else None)
@@ -66,16 +68,18 @@ class Program:
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """With a `record`, its fields are names too."""
+    """With a `record`, its fields are names too. Those of an `heir`, which is taking on a class,
+    are names where nothing else is."""
 
     program: Program
     source: Source
     variables: dict[str, Lazy]
     parent: Scope | None = None
     record: Record | None = None
+    heir: Record | None = None
 
     def inner(self, variables: dict[str, Lazy], record: Record | None = None) -> Scope:
-        return Scope(self.program, self.source, variables, self, record)
+        return Scope(self.program, self.source, variables, self, record, self.heir)
 
     def place(self, node: Node) -> SourcePlace:
         return SourcePlace(self.source, node[1], max(1, len(node[2])))

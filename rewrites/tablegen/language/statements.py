@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from irstep.ir.errors import printable
 
@@ -60,6 +61,7 @@ class _Runner:
 
     def file(self, unit: Unit, context: _Context) -> None:
         self.units.append(unit)
+        self.program.texts[Path(unit.source.name).resolve().as_posix()] = unit.source.text
         scope = replace(context.scope, source=unit.source)
         self.block(unit.statements, replace(context, scope=scope))
         self.units.pop()

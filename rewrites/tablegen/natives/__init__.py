@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from irstep.rewrites.rules.user_code import declared
@@ -12,7 +13,10 @@ from irstep.rewrites.tablegen.native import Native
 
 
 @cache
-def built_in() -> Mapping[str, Native]:
-    names = (module.name for module in pkgutil.iter_modules(__path__, f"{__name__}."))
-    modules = map(importlib.import_module, names)
-    return {each.name: each for module in modules for each in declared(vars(module), Native)}
+def variants() -> Mapping[str, Sequence[Native]]:
+    """The helpers of each name, one for each home, in the order of their modules' names."""
+    found = defaultdict(list)
+    for module in pkgutil.iter_modules(__path__, f"{__name__}."):
+        for each in declared(vars(importlib.import_module(module.name)), Native):
+            found[each.name].append(each)
+    return dict(found)

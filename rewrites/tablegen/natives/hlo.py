@@ -20,10 +20,12 @@ from irstep.rewrites.tablegen.cpp.objects import (
     static_shape_of,
     type_of,
 )
-from irstep.rewrites.tablegen.native import native
 
-from .mlir import constant_value, dense_attribute, enum_attribute, integers, scalar_of_type, vector
+from .homes import CHLO_UTILITY, HLO_UTILITY, LIBRARY, TO_HLO, TO_STABLEHLO
+from .matchers import constant_value
+from .mlir import dense_attribute, enum_attribute, integers, scalar_of_type, vector
 
+native = TO_HLO.native
 _ENUMS = ("ComparisonDirection", "ComparisonType", "FftType", "Precision", "RngDistribution")
 
 
@@ -36,12 +38,12 @@ def as_array(attribute: Attribute) -> Attribute:
     return _array(attribute)
 
 
-@native("convertElementsAttr")
+@HLO_UTILITY.native("convertElementsAttr")
 def converted(attribute: ElementsAttr, element: Type) -> Attribute:
     return dense(attribute.array().astype(dtype_of(element)), element)
 
 
-@native("getBroadcastDimensionsAttr")
+@HLO_UTILITY.native("getBroadcastDimensionsAttr")
 def broadcast_dimensions(a: Value, b: Value, allow_empty: bool = True) -> Attribute | None:
     """The trailing axes of the operand of higher rank; none for equal or unknown ranks."""
     if a.type.rank is None or b.type.rank is None or (allow_empty and a.type == b.type):
@@ -50,16 +52,21 @@ def broadcast_dimensions(a: Value, b: Value, allow_empty: bool = True) -> Attrib
     return None if allow_empty and low == high else _array(list(range(high - low, high)))
 
 
-@native("getSplat")
+@HLO_UTILITY.native("getSplat")
 def splat(like: object, number: float) -> Attribute:
     return dense_attribute(type_of(like), number)
 
 
-@native("getConstantLike")
+@HLO_UTILITY.native("getConstantLike")
 def constant_like(number: float, like: Value) -> Value:
-    element = like.type.element
     if like.type.static_shape is not None:
         return constant(dense_attribute(like.type, number), dialect="stablehlo")
+    return chlo_constant_like(number, like)
+
+
+@CHLO_UTILITY.native("getConstantLike")
+def chlo_constant_like(number: float, like: Value) -> Value:
+    element = like.type.element
     if isinstance(element, ComplexType):
         parts = f"{element.part} {float(number):.6e}, {0.0:.6e}"
         value: Attribute = TextAttr(f"#complex.number<:{parts}>", element)
@@ -68,14 +75,24 @@ def constant_like(number: float, like: Value) -> Value:
     return build("chlo.constant_like", [like], {"value": value}, [like.type]).result
 
 
-@native("getConstantLikeMaxFiniteValue")
+@HLO_UTILITY.native("getConstantLikeMaxFiniteValue")
 def largest_like(like: Value) -> Value:
     return constant_like(float(float_limits(dtype_of(like.type)).max), like)
 
 
-@native("getConstantLikeInfValue")
+@HLO_UTILITY.native("getConstantLikeInfValue")
 def infinity_like(like: Value, negative: bool) -> Value:
     return constant_like(float("-inf" if negative else "inf"), like)
+
+
+@CHLO_UTILITY.native("getConstantLikeMaxFiniteValue")
+def chlo_largest_like(like: Value) -> Value:
+    return chlo_constant_like(float(float_limits(dtype_of(like.type)).max), like)
+
+
+@CHLO_UTILITY.native("getConstantLikeInfValue")
+def chlo_infinity_like(like: Value, negative: bool) -> Value:
+    return chlo_constant_like(float("-inf" if negative else "inf"), like)
 
 
 @native("GetEpsilonValue")
@@ -83,7 +100,7 @@ def epsilon(type_: Type) -> Attribute:
     return scalar_of_type(type_.element, float(float_limits(dtype_of(type_)).eps))
 
 
-@native("CastValueToI64")
+@TO_STABLEHLO.native("CastValueToI64")
 def cast_to_i64(value: Value) -> Value:
     return build("stablehlo.convert", [value], types=[tensor(value.type.shape, I64)]).result
 
@@ -94,7 +111,7 @@ def positive_axis(attribute: Attribute, rank: int) -> Attribute:
     return IntAttr(axis + rank if axis < 0 else axis)
 
 
-@native("ConvertAxisAttr")
+@TO_STABLEHLO.native("ConvertAxisAttr")
 def positive_axes(value: Value, axes: Attribute) -> Attribute:
     return _array([axis % len(shape_of(value)) for axis in integers(axes)])
 
@@ -109,22 +126,22 @@ def last_dim_is_static(type_: Type) -> bool:
     return type_.shape is not None and type_.shape[-1] is not None
 
 
-@native("GetInnerDimFromValue")
+@TO_STABLEHLO.native("GetInnerDimFromValue")
 def last_dim(type_: Type) -> Attribute:
     return _array(shape_of(type_)[-1:])
 
 
-@native("SliceDenseIntElementsAttrColumn2D")
+@TO_STABLEHLO.native("SliceDenseIntElementsAttrColumn2D")
 def column(matrix: ElementsAttr, index: int) -> Attribute:
     return _array(integers(matrix)[index :: static_shape_of(matrix)[1]])
 
 
-@native("GetInteriorPadding")
+@TO_STABLEHLO.native("GetInteriorPadding")
 def no_interior_padding(paddings: ElementsAttr) -> Attribute:
     return _array([0] * static_shape_of(paddings)[0])
 
 
-@native("GetPrecisionConfig")
+@TO_STABLEHLO.native("GetPrecisionConfig")
 def default_precision() -> Attribute:
     """TensorFloat-32 is taken to be enabled, as it is by default."""
     return ListAttr((EnumAttr("stablehlo", "precision", "DEFAULT"),) * 2)
@@ -145,7 +162,7 @@ def has_known_sizes(value: Value, starts: Value, sizes: Attribute) -> bool:
     return all(size >= 0 or (fixed and dim is not None) for size, dim in pairs)
 
 
-@native("TFSliceSizes2HLOSliceSizes")
+@TO_STABLEHLO.native("TFSliceSizes2HLOSliceSizes")
 def explicit_sizes(value: Value, starts: Value, sizes: Attribute) -> Attribute:
     """-1 is all that remains."""
     if constant_value(starts) is None:
@@ -154,7 +171,7 @@ def explicit_sizes(value: Value, starts: Value, sizes: Attribute) -> Attribute:
     return _array([dim - start if size == -1 and dim else size for size, start, dim in axes])
 
 
-@native("isValidStablehloQuantizedElementType")
+@HLO_UTILITY.native("isValidStablehloQuantizedElementType")
 def is_valid_quantized(element: Type) -> bool:
     uniform = uniform_of(element)
     if uniform is None:
@@ -167,7 +184,7 @@ def is_valid_quantized(element: Type) -> bool:
     )
 
 
-@native("isValidQuantizedDimension")
+@HLO_UTILITY.native("isValidQuantizedDimension")
 def has_a_scale_per_channel(type_: Type) -> bool:
     uniform, dims = uniform_of(type_), type_.shape
     if uniform is None or uniform.axis is None or dims is None:
@@ -175,7 +192,6 @@ def has_a_scale_per_channel(type_: Type) -> bool:
     return uniform.axis < len(dims) and dims[uniform.axis] in (None, len(uniform.scales))
 
 
-@native("ResultAccuracyModeAttr::get")
 def accuracy_mode(case: str) -> str:
     return case
 
@@ -187,10 +203,11 @@ def _accuracy(dialect: str, absolute: float, relative: float, ulps: int, mode: s
 
 
 def _declare_attributes(dialect: str) -> None:
-    native(f"{dialect}::ResultAccuracyAttr::get")(lambda *given: _accuracy(dialect, *given))
+    LIBRARY.native(f"{dialect}::ResultAccuracyModeAttr::get")(accuracy_mode)
+    LIBRARY.native(f"{dialect}::ResultAccuracyAttr::get")(lambda *given: _accuracy(dialect, *given))
     for name in _ENUMS:
         word = snake_case(name)
-        make = native(f"{dialect}::{name}Attr::get")
+        make = LIBRARY.native(f"{dialect}::{name}Attr::get")
         make(lambda case, word=word: enum_attribute(dialect, word, False, case))
 
 

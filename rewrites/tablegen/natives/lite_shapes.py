@@ -14,9 +14,12 @@ from irstep.ir.dialects.shapes import broadcast_shapes
 from irstep.ir.types import I32, Dim, Shape, TensorType, Type, tensor
 from irstep.rewrites.tablegen.cpp.classes import is_dense, is_splat
 from irstep.rewrites.tablegen.cpp.objects import op_of, shape_of, static_shape_of, type_of
-from irstep.rewrites.tablegen.native import native
 
-from .mlir import constant_value, integers, vector
+from .homes import TF_AND_TFL, TFL
+from .matchers import constant_value
+from .mlir import integers, vector
+
+native = TFL.native
 
 
 def _broadcast(a: object, b: object, element: Type | None = None) -> Type | None:
@@ -41,7 +44,7 @@ def _product(dims: Shape) -> Dim:
     return tensor(dims, I32).size
 
 
-@native("IsBroadcastableElementsAttrAndType", "IsBroadcastableElementsAttrs")
+@TF_AND_TFL.native("IsBroadcastableElementsAttrAndType", "IsBroadcastableElementsAttrs")
 def are_broadcastable(a: object, b: object) -> bool:
     return _broadcast(a, b) is not None
 
@@ -74,7 +77,7 @@ def last_dim_is_one(value: Value) -> bool:
     return (type_of(value).static_shape or ())[-1:] == (1,)
 
 
-@native("IsDimensionsDegenerateExceptLastOne")
+@TF_AND_TFL.native("IsDimensionsDegenerateExceptLastOne")
 def is_a_row(thing: object) -> bool:
     shape = type_of(thing).shape
     return shape is not None and all(dim == 1 for dim in shape[:-1])

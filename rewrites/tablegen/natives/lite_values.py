@@ -13,8 +13,10 @@ from irstep.ir.dense import ElementsAttr
 from irstep.ir.elements import Array, compact
 from irstep.ir.types import F32, I32, I64, Type, tensor
 from irstep.rewrites.tablegen.cpp.classes import is_dense, is_splat
+from irstep.rewrites.tablegen.cpp.integers import SIZE
 from irstep.rewrites.tablegen.cpp.methods import reshaped
 from irstep.rewrites.tablegen.cpp.objects import (
+    bits_of,
     need,
     op_of,
     plain,
@@ -22,10 +24,13 @@ from irstep.rewrites.tablegen.cpp.objects import (
     static_shape_of,
     type_of,
 )
-from irstep.rewrites.tablegen.native import native
+from irstep.rewrites.tablegen.native import Home
 
-from .mlir import constant_value, enum_attribute, integers, scalar_of_type, vector
+from .homes import FROM_HLO, TF_AND_TFL, TFL
+from .matchers import constant_value
+from .mlir import enum_attribute, integers, scalar_of_type, vector
 
+native = TFL.native
 _BINARY = frozenset({"tfl.add", "tfl.sub", "tfl.div", "tfl.mul"})
 _FULLY_CONNECTED = (
     "fused_activation_function",
@@ -49,19 +54,22 @@ def _size(attribute: object) -> int:
     return math.prod(static_shape_of(attribute))
 
 
-@native("FloatValueEquals")
+@TF_AND_TFL.native("FloatValueEquals")
 def all_floats_equal(attribute: object, number: float) -> bool:
     return is_dense(attribute) and type_of(attribute).is_float and all_equal(attribute, number)
 
 
-@native("IsConstantValueOf")
+@TF_AND_TFL.native("IsConstantValueOf")
 def all_equal(thing: object, number: float) -> bool:
     """To the bit, once `number` is rounded to the type: -0.0 is not 0."""
     type_ = type_of(thing)
     if not (type_.is_float or type_.is_integer) or (values := _values(thing)) is None:
         return False
     if type_.is_integer:
-        return bool((values == number).all())
+        # An APInt is zero-extended to be compared, so only one of 64 bits can be negative.
+        bits = bits_of(type_.element)
+        wanted_bits = SIZE.wrapped(int(number))
+        return all(int(each) % (1 << bits) == wanted_bits for each in np.unique(values))
     wanted = np.array(number, np.float64).astype(values.dtype)
     return values.size == 0 or values.tobytes() == wanted.tobytes()
 
@@ -183,12 +191,12 @@ def _cast(value: Value, element: Type, truncate: Attribute) -> Value:
     return build("tf.Cast", [value], {"Truncate": truncate}, [type_]).result
 
 
-@native("CreateTFCastOpI32")
+@TF_AND_TFL.native("CreateTFCastOpI32")
 def cast_to_i32(value: Value, truncate: BoolAttr) -> Value:
     return _cast(value, I32, truncate)
 
 
-@native("CreateTFCastOpF32")
+@TF_AND_TFL.native("CreateTFCastOpF32")
 def cast_to_f32(value: Value, truncate: BoolAttr) -> Value:
     return _cast(value, F32, truncate)
 
@@ -196,6 +204,11 @@ def cast_to_f32(value: Value, truncate: BoolAttr) -> Value:
 @native("CreateCastToInt32")
 def as_i32(value: Value) -> Value:
     return value if value.type.element == I32 else cast_to_i32(value, BoolAttr(False))
+
+
+@FROM_HLO.native("CreateCastToInt32")
+def lite_cast_to_i32(value: Value) -> Value:
+    return build("tfl.cast", [value], types=[tensor(value.type.shape, I32)]).result
 
 
 @native("CreateInt32ConstOrCast")
@@ -210,6 +223,6 @@ def mirror_mode(mode: Attribute) -> str:
     return need(plain(mode), str)
 
 
-@native("MirrorPaddingTypeAttr::get")
+@Home(TFL.namespaces).native("MirrorPaddingTypeAttr::get")
 def mirror_attribute(case: str) -> Attribute:
     return enum_attribute("tfl", "mirror_pad_attr", False, case)

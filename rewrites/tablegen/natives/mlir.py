@@ -1,25 +1,22 @@
-"""MLIR's own API: making types and attributes, and matching constants."""
+"""MLIR's own API: making types and attributes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from irstep.ir import attributes, types
 from irstep.ir.attributes import Attribute, TextAttr
 from irstep.ir.build import dense
-from irstep.ir.core import Op, Value
+from irstep.ir.core import Value
 from irstep.ir.dense import DenseAttr, ElementsAttr
-from irstep.ir.dialects import has
 from irstep.ir.elements import dtype_of
 from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.terms.written import Written
-from irstep.ir.traits import Trait
 from irstep.ir.types import ScalarType, Type, tensor
 from irstep.rewrites.tablegen.cpp.methods import tensor_type
 from irstep.rewrites.tablegen.cpp.objects import (
-    OutParameter,
     integer,
     need,
     plain,
@@ -27,13 +24,11 @@ from irstep.rewrites.tablegen.cpp.objects import (
     static_shape_of,
     type_of,
 )
-from irstep.rewrites.tablegen.native import native
 
+from .homes import HLO_UTILITY, LIBRARY, TF_AND_TFL
+from .matchers import constant_value
 
-def constant_value(thing: object) -> Attribute | None:
-    """What `m_Constant` finds: the value of a constant op itself, not one behind an identity."""
-    op = thing.op if isinstance(thing, Value) else thing
-    return op.attributes.get("value") if isinstance(op, Op) and has(op, Trait.CONSTANT) else None
+native = LIBRARY.native
 
 
 def integers(thing: object) -> list[int]:
@@ -50,22 +45,6 @@ def vector(numbers: Sequence[int], element: Type = types.I32) -> DenseAttr:
 
 def _listed(things: object) -> Sequence[object]:
     return things if isinstance(things, tuple | list) else (things,)
-
-
-@native("m_Constant")
-def match_constant(output: OutParameter | None = None) -> Callable[[object], bool]:
-    def matches(thing: object) -> bool:
-        found = constant_value(thing)
-        if output is not None:
-            output.value = found
-        return found is not None
-
-    return matches
-
-
-@native("matchPattern")
-def match_pattern(thing: object, matcher: Callable[[object], bool]) -> bool:
-    return matcher(thing)
 
 
 @native("getElementTypeOrSelf")
@@ -107,7 +86,8 @@ def integer_type(bits: int, signed: bool | None = None) -> Type:
     return ScalarType(f"{'' if signed is None else 's' if signed else 'u'}i{bits}")
 
 
-@native("RankedTensorType::get", "GetTypeFromTFTensorShape")
+@native("RankedTensorType::get")
+@TF_AND_TFL.native("GetTypeFromTFTensorShape")
 def ranked_type(dims: object, element: Type) -> Type:
     return tensor_type(dims, element)
 
@@ -157,6 +137,11 @@ def strings_attribute(items: object) -> Attribute:
     return list_attribute(tuple(map(string_attribute, _listed(items))))
 
 
+@native("Builder::getTypeArrayAttr")
+def types_attribute(items: object) -> Attribute:
+    return list_attribute(tuple(type_attribute(need(item, Type)) for item in _listed(items)))
+
+
 @native("Builder::getDictionaryAttr")
 def dictionary_attribute(pairs: Sequence[tuple[object, Attribute]]) -> Attribute:
     return attributes.DictAttr({need(plain(name), str): value for name, value in pairs})
@@ -171,7 +156,8 @@ def dense_attribute(type_: Type, values: object) -> DenseAttr:
     return DenseAttr(type_, np.broadcast_to(flat.reshape(() if flat.size == 1 else shape), shape))
 
 
-@native("GetScalarOfType", "getScalarOfType")
+@TF_AND_TFL.native("GetScalarOfType")
+@HLO_UTILITY.native("GetScalarOfType", "getScalarOfType")
 def scalar_of_type(element: Type, number: object) -> DenseAttr:
     return dense_attribute(tensor((), need(element, Type)), number)
 
@@ -202,7 +188,8 @@ def _declare_builders(name: str, type_: Type) -> None:
     native(f"Builder::get{name}{'Float' if type_.is_float else 'Integer'}Attr")(one)
     native(f"Builder::get{name}ArrayAttr")(several)
     native(f"Builder::getDense{name}ArrayAttr", f"Dense{name}ArrayAttr::get")(array)
-    native(f"Builder::get{name}TensorAttr", f"Get{name}ElementsAttr")(elements)
+    native(f"Builder::get{name}TensorAttr")(elements)
+    TF_AND_TFL.native(f"Get{name}ElementsAttr")(elements)
 
 
 for _name in ("I1", "I8", "I16", "I32", "I64", "BF16", "F16", "F32", "F64", "Index"):

@@ -23,8 +23,11 @@ from irstep.ir.terms.quantized import Storage, UniformType, uniform_of
 from irstep.ir.types import FunctionType, Type, tensor
 from irstep.rewrites.rules.rule import UnknownError
 from irstep.rewrites.tablegen.cpp.objects import integer, need, op_of, plain, value_of
-from irstep.rewrites.tablegen.native import Site, native
+from irstep.rewrites.tablegen.native import Site
 
+from .homes import QUANTIZATION
+
+native = QUANTIZATION.native
 _LIFTED = "tf_quant.composite_function"
 _NARROWEST_RANGE = 1e-6
 

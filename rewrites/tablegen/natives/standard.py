@@ -5,9 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from irstep.ir.attributes import FloatAttr
+from irstep.rewrites.rules.rule import UnknownError
+from irstep.rewrites.tablegen.cpp.integers import Width, ap_int, width_named
 from irstep.rewrites.tablegen.cpp.objects import CppIterator, Elements, integer, need, range_of
-from irstep.rewrites.tablegen.native import native
+from irstep.rewrites.tablegen.cpp.operators import BINARY, converted
+
+from .homes import LIBRARY
+
+native = LIBRARY.native
+_PLAIN = ("bool", "float", "double")
 
 
 def _tested(*arguments: object) -> Iterable[object]:
@@ -42,7 +48,13 @@ def none_of(*arguments: object) -> bool:
 
 @native("is_contained")
 def is_contained(items: object, wanted: object) -> bool:
-    return any_of(items, lambda item: item == wanted)
+    return any_of(items, lambda item: BINARY["=="](item, wanted))
+
+
+@native("is_sorted")
+def is_sorted(items: object) -> bool:
+    numbers = range_of(items)
+    return not any(BINARY["<"](numbers[i], numbers[i - 1]) for i in range(1, len(numbers)))
 
 
 @native("distance")
@@ -67,13 +79,9 @@ def most(a: float, b: float) -> float:
 
 @native("static_cast")
 def static_cast(thing: object, *, template: str) -> object:
-    if not isinstance(thing, int | float):
-        return thing
-    if template == "bool":
-        return bool(thing)
-    if template in ("float", "double"):
-        return FloatAttr(thing).plain if template == "float" else float(thing)
-    return int(thing)
+    if isinstance(thing, int | float) and not (width_named(template) or template in _PLAIN):
+        raise UnknownError(f"a number is cast to {template}, which is not known")
+    return converted(thing, template)
 
 
 @native("numeric_limits::infinity")
@@ -93,7 +101,7 @@ def unchanged(thing: object) -> object:
 
 @native("APInt")
 def arbitrary_integer(bits: int, number: object, signed: bool = False) -> int:
-    return integer(number)
+    return ap_int(Width(bits, True).wrapped(integer(number)), bits)
 
 
 @native("success", "succeeded")

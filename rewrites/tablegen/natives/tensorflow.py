@@ -13,9 +13,12 @@ from irstep.ir.editor import Editor
 from irstep.ir.module import find_symbol, function_type
 from irstep.ir.types import F32, I32, I64, HandleType, Type, tensor
 from irstep.rewrites.tablegen.cpp.objects import need, op_of, plain
-from irstep.rewrites.tablegen.native import Site, native
+from irstep.rewrites.tablegen.native import Site
 
+from .homes import TF, TO_HLO
 from .mlir import scalar_of_type, vector
+
+native = TF.native
 
 
 def _copy(source: object, target: object, site: Site, wanted: Callable[[str], bool]) -> None:
@@ -92,7 +95,7 @@ def dimension_size(value: Value, axis: int, narrow: BoolAttr) -> Value:
     return build("tf.StridedSlice", operands, {"shrink_axis_mask": 1}, [tensor((), element)]).result
 
 
-@native("ArgTypesMatchCallee")
+@TO_HLO.native("ArgTypesMatchCallee")
 def fits_callee(arguments: Sequence[Value], callee: SymbolAttr, *, site: Site) -> bool:
     inputs = function_type(need(find_symbol(site.root, callee.plain), Op)).inputs
     return all(value.type == type_ for value, type_ in zip(arguments, inputs, strict=False))

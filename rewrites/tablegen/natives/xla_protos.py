@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from irstep.ir.attributes import Attribute, ListAttr, StringAttr
 from irstep.ir.terms.attributes import DimensionNumbers, EnumAttr
 from irstep.ir.terms.messages import integer_fields
-from irstep.rewrites.tablegen.native import native
 
+from .homes import TO_HLO, TO_STABLEHLO
+
+native = TO_STABLEHLO.native
 _PRECISIONS = ("DEFAULT", "HIGH", "HIGHEST")
 _DOT = {
     3: "lhs_batching_dimensions",
@@ -31,7 +33,7 @@ def _lists(attribute: StringAttr, names: Mapping[int, str]) -> dict[str, list[in
     return {name: found[number] for number, name in names.items()}
 
 
-@native("HasValidGatherDims", "HasValidDotDims", "HasValidPrecisionConfig")
+@TO_HLO.native("HasValidGatherDims", "HasValidDotDims", "HasValidPrecisionConfig")
 def is_a_message(attribute: StringAttr) -> bool:
     try:
         integer_fields(attribute.value)

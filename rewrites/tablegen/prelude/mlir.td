@@ -103,7 +103,7 @@ def AnyComplex : Type<Is<"ComplexType">>;
 def AnyTuple : Type<Is<"TupleType">>;
 def FunctionType : Type<Is<"FunctionType">>;
 def AnyMemRef : Type<Is<"MemRefType">>;
-def AnyRankedOrUnrankedMemRef : TypeAlias<AnyMemRef>;
+def AnyRankedOrUnrankedMemRef : Type<Is<"BaseMemRefType">>;
 def quant_QuantizedType : Type<Is<"QuantizedType">>;
 
 class Holding<Pred container, list<Type> types> : And<[
@@ -270,8 +270,9 @@ class I32EnumAttrCase<string word, int number, string text = word> : EnumCase<I3
 class I64EnumAttrCase<string word, int number, string text = word> : EnumCase<I64Attr, word, number> {
   string str = text;
 }
-class EnumAttrInfo<string cpp, list<EnumCase> cases, Attr attr> : Built<attr.predicate, !subst(
-    "$0", !foldl("0", cases, rest, c, "$0 == \"" # c.symbol # "\" ? " # c.value # " : " # rest),
+class EnumInfo;
+class EnumAttrInfo<string cpp, list<EnumCase> cases, Attr attr> : EnumInfo, Built<attr.predicate, !subst(
+    "$0", !foldl("0", cases, rest, c, "$0 == \"" # c.str # "\" ? " # c.value # " : " # rest),
     attr.constBuilderCall)> {
   string className = cpp;
   string cppNamespace = "";
@@ -279,7 +280,9 @@ class EnumAttrInfo<string cpp, list<EnumCase> cases, Attr attr> : Built<attr.pre
 }
 class I32EnumAttr<string cpp, string text, list<EnumCase> cases> : EnumAttrInfo<cpp, cases, I32Attr>;
 class I64EnumAttr<string cpp, string text, list<EnumCase> cases> : EnumAttrInfo<cpp, cases, I64Attr>;
-class AttrDef<Dialect dialect, string cpp, list<Trait> marks = [], string base = ""> : Attr<?> {
+class AttrDef<Dialect owner, string cpp, list<Trait> marks = [], string base = ""> : Attr<?> {
+  Dialect dialect = owner;
+  string cppClassName = cpp # "Attr";
   string mnemonic = "";
   string assemblyFormat = ?;
   let predicate = CPred<"irstep::isOwn($_self, \"" # dialect.name # "\", \"" # mnemonic # "\")">;
@@ -292,7 +295,9 @@ class EnumAttr<Dialect dialect, EnumAttrInfo info, string word = "", list<Trait>
       # !ge(!find(assemblyFormat, "<"), 0) # ", $0)";
 }
 class ConstantEnumCase<Attr attribute, string word> : ConstantStrAttr<attribute, word>;
-class TypeDef<Dialect dialect, string cpp, list<Trait> marks = [], string base = ""> : Type<?> {
+class TypeDef<Dialect owner, string cpp, list<Trait> marks = [], string base = ""> : Type<?> {
+  Dialect dialect = owner;
+  string cppClassName = cpp # "Type";
   string mnemonic = "";
   let predicate = CPred<"irstep::isOwn($_self, \"" # dialect.name # "\", \"" # mnemonic # "\")">;
 }

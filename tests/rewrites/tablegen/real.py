@@ -23,6 +23,7 @@ from irstep.rewrites.tablegen.ods import listed_signature
 from tests.oracles.batch import run_batch
 from tests.support import oracle_python
 
+LLVM = Path("/usr/lib/llvm-22")
 EIGHT_FILES = {
     "lite/transforms/optimize_patterns.td": 282,
     "lite/transforms/legalize_patterns.td": 137,
@@ -33,6 +34,13 @@ EIGHT_FILES = {
     "tensorflow/transforms/decompose_resource_ops.td": 21,
     "quantization/tensorflow/passes/lift_quantizable_spots_as_functions_drq.td": 6,
 }
+
+
+def mlir_includes():
+    """MLIR's own `.td` files; skips the test without them."""
+    if not (LLVM / "include/mlir/IR/OpBase.td").is_file():
+        pytest.skip("libmlir-22-dev is not installed")
+    return str(LLVM / "include")
 
 
 def source_tree():

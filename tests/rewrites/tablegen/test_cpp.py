@@ -4,10 +4,11 @@ import pytest
 
 from irstep.ir import parse
 from irstep.rewrites import UnknownError
-from irstep.rewrites.tablegen.cpp.translate import Callables, CallFrame, translate
+from irstep.rewrites.tablegen.cpp.translate import CallFrame, translate
+from irstep.rewrites.tablegen.language.scope import Program
+from irstep.rewrites.tablegen.lookup import Lookup
 from irstep.rewrites.tablegen.native import Site
-from irstep.rewrites.tablegen.natives import built_in
-from irstep.rewrites.tablegen.ods import listed_signature
+from irstep.rewrites.tablegen.ods import listed_op, listed_signature
 
 FUNCTION = parse("""
 func.func @main(%x: tensor<2x1x3xf32>, %d: tensor<?x3xf32>, %u: tensor<*xi64>) {
@@ -22,7 +23,7 @@ func.func @main(%x: tensor<2x1x3xf32>, %d: tensor<?x3xf32>, %u: tensor<*xi64>) {
 VALUES = [*FUNCTION.body.arguments, *(value for op in FUNCTION.body for value in op.results)]
 NAMES = {value.name[1:]: value for value in VALUES}
 NAMES |= {op.result.name[1:].upper(): op.attr("value") for op in FUNCTION.body if op.results}
-LIBRARY = Callables(built_in(), {}, lambda name: listed_signature(name.replace("::", "_")))
+LIBRARY = Lookup(Program(supply=listed_op), {}, lambda op: listed_signature(op.name))
 
 HOLD = [
     "1 + 2 * 3 == 7 && -7 / 2 == -3 && -7 % 2 == -1 && 7 / 2.0 == 3.5 && (1 < 2 ? 3 : 4) > 2",
@@ -40,6 +41,15 @@ HOLD = [
          return true; })""",
     "llvm::all_of(TENTH.getValues<float>(), [](float v) { return v == 0.1f; })",
     "ROW.getValues<APFloat>()[1].isNegative() && TENTH.isSplat() && !ROW.isSplat()",
+    "x.getType().getShape().size() - 4 > 100 && x.getType().getRank() - 4 < 0 && !(-1 < 1u)",
+    "static_cast<uint8_t>(-1) == 255 && static_cast<int>(0xFFFFFFFF) == -1 && 010 == 8",
+    "9007199254740993 / 1 % 2 == 1 && (~0u & 6 | 1) == 7 && -1l < 1u",
+    "APInt(32, -1) != -1 && APInt(32, -1) == 4294967295 && APInt(64, -1) == -1",
+    "APInt(8, 255).slt(0) && APInt(8, 255).ugt(254) && (APInt(8, 255) + 1).isZero()",
+    "$_builder.getBoolAttr(true).getInt() == -1 && $_builder.getI8IntegerAttr(300).getInt() == 44",
+    "[](uint8_t n) { return n == 0; }(256) && SmallVector<int>(2, 7) == {7, 7}",
+    "sum.getDefiningOp()->hasTrait<OpTrait::IsCommutative>()",
+    "cast<TF::NegOp>(neg.getDefiningOp()).getX() == sum",
     "Absent(x) || true",
     "!(Absent(x) && false)",
     "FloatValueEquals(TENTH, 0.1) && !FloatValueEquals(ROW, 0.1) && !IsConstantValueOf(x, 0)",
@@ -86,6 +96,11 @@ UNDECIDED = {
     "u.getType().getRank() == 0": "without a rank",
     "x.getType().getShape()[3]": "item 3 of 3",
     "cast<FloatType>(x.getType())": "is cast to FloatType",
+    "2147483647 + 1": "overflows a signed integer of 32 bits",
+    "APInt(8, 1) == APInt(16, 1)": "8 and 16 bits",
+    "ORDER.getValues<int64_t>()": "i32 are read as int64_t",
+    "static_cast<Odd>(1)": "cast to Odd",
+    "stablehlo::Precision::HIGH == 1": "number of the enum case HIGH",
     "1 / 0": "has no answer",
     "IsTailOfShape(1, 2)": "has no answer",
 }

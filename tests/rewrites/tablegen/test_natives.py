@@ -6,12 +6,25 @@ import numpy as np
 import pytest
 
 from irstep.ir import Op, Value, parse, to_text
-from irstep.ir.attributes import Attribute
+from irstep.ir.attributes import ArrayAttr, Attribute
 from irstep.ir.editor import Editor
 from irstep.ir.types import BF16, F32, I1, I8, I32, I64, ScalarType
+from irstep.rewrites import UnknownError
+from irstep.rewrites.tablegen.cpp.integers import APINT_METHODS
 from irstep.rewrites.tablegen.cpp.objects import CppIterator, OutParameter
 from irstep.rewrites.tablegen.native import Site
-from irstep.rewrites.tablegen.natives import built_in
+from irstep.rewrites.tablegen.natives import variants
+from irstep.rewrites.tablegen.natives.homes import TO_MHLO
+from irstep.rewrites.tablegen.natives.matchers import match_pattern
+
+
+def built_in():
+    """A further helper of a name is `name/1`."""
+    return {
+        f"{name}/{index}" if index else name: each
+        for name, found in variants().items()
+        for index, each in enumerate(found)
+    }
 
 
 def op(text, *types):
@@ -30,7 +43,7 @@ def T(text):
 
 
 def V(text):
-    return op(f'%0 = "t.op"() : () -> tensor<{text}>').result
+    return op(f'%0 = "tf.Placeholder"() : () -> tensor<{text}>').result
 
 
 def literal(values, element):
@@ -59,7 +72,7 @@ def made(name, type_, *operands, **attributes):
 def shown(result):
     if not isinstance(result, Value):
         return result
-    if result.op.name == "t.op":
+    if result.op.name == "tf.Placeholder":
         return result.type
     maker = result.op
     return maker.name, result.type, tuple(map(shown, maker.operands)), dict(maker.attributes)
@@ -99,7 +112,13 @@ LIFTED = parse("func.func @f() attributes {tf_quant.composite_function} {\nretur
 
 # Each helper has pairs of its arguments and its result.
 MLIR = {
-    "matchPattern": [(("this", matches), True), (("that", matches), False)],
+    "matchPattern": [
+        ((C(1), D(1).__eq__), True),
+        ((D(1), D(2).__eq__), False),
+        ((V("i32"), bool), False),
+    ],
+    "Builder::getTypeArrayAttr": [(((F32, I8),), A("[f32, i8]"))],
+    "is_sorted": [(((1, 1, 2),), True), (((2, 1),), False)],
     "getElementTypeOrSelf": [((V("2xi8"),), I8), ((F32,), F32)],
     "ShapedType::isDynamic": [((-(1 << 63),), True), ((0,), False)],
     "irstep::scalarType": [(("bf16",), BF16)],
@@ -241,7 +260,7 @@ HLO = {
         ((T(f"3x2x{PER_AXIS(1, '1.0, 2.0')}"),), True),
         ((T(f"3x2x{PER_AXIS(0, '1.0, 2.0')}"),), False),
     ],
-    "ResultAccuracyModeAttr::get": [(("DEFAULT",), "DEFAULT")],
+    "stablehlo::ResultAccuracyModeAttr::get": [(("DEFAULT",), "DEFAULT")],
     "HasValidDotDims": [((A(r'"\0A\01\01"'),), True), ((A(r'"\0A\05\01"'),), False)],
     "GetDotDimNumsAttr": [
         (
@@ -456,7 +475,26 @@ QUANTIZATION = {
     "IsInLiftedFunc": [((LIFTED.body.last,), True), ((binary("tf.Add"),), False)],
 }
 
+SIMPLIFICATION = {
+    "isIotaRange": [(((0, 1, 2),), True), (((),), True), (((1, 0),), False)],
+    "convertToI64Array": [((D([3, -1]),), L(3, -1))],
+    "getInvertedBroadcastDimensions": [((L(1, 2, 0),), L(2, 0, 1))],
+    "getMergedBroadcastDimensions": [((L(0, 2, 3), L(2, 0)), L(3, 0))],
+}
+OTHER_HOMES = {
+    "CreateCastToInt32/1": [((V("2xi32"),), made("tfl.cast", "2xi32", T("2xi32")))],
+    "CastValueToI64/1": [((V("2xi32"),), made("mhlo.convert", "2xi64", T("2xi32")))],
+    **{
+        f"{name}/1": [(given, made("chlo.constant_like", "2xf16", T("2xf16"), value=A(value)))]
+        for name, given, value in [
+            ("getConstantLike", (2, V("2xf16")), "2.0 : f16"),
+            ("getConstantLikeMaxFiniteValue", (V("2xf16"),), "65504.0 : f16"),
+            ("getConstantLikeInfValue", (V("2xf16"), True), "0xFC00 : f16"),
+        ]
+    },
+}
 TABLE = MLIR | STANDARD | TENSORFLOW | HLO | LITE_SHAPES | LITE_VALUES | QUANTIZATION
+TABLE |= SIMPLIFICATION | OTHER_HOMES
 TRIED = {}
 
 
@@ -488,8 +526,64 @@ def test_no_helper_is_missing():
 @trying("m_Constant")
 def test_a_constant_is_bound(helper):
     output = OutParameter()
-    assert helper(output)(C([1, 2])) and output.value == D([1, 2])
-    assert not helper()(V("2xi32"))
+    assert match_pattern(C([1, 2]), helper(output)) and output.value == D([1, 2])
+    assert not match_pattern(V("2xi32"), helper())
+    with pytest.raises(UnknownError, match="may be a constant"):
+        match_pattern(op('%0 = "my.thing"() : () -> f32'), helper())
+
+
+MATCHED = {
+    "m_Zero": ["0 : i8", "false"],
+    "m_NonZero": ["dense<1> : tensor<2xi8>", "-1 : i8"],
+    "m_One": ["dense<1> : tensor<2xi8>"],
+    "m_AnyZeroFloat": ["0.0 : f32", "dense<-0.0> : tensor<2xf16>"],
+    "m_PosZeroFloat": ["0.0 : f32"],
+    "m_NegZeroFloat": ["dense<-0.0> : tensor<2xf16>"],
+    "m_OneFloat": ["1.0 : f32"],
+    "m_NaNFloat": ["0x7E00 : f16"],
+    "m_PosInfFloat": ["0x7C00 : f16"],
+    "m_NegInfFloat": ["0xFC00 : f16"],
+}
+TRIED |= MATCHED
+
+
+@pytest.mark.parametrize("name", MATCHED)
+def test_a_matcher_takes_its_numbers_and_no_other(name):
+    texts = {"dense<[0, 1]> : tensor<2xi8>"}.union(*MATCHED.values())
+    matcher = built_in()[name].function()
+    assert {text for text in texts if matcher(A(text))} == set(MATCHED[name])
+
+
+@trying("m_AnyAttrOf")
+def test_matchers_combine(helper):
+    all_ones = built_in()["detail::constant_int_predicate_matcher"].function
+    either = helper(all_ones(APINT_METHODS["isAllOnes"]), built_in()["m_Zero"].function())
+    assert [either(D(n, "ui8")) for n in (255, 0, 1)] == [True, True, False]
+
+
+TRIED["detail::constant_int_predicate_matcher"] = None
+IN_MHLO = [name for name, each in built_in().items() if each.home is TO_MHLO and "Cast" not in name]
+TRIED |= dict.fromkeys(IN_MHLO)
+
+
+@pytest.mark.parametrize("name", IN_MHLO)
+def test_mhlo_gets_its_own_attributes(name):
+    for arguments, expected in TABLE[name.removesuffix("/1")]:
+        result = built_in()[name].function(*arguments)
+        if isinstance(expected, ArrayAttr):
+            assert result == D(list(expected.values), "i64")
+        else:
+            assert str(result) == str(expected).replace("stablehlo", "mhlo")
+
+
+@trying("mergeDiscardableAttributes")
+def test_only_discardable_attributes_are_merged(helper):
+    given = 'dimension = 0, note = 1, mhlo.frontend_attributes = {a = "old"}'
+    source, target = binary("stablehlo.concatenate", attributes=given), Op("stablehlo.add")
+    target.attributes = {"mhlo.frontend_attributes": A('{a = "new", b = "new"}')}
+    assert helper(source, target, site=Site(source))
+    merged = {"note": A("1"), "mhlo.frontend_attributes": A('{a = "old", b = "new"}')}
+    assert target.attributes == merged
 
 
 @trying("static_cast")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from irstep.ir.core import Op, gives_value
 from irstep.ir.errors import IrstepError, suggestion
-from irstep.rewrites.debug.why import Attempt, explain, taken_away
+from irstep.rewrites.debug.why import Attempt, explain, stand_in_words, taken_away
 from irstep.rewrites.run.document import open_document
 from irstep.rewrites.run.report import ops_in_scope
 from irstep.rewrites.run.request import Run
@@ -37,7 +37,8 @@ def main(arguments: Namespace) -> int:
     found = [pair for run in runs for pair in _attempts(run, arguments.rule, arguments.op, seen)]
     if runs and arguments.op and not seen:
         raise IrstepError(f"no op gives the value {arguments.op}")
-    found.sort(key=lambda pair: _interest(pair[0], bool(arguments.op)), reverse=True)
+    taken = {op for one, _ in found if one.matched for op in one.ops}
+    found.sort(key=lambda pair: _interest(pair[0], bool(arguments.op), taken), reverse=True)
     if arguments.json:
         say_json({"attempts": [record for _, record in found]})
     elif found:
@@ -47,23 +48,32 @@ def main(arguments: Namespace) -> int:
     return 2 if parts.failed else 0
 
 
-def _interest(attempt: Attempt, at_one_op: bool) -> tuple[object, ...]:
-    """At one op, what fires there comes first; elsewhere it would bury the misses. So would the
-    rules that take any op as their root, as they miss nearly everywhere."""
+def _interest(attempt: Attempt, at_one_op: bool, taken: set[Op]) -> tuple[object, ...]:
+    """At one op, what fires there comes first. Elsewhere it would bury the near misses at ops that
+    no rule takes. Last come the rules with any op as their root, which miss nearly everywhere."""
+    is_wanted = attempt.matched if at_one_op else attempt.is_near and attempt.op not in taken
     specific = bool(attempt.rule.pattern.names) or attempt.matched or attempt.blocked
-    return attempt.matched == at_one_op, specific, attempt.nearness
+    return is_wanted, specific, attempt.nearness
 
 
 def _say_attempts(found: list[tuple[Attempt, dict[str, object]]]) -> None:
-    for attempt, record in found[:LISTED]:
+    """Past the first few, each rule that matches is still told, at its first place."""
+    told, left = set[str](), list[Attempt]()
+    for index, (attempt, record) in enumerate(found):
+        if index >= LISTED and (not attempt.matched or attempt.rule.name in told):
+            left.append(attempt)
+            continue
+        told.update([attempt.rule.name] if attempt.matched else [])
         within = f" in @{record['function']}" if record["function"] else ""
         later = f", after step {record['after_step']}" if record["after_step"] else ""
         say(f"{record['rule']} at {record['op']}{within}{later}: {record['reason']}")
         for finding in attempt.findings if not attempt.matched else ():
             say(f"  {'  ' * finding.depth}{SIGNS[finding.holds]} {finding.text}")
-    if rest := found[LISTED:]:
-        matching = sum(attempt.matched for attempt, _ in rest)
-        say(f"and {len(rest):,} more ({matching:,} matching); see --rule, --op and --json")
+        if attempt.stand_ins:
+            say(f"  {stand_in_words(attempt)}")
+    if left:
+        matching = sum(attempt.matched for attempt in left)
+        say(f"and {len(left):,} more ({matching:,} matching); see --rule, --op and --json")
 
 
 def _say_no_root(runs: list[Run], only: str | None, seen: list[Op], value: str | None) -> None:
@@ -119,4 +129,5 @@ def _record(run: Run, attempt: Attempt) -> dict[str, object]:
         "line": timeline.module.line_of(op),
         "source": str(attempt.rule.origin),
         "after_step": timeline.position,
+        "stand_ins": dict(attempt.stand_ins),
     }
