@@ -13,6 +13,7 @@ from irstep.ir.dialects import definitions, has, is_removable
 from irstep.ir.editor import Editor
 from irstep.ir.edits import Edit, Place, SetOperands, undo
 from irstep.ir.module import Module
+from irstep.ir.terms.memref import MemRefType
 from irstep.ir.traits import Trait
 from irstep.rewrites.history.step import Cause, Step
 from irstep.rewrites.rules.declared import Declared, Driving, is_constant_like
@@ -50,7 +51,9 @@ def _is_harmless(op: Op, driving: Driving) -> bool:
     if op.results and is_removable(op):
         return True
     traits = driving.traits(op.name) or frozenset()
-    if Declared.INNER_EFFECTS in traits:
+    if Declared.ON_BUFFERS in traits and any(isinstance(v.type, MemRefType) for v in op.operands):
+        return False
+    if Declared.INNER_EFFECTS in traits or Declared.ON_BUFFERS in traits:
         return all(_is_harmless(inner, driving) for inner in op.children())
     return Declared.NO_EFFECT in traits or Declared.ONLY_READS in traits
 

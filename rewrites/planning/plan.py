@@ -66,12 +66,10 @@ class Plan:
             *first, last = (stage for part in PIPELINES[spec] for stage in self.stages(part, names))
             return [*first, naming_leftovers(last, spec, function)]
         rules = load_rules(spec, replace(self.options, disabled=self.disabled))
-        driving = driving_of(rules)
         if names is not None:
-            names.update([rule.name for rule in rules], TIDYING if driving else ())
+            names.update([rule.name for rule in rules], TIDYING if driving_of(rules) else ())
         enabled = [rule for rule in rules if rule.name not in self.disabled]
-        title = f"{spec} (bottom-up)" if driving and driving.bottom_up else spec
-        stage = rule_stage(title, enabled, function)
+        stage = rule_stage(spec, enabled, function)
         for name in map(str.strip, spec.split(",")):
             if name in PIPELINES:
                 stage = naming_leftovers(stage, name, function)

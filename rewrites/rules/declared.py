@@ -24,6 +24,8 @@ class Declared(enum.Enum):
     NO_EFFECT = "NoMemoryEffect"
     ONLY_READS = "MemRead"
     INNER_EFFECTS = "RecursiveMemoryEffects"
+    ON_BUFFERS = "LinalgStructuredInterface"
+    """Its own effects are on its memref operands alone."""
     TERMINATOR = "Terminator"
     ISOLATED = "IsolatedFromAbove"
     SAME_TYPE = "SameOperandsAndResultType"

@@ -16,6 +16,7 @@ from irstep.rewrites.check.checker import Checker
 from irstep.rewrites.check.quantized.rounding import is_quantized
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.debug.breakpoints import Breakpoint
+from irstep.rewrites.driver.tidying import driving_of
 from irstep.rewrites.history.branch import Branch
 from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.planning.plan import Plan
@@ -161,13 +162,15 @@ class Run:
         )
         gradients = plan.gradients.items() if plan.grad else ()
         marked = (name for name, rule in gradients if rule.straight_through)
+        driving = driving_of(rule for stage in self.timeline.stages for rule in stage.rules)
+        visited = ["the .td rules visited ops bottom-up"] if driving and driving.bottom_up else []
         return Setting(
             request.breakpoints,
             plan.function or earlier.function,
             plan.grad or earlier.grad,
             tuple({*earlier.straight_through, *marked}),
             request.seed,
-            earlier.notes,
+            tuple(dict.fromkeys((*earlier.notes, *visited))),
             earlier.inputs if request.inputs is None else request.inputs,
             earlier.tolerance if request.tolerance is None else request.tolerance,
             earlier.failed,

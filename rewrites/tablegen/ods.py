@@ -14,7 +14,7 @@ from irstep.rewrites.rules.rule import UnknownError
 from irstep.rewrites.rules.signatures import TABLE_FILE, Parameter, ParameterKind, listing, table
 
 from .cpp.signature import Signature
-from .language.values import Entry, Record, SourcePlace, spell
+from .language.values import Dag, Entry, Record, SourcePlace, spell
 from .traits import listed_traits, op_name, trait_records
 
 
@@ -44,6 +44,11 @@ def signature_of(op: Record, evaluate: Callable[[str, str], object]) -> Signatur
         parameters.append(Parameter(name, kind, value if isinstance(value, Attribute) else None))
     traits = list(trait_records(op))
     names, results = {trait.name for trait in traits}, op.dag("results").arguments
+    try:
+        has_regions = isinstance(regions := op.get("regions"), Dag) and bool(regions.arguments)
+    except InputError:
+        # The prelude has no constraints for regions.
+        has_regions = True
     return Signature(
         op_name(op),
         tuple(parameters),
@@ -53,6 +58,7 @@ def signature_of(op: Record, evaluate: Callable[[str, str], object]) -> Signatur
         Declared.TYPE_OF_ATTRIBUTE.value in names,
         tuple(_type_source(entry, parameters, traits, evaluate) for entry in results),
         frozenset(unknown),
+        has_regions,
     )
 
 

@@ -12,7 +12,7 @@ from irstep.ir.errors import InputError
 from irstep.rewrites.rules.declared import Declared, TraitsOf
 
 from .language.scope import Program, passing_over_undefined
-from .language.values import Record
+from .language.values import Record, spell
 
 _BY_NAME = {trait.value: trait for trait in Declared}
 
@@ -52,10 +52,20 @@ def traits_in(program: Program) -> TraitsOf:
 def declared_traits(op: Record) -> frozenset[Declared]:
     marks = list(trait_records(op))
     found = {_BY_NAME[mark.name] for mark in marks if mark.name in _BY_NAME}
-    if Declared.NO_EFFECT not in found:
+    if any(_has_own_effects(mark) for mark in marks):
+        # Only its C++ knows what it does.
+        found -= set() if Declared.ON_BUFFERS in found else {Declared.INNER_EFFECTS}
+    elif Declared.NO_EFFECT not in found:
         with suppress(InputError):
             found |= {Declared.ONLY_READS} if _only_reads(op, marks) else set()
     return frozenset(found)
+
+
+def _has_own_effects(mark: Record) -> bool:
+    if mark.template and mark.is_a("DeclareOpInterfaceMethods"):
+        with suppress(InputError):
+            return spell(mark.template[1][0].get()) == "MemoryEffectsOpInterface"
+    return mark.name == "MemoryEffectsOpInterface"
 
 
 def _only_reads(op: Record, marks: Sequence[Record]) -> bool:

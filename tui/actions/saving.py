@@ -14,6 +14,8 @@ from irstep.ir.files import write_atomically
 from irstep.ir.syntax.printer import to_text
 from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.rules.stopping import WANTS_STOP, Stopped
+from irstep.rewrites.run.flags import flag_words
+from irstep.rewrites.run.request import Request
 from irstep.tui.draw.export.pictures import Picture, function_picture, sheet_picture, step_picture
 from irstep.tui.draw.layout.geometry import Layout
 from irstep.tui.draw.scene.model import Scene
@@ -172,7 +174,10 @@ def _test(session: Session, path: Path) -> None:
 
     timeline = session.timeline
     stage = timeline.stages[timeline.branch.stage_of(timeline.position)]
-    write_atomically(path, step_as_test(timeline, shlex.join(["--rules", stage.name])))
+    bare = Request(session.run.request.input)
+    plan = replace(bare.plan, rules=(stage.name,), options=session.run.request.plan.options)
+    flags = shlex.join(flag_words(replace(bare, plan=plan), bare))
+    write_atomically(path, step_as_test(timeline, flags))
 
 
 def _command_line(session: Session) -> None:

@@ -42,6 +42,7 @@ class Signature(Listing):
     type_of_attribute: bool = False
     type_sources: tuple[int | Type | None, ...] = ()
     unknown_defaults: frozenset[str] = frozenset()
+    has_regions: bool = False
 
     @property
     def has_own_type(self) -> bool:
@@ -60,6 +61,8 @@ class Signature(Listing):
         """A detached op. Raises UnknownError if there are no `types` and nothing gives them."""
         if len(arguments) > len(self.parameters):
             raise InvalidOpError(f"{self.name} takes {len(self.parameters)} arguments")
+        if self.has_regions:
+            raise UnknownError(f"only its C++ builds the region of {self.name}")
         groups: list[Sequence[Value]] = []
         attributes: dict[str, Attribute] = {}
         for parameter, argument in zip(self.parameters, arguments, strict=False):

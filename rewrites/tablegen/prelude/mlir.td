@@ -352,7 +352,7 @@ foreach word = [
     "AttrSizedOperandSegments", "AttrSizedResultSegments", "Commutative",
     "ConditionallySpeculatable", "ConstantLike", "Elementwise", "FirstAttrDerivedResultType",
     "Idempotent", "InferShapedTypeOpInterface", "InferTypeOpInterface", "Involution",
-    "IsolatedFromAbove", "RecursiveMemoryEffects",
+    "IsolatedFromAbove", "MemoryEffectsOpInterface", "RecursiveMemoryEffects",
     "RecursivelySpeculatable", "ResultsBroadcastableShape", "SameOperandsAndResultElementType",
     "SameOperandsAndResultShape", "SameOperandsAndResultType", "SameOperandsElementType",
     "SameOperandsShape", "SameTypeOperands", "SameVariadicOperandSize", "SameVariadicResultSize",

@@ -109,8 +109,9 @@ def test_linalg(load):
     rules = real(
         load,
         "Linalg/IR/LinalgStructuredOps",
-        """def Twice : Pat<(TransposeOp (TransposeOp $x, $_, $p), $_, $p), (replaceWithValue $x),
-                           [(Constraint<CPred<"$0.size() == 2">> $p)]>;""",
+        """def Twice : Pat<(TransposeOp (TransposeOp $x, $_, $p), $_, $q), (replaceWithValue $x),
+                           [(Constraint<CPred<"$0 == $1 && $0.size() == 2">> $p, $q)]>;
+        def Again : Pat<(ExpOp $x, $out), (AbsOp $x, $out)>;""",
     )
     step = (
         "linalg.transpose ins({} : tensor<2x2xf32>) outs(%b : tensor<2x2xf32>) permutation = [1, 0]"
@@ -124,7 +125,11 @@ def test_linalg(load):
         rules,
     )
     assert (done.fired, done.faults) == (["Twice"], [])
-    assert done.module.function().body.last.operands[0].name == "%a"
+    assert [op.name for op in done.module.function().body] == ["func.return"]
+    stored = "linalg.exp ins(%a : memref<2xf32>) outs(%a : memref<2xf32>)"
+    text = f"func.func @f(%a: memref<2xf32>) {{\n{stored}\nreturn\n}}"
+    assert "linalg.exp" in to_text(run(text, rules).module)
+    assert "only its C++ builds the region" in nearest(text, rules).reason
 
 
 @pytest.mark.oracle

@@ -20,6 +20,17 @@ async def test_a_missing_helper_can_be_assumed(app):
     assert len(app.session.timeline.steps) == steps + 1 and "DropAbs" in app.screen
 
 
+def test_what_if_runs_td_rules_in_the_other_order(scratch):
+    rules = """def Inner : Pat<(TF_ExpOp $x), (TF_NegOp $x)>;
+      def Outer : Pat<(TF_MulOp (TF_ExpOp $x), $y), (TF_SubOp $x, $y)>;"""
+
+    async def scenario(app):
+        assert "+ Neg" in await app.press("n")
+        assert "+ Sub" in await app.press("y 'bottom-up enter")
+
+    play(scenario, write("f.mlir", EXP), "--rules", write("r.td", rules))
+
+
 def test_a_saved_td_file_is_reloaded(scratch):
     rule = "def Swap : Pat<(TF_ExpOp $x), ({} $x)>;\n"
 

@@ -215,3 +215,33 @@ def test_a_stdout_that_cannot_be_written_is_an_error(redirect, message):
         ["sh", "-c", f'"$@" {redirect}', "sh", *words], capture_output=True, text=True
     )
     assert result.returncode == 2 and message in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_why_ranks_by_the_ops_that_are_there_and_hides_no_rule_that_matches():
+    others = ("Sin", "Cos", "Tan", "Log", "Neg", "Abs", "Erf", "Tanh", "Sqrt", "Relu", "Sign")
+    lines = [
+        f"def {root}{op} : Pat<(TF_{root}Op (TF_{op}Op $x){rest}), (TF_NegOp $x)>;"
+        for root, rest in (("Exp", ""), ("Mul", ", $y"))
+        for op in others
+    ]
+    lines += [f"def Fires{n} : Pat<(TF_ExpOp $x), (TF_NegOp $x)>;" for n in range(14)]
+    lines.append("""def Wanted : Pat<(TF_MulOp (TF_ExpOp $x), $y), (TF_NegOp $x),
+      [(Constraint<CPred<"IsLastDimensionEqualOne($0)">> $y)]>;""")
+    words = "why", write("f.mlir", EXP), "--rules", write("r.td", "\n".join(lines))
+    out = cli(*words).out
+    assert out.startswith("Wanted") and all(f"Fires{n} at" in out for n in range(14))
+    assert "irstep's stand-in answered for IsLastDimensionEqualOne (false)" in out
+    assert cli(*words, "--json").json["attempts"][0]["stand_ins"] == {
+        "IsLastDimensionEqualOne": False
+    }
+
+
+def test_the_order_of_td_rules_is_a_flag_and_a_saved_run_tells_it():
+    rules = """def Inner : Pat<(TF_ExpOp $x), (TF_NegOp $x)>;
+      def Outer : Pat<(TF_MulOp (TF_ExpOp $x), $y), (TF_SubOp $x, $y)>;"""
+    words = "run", write("f.mlir", EXP), "--rules", write("r.td", rules), "--json"
+    assert [step["rule"] for step in cli(*words).json["steps"]] == ["Inner"]
+    cli(*words, "--order", "bottom-up", "--save", "s.irstep")
+    assert [step["rule"] for step in cli("run", "s.irstep", "--json").json["steps"]] == ["Outer"]
+    again = cli("run", "s.irstep")
+    assert "visited ops bottom-up" in again.out + again.err

@@ -37,8 +37,8 @@ def main(arguments: Namespace) -> int:
     found = [pair for run in runs for pair in _attempts(run, arguments.rule, arguments.op, seen)]
     if runs and arguments.op and not seen:
         raise IrstepError(f"no op gives the value {arguments.op}")
-    taken = {op for one, _ in found if one.matched for op in one.ops}
-    found.sort(key=lambda pair: _interest(pair[0], bool(arguments.op), taken), reverse=True)
+    is_cut = len(found) > LISTED
+    found.sort(key=lambda pair: _interest(pair[0], bool(arguments.op), is_cut), reverse=True)
     if arguments.json:
         say_json({"attempts": [record for _, record in found]})
     elif found:
@@ -48,10 +48,11 @@ def main(arguments: Namespace) -> int:
     return 2 if parts.failed else 0
 
 
-def _interest(attempt: Attempt, at_one_op: bool, taken: set[Op]) -> tuple[object, ...]:
-    """At one op, what fires there comes first. Elsewhere it would bury the near misses at ops that
-    no rule takes. Last come the rules with any op as their root, which miss nearly everywhere."""
-    is_wanted = attempt.matched if at_one_op else attempt.is_near and attempt.op not in taken
+def _interest(attempt: Attempt, at_one_op: bool, is_cut: bool) -> tuple[object, ...]:
+    """At one op, what fires there comes first. Elsewhere the misses do, or only the near ones if
+    the list is cut. The rules with any op as their root miss nearly everywhere, so they go last."""
+    is_miss = not attempt.matched and (attempt.is_near or not is_cut)
+    is_wanted = attempt.matched if at_one_op else is_miss
     specific = bool(attempt.rule.pattern.names) or attempt.matched or attempt.blocked
     return is_wanted, specific, attempt.nearness
 
