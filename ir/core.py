@@ -11,10 +11,10 @@ from operator import attrgetter
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
-from .attributes import Attribute, Plain
+from .attributes import Attribute, Plain, SymbolAttr
 from .location import Location
-from .traits import Trait
-from .types import Type
+from .traits import FUNCTION_DIALECTS, Trait
+from .types import FunctionType, Type
 
 if TYPE_CHECKING:
     from .build import Operand
@@ -205,6 +205,36 @@ class Op:
         return self.name.partition(".")[0]
 
     @property
+    def role(self) -> str:
+        """The op's name or, if it is another dialect's module, function, call or return by its
+        shape, the name of MLIR's own."""
+        name = self.name
+        if self.regions:
+            if len(self.regions) > 1 or self.operands or self.results:
+                return name
+            if "sym_name" in self.attributes and isinstance(
+                self.attr("function_type"), FunctionType
+            ):
+                return name if name in Trait.DATAFLOW.ops else "func.func"
+            is_module = name.endswith(".module") and self.has_body and not self.body.arguments
+            return "builtin.module" if is_module else name
+        if "callee" in self.attributes and name.lower().endswith("call"):
+            return "func.call" if isinstance(self.attributes["callee"], SymbolAttr) else name
+        is_end = self.next is None and not (self.results or self.successors or self.opaque)
+        return "func.return" if is_end and self._returns() else name
+
+    def _returns(self) -> bool:
+        function = self.parent
+        if function is None or function.dialect != self.dialect or function.role != "func.func":
+            return False
+        is_named = "return" in self.name.lower()
+        if self.dialect in FUNCTION_DIALECTS:
+            return is_named
+        signature, types = function.attr("function_type"), tuple(v.type for v in self.operands)
+        fits = isinstance(signature, FunctionType) and signature.results == types
+        return fits and (is_named or bool(types))
+
+    @property
     def opaque(self) -> bool:
         return self.spelling is not None and self.spelling.opaque
 
@@ -230,7 +260,7 @@ class Op:
     def function(self) -> Op | None:
         """The function that this op is or is in."""
         op: Op | None = self
-        while op is not None and op.name not in _FUNCTIONS:
+        while op is not None and not (op.regions and op.role in _FUNCTIONS):
             op = op.parent
         return op
 

@@ -41,9 +41,9 @@ class Module:
             op = next(stack[-1], None)
             if op is None:
                 stack.pop()
-            elif op.name in Trait.MODULE.ops:
+            elif op.role in Trait.MODULE.ops:
                 stack.append(op.children())
-            elif op.name in Trait.FUNCTION.ops and op.has_body:
+            elif op.role in Trait.FUNCTION.ops and op.has_body:
                 found.append(op)
         return found
 
@@ -82,7 +82,7 @@ class Module:
         if found:
             return found[0]
         if name and any(
-            op.name in Trait.FUNCTION.ops and op.symbol == wanted for op in self.walk()
+            op.role in Trait.FUNCTION.ops and op.symbol == wanted for op in self.walk()
         ):
             raise IrstepError(f"@{wanted} is only declared: it has no body in this module")
         if not functions:
@@ -133,7 +133,7 @@ def find_symbol(user: Op, name: str) -> Op | None:
     """The op that `@name` means at `user`: the nearest module's first."""
     scope: Op | None = user
     while scope is not None:
-        if scope.name in Trait.MODULE.ops:
+        if scope.role in Trait.MODULE.ops:
             for op in scope.children():
                 if op.symbol == name:
                     return op

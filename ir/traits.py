@@ -28,12 +28,19 @@ CALLEE_ATTRIBUTE = {
 """For each call, the attribute that names the function."""
 
 
+_ROLES = ("builtin.module", "func.func", "func.call", "func.return")
+FUNCTION_DIALECTS = frozenset({"func", "gpu", "llvm", "tt", "util"})
+"""Those whose functions are known to take and return just what their signatures say."""
+
+
 @enum.unique
 class Trait(enum.Enum):
-    """Each trait with the names of its ops, which `ops` holds as a set."""
+    """Each trait with the names of its ops, which `ops` holds as a set. Test `op.role` there."""
 
     def __init__(self, *names: str) -> None:
         self.ops = frozenset(names)
+        self.is_shared = not self.ops.isdisjoint(_ROLES)
+        """Whether an op of any dialect has it, if its `role` does."""
 
     MODULE = ("builtin.module",)
     FUNCTION = ("func.func",)
@@ -127,8 +134,9 @@ class Trait(enum.Enum):
 
 
 _ORDERED_DIALECTS = frozenset(
-    {"func", "scf", "shape", "tensor", "tf", "tfl", "tf_device", "tf_executor"}
-    | {"stablehlo", "mhlo", "chlo"}
+    {"scf", "shape", "tensor", "tf", "tfl", "tf_device", "tf_executor"}
+    | {"stablehlo", "mhlo", "chlo", "affine", "linalg", "memref", "tosa", "vector"}
+    | FUNCTION_DIALECTS
 )
 
 

@@ -9,7 +9,7 @@ from .core import Block, Op, Region, Value, defined_values
 from .editor import Change
 from .edits import PlaceBlock, PlaceOp, SetArguments
 from .module import Module
-from .traits import Trait, has_graph_regions
+from .traits import FUNCTION_DIALECTS, Trait, has_graph_regions
 from .types import FunctionType, Type, compatible, join_types
 
 
@@ -29,7 +29,7 @@ def verify_change(change: Change) -> list[Problem]:
     """All that is wrong with the ops that a change touched. It costs what the change touched."""
     ops = [*change.added, *change.modified]
     returns = [
-        op.body.last for op in change.modified if op.name in Trait.FUNCTION.ops and op.has_body
+        op.body.last for op in change.modified if op.role in Trait.FUNCTION.ops and op.has_body
     ]
     # Only where an op stands matters to its users; a new type marks them as modified.
     placed = [edit.op for edit in change.edits if isinstance(edit, PlaceOp)]
@@ -44,11 +44,11 @@ def _exposed(change: Change) -> Iterator[Op]:
     """The ops that an edit can put in the wrong without touching them."""
     for edit in change.edits:
         if isinstance(edit, PlaceOp):
-            if edit.new and edit.op.previous and edit.op.previous.name in Trait.RETURN.ops:
+            if edit.new and edit.op.previous and edit.op.previous.role in Trait.RETURN.ops:
                 yield edit.op.previous
             if edit.old and edit.old.block.last is None:
                 owner = edit.old.block.parent
-                if owner and owner.name in Trait.FUNCTION.ops and owner.block:
+                if owner and owner.role in Trait.FUNCTION.ops and owner.block:
                     yield owner
         elif isinstance(edit, SetArguments | PlaceBlock):
             arguments = edit.old if isinstance(edit, SetArguments) else edit.block.arguments
@@ -60,9 +60,11 @@ def check_structure(ops: Iterable[Op], *, defined_first: bool = False) -> Iterat
     which leaves dominance in doubt only where a region has several blocks."""
     dominance = _Dominance()
     for op in ops:
-        if op.name in Trait.RETURN.ops:
+        # Only an op with regions or the last of a block has a role that matters here.
+        role = op.role if op.regions or op.next is None else op.name
+        if role in Trait.RETURN.ops:
             yield from _check_return(op)
-        elif op.name in Trait.FUNCTION.ops:
+        elif role in Trait.FUNCTION.ops and op.dialect in FUNCTION_DIALECTS:
             yield from _check_function(op)
         if defined_first and any(len(region.blocks) > 1 for region in op.regions):
             defined_first = False
@@ -112,7 +114,8 @@ def _check_function(op: Op) -> Iterator[Problem]:
         yield Problem(op, "func.func needs a sym_name, a function_type and one region")
     elif op.has_body:
         types = tuple(argument.type for argument in op.body.arguments)
-        if types != signature.inputs:
+        # The body of a gpu.func also takes the memory that it declares.
+        if types[: len(signature.inputs) if op.dialect == "gpu" else None] != signature.inputs:
             takes = f"takes ({join_types(signature.inputs)}), but its body takes"
             yield Problem(op, f"@{op.symbol} {takes} ({join_types(types)})")
         if any(block.last is None for block in op.regions[0].blocks):
@@ -121,7 +124,7 @@ def _check_function(op: Op) -> Iterator[Problem]:
 
 def _check_return(op: Op) -> Iterator[Problem]:
     function = op.parent
-    if function is None or function.name not in Trait.FUNCTION.ops:
+    if function is None or function.role not in Trait.FUNCTION.ops:
         return
     signature = function.attr("function_type")
     types = tuple(operand.type for operand in op.operands)
@@ -157,7 +160,7 @@ class _Dominance:
             return "is used, but is no longer an argument of its block"
         while user.block is not None and user.block.region is not home.region:
             parent = user.parent
-            if parent is None or parent.name in Trait.ISOLATED.ops:
+            if parent is None or parent.role in Trait.ISOLATED.ops:
                 return "is used outside the region that defines it"
             user = parent
         if user.block is None or home.parent is None:

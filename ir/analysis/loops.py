@@ -163,7 +163,7 @@ def _before(value: Value, updated: bool, depth: int) -> Value | None:
         keeps = loop.only_collects if updated else loop.is_invariant
         return op.operands[index] if keeps(index, depth + 1) else None
     callee = (
-        find_symbol(op, str(op.attr(CALLEE_ATTRIBUTE[op.name]))) if has(op, Trait.CALL) else None
+        find_symbol(op, str(op.attr(CALLEE_ATTRIBUTE[op.role]))) if has(op, Trait.CALL) else None
     )
     if callee is None or not callee.has_body or len(callee.regions[0].blocks) > 1:
         return None

@@ -92,7 +92,7 @@ def amount(number: int, model: str, signed: bool = False) -> str:
 
 def is_counted(op: Op) -> bool:
     """Modules, functions and other declarations are not."""
-    return op.name not in Trait.DECLARATION.ops
+    return op.role not in Trait.DECLARATION.ops
 
 
 def count_ops(top: Op) -> int:

@@ -196,7 +196,7 @@ class Meter:
         return cost._replace(tfrt=tfrt, ops=1, assumed=cost.assumed or unsure, assumed_tfrt=unsure)
 
     def _without_tfrt(self, op: Op) -> Cost:
-        definition = None if op.opaque else self._definitions.get(op.name)
+        definition = None if op.opaque else self._definitions.get(op.role)
         if has(op, Trait.STORED):
             size, unsure = self.weigh(op.results)
             return Cost(weights=size, assumed=unsure, assumed_weights=unsure)

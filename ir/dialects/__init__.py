@@ -30,7 +30,7 @@ def definitions() -> Mapping[str, OpDef]:
 
 def effect_of(op: Op) -> Effect | None:
     """None for an op that irstep does not know."""
-    definition = definitions().get(op.name)
+    definition = definitions().get(op.role)
     if definition is None:
         return None
     if definition.on_buffers and any(isinstance(v.type, MemRefType) for v in op.operands):
@@ -40,7 +40,9 @@ def effect_of(op: Op) -> Effect | None:
 
 def has(op: Op, trait: Trait) -> bool:
     """Only the question whether an op is pure loads the definitions, and NumPy with them."""
-    return op.name in trait.ops if trait.ops else effect_of(op) is Effect.PURE
+    if not trait.ops:
+        return effect_of(op) is Effect.PURE
+    return (op.role if trait.is_shared else op.name) in trait.ops
 
 
 def is_removable(op: Op) -> bool:

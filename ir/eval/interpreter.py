@@ -199,7 +199,7 @@ class Interpreter:
         return outcome
 
     def _execute(self, op: Op, values: dict[Value, Datum]) -> list[Datum] | Jump:
-        definition = definitions().get(op.name)
+        definition = definitions().get(op.name) or definitions().get(op.role)
         if definition is None or op.opaque:
             raise UnsupportedError(f"{op.name} is unsupported: irstep has no kernel for it")
         try:
@@ -272,7 +272,7 @@ def _failure(op: Op, values: Mapping[Value, Datum], error: Exception) -> EvalErr
         return EvalError(message)
     operands = [_as_run(operand, values[operand]) for operand in op.operands]
     try:
-        definitions()[op.name].infer(Op(op.name, operands, (), op.attributes))
+        definitions()[op.role].infer(Op(op.name, operands, (), op.attributes))
     except InvalidOpError as fault:
         return EvalError(f"{op.name} cannot run: {fault}")
     except (IrstepError, ValueError, TypeError, LookupError):

@@ -10,6 +10,7 @@ from irstep.ir.traits import Trait
 
 from .extent import CutOffError
 from .forms import form_for
+from .forms.form import FORMS
 from .scanner import WORD, OtherSyntaxError, Scanner, UnexpectedError
 
 _SHARED_NAMES = ("check.", "interpreter.", "constant", "llvm.")
@@ -28,7 +29,8 @@ def is_other_syntax(scanner: Scanner, name: str, spelled: str, error: InputError
     Versions of a dialect differ by a keyword or a clause, or from the first token on. A wrong sign,
     a missing operand or a keyword that is nearly right is a typo.
     """
-    if spelled.startswith(_SHARED_NAMES) or isinstance(error, OtherSyntaxError):
+    is_borrowed = name not in FORMS
+    if spelled.startswith(_SHARED_NAMES) or is_borrowed or isinstance(error, OtherSyntaxError):
         return not isinstance(error, CutOffError)
     if name in _STRUCTURE or not isinstance(error, UnexpectedError):
         return False

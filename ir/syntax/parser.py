@@ -19,9 +19,9 @@ from irstep.ir.types import Type
 from .draft import BlockParameter, Draft
 from .extent import MAX_NESTING
 from .forms import form_for
-from .forms.form import Form
+from .forms.form import BORROWED, FORMS, Form
 from .forms.functions import drop_empty_decorations
-from .forms.opaque import OpaqueForm, within_opaque_op
+from .forms.opaque import OpaqueForm, implies_dialect, within_foreign_op
 from .misfits import is_other_syntax
 from .names import Names
 from .scanner import USE, VALUE_NAME, WORD, Scanner
@@ -35,6 +35,9 @@ _NEXT_STATEMENT = re.compile(
 )
 _MORE = re.compile(r"->|[,:(\[<]|(?!loc\b)[A-Za-z_]\w*+(?!\.)", re.ASCII)
 """What cannot start a statement, unless it is an op's bare name."""
+_FUNCTION_HEAD = re.compile(
+    rf"(?:\w+ )?@[\w$.-]+\(\s*(?:{VALUE_NAME}\s*:|\).*\{{[ \t]*$)", re.ASCII | re.MULTILINE
+)
 _LONGEST_TEMPLATE = 4096
 CACHED_MAPS = "linalg.memoized_indexing_maps"
 """MLIR's own note of what an op's name implies, which comes and goes as passes look at the op."""
@@ -252,7 +255,7 @@ class Parser(Scanner):
         draft.operand_types = list(signature.inputs)
         draft.result_types = list(signature.results)
         draft.attributes.pop(CACHED_MAPS, None)
-        if draft.name in Trait.FUNCTION.ops:
+        if "function_type" in draft.properties:
             drop_empty_decorations(draft)
 
     def _custom(self, draft: Draft) -> None:
@@ -261,10 +264,14 @@ class Parser(Scanner):
             raise self.expected("an op")
         found = form_for(word.group())
         if "." not in word.group().strip(".") and word.group() != "module":
-            if within_opaque_op(self):
-                found = None
+            if within_foreign_op(self):
+                found, draft.repeatable = self._of_dialect_around(word.group()), False
             elif found is None:
                 raise self.extents.expected("an op", word.start())
+        elif not (found or draft.result_count or word.group() in Trait.DATAFLOW.ops) and self.peek(
+            _FUNCTION_HEAD
+        ):
+            found = word.group(), BORROWED["func"]
         if found and word.start() not in self._misfits:
             draft.name, draft.spelling = found
             if self._fits(found[1], draft, word):
@@ -272,14 +279,22 @@ class Parser(Scanner):
         draft.name = word.group()
         OpaqueForm(misfit=self._misfits.get(word.start())).read(self, draft)
 
+    def _of_dialect_around(self, word: str) -> tuple[str, Form] | None:
+        owner = self.open_ops[-2]
+        if isinstance(owner.spelling, OpaqueForm):
+            return None
+        return form_for(f"{owner.name.partition('.')[0]}.{word}")
+
     def _fits(self, form: Form, draft: Draft, word: re.Match[str]) -> bool:
         """Read the op by `form`. If it has another syntax, take back what was read."""
         try:
             form.read(self, draft)
             if self.peek(_MORE) and "\n" not in self.text[self.last_end : self.position]:
                 more = self.peek(WORD)
-                if more is None or not (within_opaque_op(self) or form_for(more.group())):
+                if more is None or not (within_foreign_op(self) or form_for(more.group())):
                     raise self.expected(f"the end of {draft.name}")
+            if draft.name not in FORMS and not self._at_next_statement():
+                raise self.expected(f"the end of {draft.name}")
         except InputError as error:
             self.advance(word.end())
             if draft.inside or not is_other_syntax(self, draft.name, word.group(), error):
@@ -293,6 +308,15 @@ class Parser(Scanner):
         draft.clear()
         draft.regions, draft.successors = [], []
         return False
+
+    def _at_next_statement(self) -> bool:
+        starts = ("loc(", "^", "#", "!", "{-#", "module")
+        return (
+            self.at_end
+            or self.at(starts)
+            or self.peek(_NEXT_STATEMENT) is not None
+            or (within_foreign_op(self) and "\n" in self.text[self.last_end : self.position])
+        )
 
     def successor(self) -> Block:
         found = self.take(_LABEL)
@@ -316,7 +340,7 @@ class Parser(Scanner):
         owner.inside = True
         outer_labels, self._labels = self._labels, {}
         is_opaque, outer_templates = isinstance(owner.spelling, OpaqueForm), self._templates
-        self._templates = self._templates_by_opacity[is_opaque]
+        self._templates = self._templates_by_opacity[implies_dialect(owner)]
         blocks: list[Block] = []
         with self.names.region(isolated=owner.name in Trait.ISOLATED.ops):
             if parameters or not self.at(("^", "}")) or (parameters is not None and self.at("}")):

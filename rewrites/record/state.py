@@ -157,7 +157,7 @@ def _name(op: Op, results: Iterator[int], arguments: Iterator[int]) -> None:
         stem = f"%{next(results)}"
         for result in op.results:
             result.name = stem if len(op.results) == 1 else f"{stem}#{result.index}"
-    if op.name in Trait.ISOLATED.ops:
+    if op.role in Trait.ISOLATED.ops:
         results, arguments = count(), count()
     for region in op.regions:
         for block in region.blocks:

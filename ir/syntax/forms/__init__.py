@@ -7,7 +7,10 @@ import pkgutil
 from functools import cache
 
 from . import upstream
-from .form import FORMS, Form
+from .form import BORROWED, FORMS, Form
+
+_OWN = ("builtin", "func", "tfg")
+"""Dialects that borrow no form."""
 
 
 @cache
@@ -18,7 +21,9 @@ def form_for(word: str) -> tuple[str, Form] | None:
     if dialect in _upstream():
         importlib.import_module(f"{upstream.__name__}.{dialect}")
     names = [word] if last else [f"builtin.{word}", f"func.{word}"]
-    return next(((name, FORMS[name]) for name in names if name in FORMS), None)
+    found = next(((name, FORMS[name]) for name in names if name in FORMS), None)
+    borrowed = BORROWED.get(word.rpartition(".")[2]) if last and dialect not in _OWN else None
+    return found or (None if borrowed is None else (word, borrowed))
 
 
 @cache

@@ -50,6 +50,8 @@ class Form(ABC):
 
 
 FORMS: dict[str, Form] = {}
+BORROWED: dict[str, Form] = {}
+"""By the last word of an op's name, the form of func or builtin that any dialect may use."""
 
 
 def register(form: Form, *names: str) -> None:

@@ -3,16 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from irstep.ir.attributes import Attribute, DictAttr, ListAttr, StringAttr, SymbolAttr, TypeAttr
+from irstep.ir.attributes import (
+    Attribute,
+    DictAttr,
+    IntAttr,
+    ListAttr,
+    StringAttr,
+    SymbolAttr,
+    TypeAttr,
+    UnitAttr,
+)
 from irstep.ir.core import NO_ATTRIBUTES, Attributes, Op, Region
 from irstep.ir.syntax.draft import BlockParameter, Draft
-from irstep.ir.syntax.scanner import Use
-from irstep.ir.types import FunctionType, Type
+from irstep.ir.syntax.scanner import USE, Use
+from irstep.ir.types import INDEX, FunctionType, Type
 
-from .form import Body, Form, Piece, read_attributes, read_keyword_attributes, register
+from .form import (
+    BORROWED,
+    FORMS,
+    Body,
+    Form,
+    Piece,
+    read_attributes,
+    read_keyword_attributes,
+    register,
+)
 from .format import ATTRIBUTES_THEN_OPERANDS, Format
 from .implied import types_of
 
@@ -23,6 +41,7 @@ if TYPE_CHECKING:
 _VISIBILITIES = {w: ("sym_visibility", StringAttr(w)) for w in ("public", "private", "nested")}
 _SYMBOL_KEYS = ("sym_name", "sym_visibility")
 _FUNCTION_KEYS = ("sym_name", "function_type", "arg_attrs", "res_attrs")
+_TIES, _SHARED, _KERNEL = "tied_operands", "workgroup_attributions", "gpu.kernel"
 _CALL_KEYS = "arg_attrs res_attrs no_inline"
 
 
@@ -45,16 +64,38 @@ class ModuleForm(Form):
         name = "" if op.symbol is None else f" {SymbolAttr((op.symbol,))}"
         rest = printer.attributes(op, ["sym_name"] if name else [], " attributes ")
         header = len(op.regions[0].blocks) > 1 or bool(op.body.arguments)
-        return [f"module{name}{rest} ", Body(op.regions[0], header)]
+        return [f"{op.name.removeprefix('builtin.')}{name}{rest} ", Body(op.regions[0], header)]
+
+
+def _read_gpu_clauses(parser: Parser, draft: Draft) -> list[BlockParameter]:
+    """`workgroup(…) private(…) kernel`; gives the buffers that the first two declare."""
+    shared, own = (
+        parser.bracketed("(", parser.parameter, ")") if parser.accept(word) else []
+        for word in ("workgroup", "private")
+    )
+    draft.attributes[_SHARED] = IntAttr(len(shared))
+    if parser.accept("kernel"):
+        draft.attributes[_KERNEL] = UnitAttr()
+    return shared + own
+
+
+def _gpu_clauses_text(printer: Printer, op: Op, start: int) -> str:
+    count, buffers = op.attr(_SHARED), op.body.arguments[start:] if op.has_body else []
+    count = count if isinstance(count, int) else 0
+    groups = {"workgroup": buffers[:count], "private": buffers[count:]}
+    texts = [f" {k}({', '.join(map(printer.parameter, v))})" for k, v in groups.items() if v]
+    return "".join(texts) + (" kernel" if _KERNEL in op.attributes else "")
 
 
 @dataclass(frozen=True, eq=False)
 class FunctionForm(Form):
-    """`keywords` may stand before the name, each for an attribute and its value."""
+    """`keywords` may stand before the name, each for an attribute and its value. `names` are
+    those that a declaration gave its arguments, which some dialects need."""
 
     keywords: Mapping[str, tuple[str, Attribute]]
     defaults: Attributes = field(default_factory=dict)
     signature: type[FunctionType] = FunctionType
+    names: tuple[str, ...] = ()
 
     def read(self, parser: Parser, draft: Draft) -> None:
         draft.properties.update(self.defaults)
@@ -62,13 +103,28 @@ class FunctionForm(Form):
             draft.properties.update([self.keywords[word]])
         draft.properties["sym_name"] = StringAttr(parser.symbol().plain)
         arguments = parser.bracketed("(", lambda: self._argument(parser), ")")
+        parameters = [parameter for parameter, _ in arguments]
         results: list[tuple[Type, Attributes]] = []
+        ties: list[int] = []
+
+        def result() -> Type:
+            """In IREE, `%x` or `%x as type` takes the storage of that argument."""
+            names = [parameter.use.name for parameter in parameters]
+            tied = parser.peek(USE) if draft.name == "util.func" else None
+            if tied is None or tied.group() not in names:
+                ties.append(-1)
+                return parser.type()
+            ties.append(names.index(parser.use().name))
+            return parser.type() if parser.accept("as") else parameters[ties[-1]].type
+
         if parser.accept("->"):
             if parser.at("("):
-                results = parser.bracketed("(", lambda: (parser.type(), parser.dictionary()), ")")
+                results = parser.bracketed("(", lambda: (result(), parser.dictionary()), ")")
             else:
-                results = [(parser.type(), NO_ATTRIBUTES)]
-        parameters = [parameter for parameter, _ in arguments]
+                results = [(result(), NO_ATTRIBUTES)]
+        if any(number >= 0 for number in ties):
+            draft.properties[_TIES] = ListAttr(tuple(IntAttr(n, INDEX) for n in ties))
+        memory = _read_gpu_clauses(parser, draft) if draft.name == "gpu.func" else []
         signature = self.signature(tuple(p.type for p in parameters), tuple(t for t, _ in results))
         draft.properties["function_type"] = TypeAttr(signature)
         for key, found in (("arg_attrs", arguments), ("res_attrs", results)):
@@ -80,7 +136,9 @@ class FunctionForm(Form):
             unnamed = next(p for p in parameters if not p.use.name)
             raise parser.error("this argument needs a name, as the others have", unnamed.use.offset)
         has_body = parser.at("{") and not parser.at("{-#")
-        draft.regions.append(parser.region(named) if has_body else Region())
+        if named and not has_body and draft.name not in FORMS:
+            draft.spelling = replace(self, names=tuple(p.use.name for p in named))
+        draft.regions.append(parser.region(named + memory) if has_body else Region())
 
     def _argument(self, parser: Parser) -> tuple[BlockParameter, Attributes]:
         use = Use("", parser.position)
@@ -109,11 +167,22 @@ class FunctionForm(Form):
                 f"{argument.name}: {text}{printer.location(argument.location)}"
                 for argument, text in zip(op.body.arguments, inputs, strict=False)
             ]
+        elif len(self.names) == len(inputs):
+            inputs = [f"{name}: {text}" for name, text in zip(self.names, inputs, strict=True)]
         text = " ".join([op.name, *words, f"{SymbolAttr((op.symbol,))}({', '.join(inputs)})"])
         if len(results) == 1 and not results[0].startswith("(") and not results[0].endswith("}"):
             text += f" -> {results[0]}"
         elif results:
             text += f" -> ({', '.join(results)})"
+        if op.name == "gpu.func":
+            text += _gpu_clauses_text(printer, op, len(signature.inputs))
+            usual += [_SHARED, _KERNEL]
+        elif (
+            blocks
+            and types_of(op.body.arguments) != list(signature.inputs)
+            and op.dialect != "func"
+        ):
+            return None
         text += printer.attributes(op, [*_FUNCTION_KEYS, *usual, *keys], " attributes ")
         return [f"{text} ", Body(op.regions[0], header=False)] if blocks else [text]
 
@@ -153,6 +222,8 @@ register(ModuleForm(), "builtin.module")
 register(FunctionForm(_VISIBILITIES), "func.func")
 register(ATTRIBUTES_THEN_OPERANDS, "func.return")
 register(Format(" $callee:symbol(%operands*) attr-dict : signature", "", _CALL_KEYS), "func.call")
+BORROWED["module"] = FORMS["builtin.module"]
+BORROWED.update({word: FORMS[f"func.{word}"] for word in ("func", "call", "return")})
 register(Format(" attr-dict $value:symbol : !ts*", "ts"), "func.constant")
 register(IndirectCallForm(), "func.call_indirect")
 register(

@@ -14,10 +14,12 @@ from irstep.ir.syntax.draft import BlockParameter, Draft
 from irstep.ir.syntax.extent import MAX_NESTING
 from irstep.ir.syntax.names import UNKNOWN
 from irstep.ir.syntax.scanner import RESULTS, USE, WORD, Use
+from irstep.ir.traits import Trait
 from irstep.ir.types import Type
 
 from . import form_for
 from .form import Body, Break, Form, Piece
+from .functions import FunctionForm
 
 if TYPE_CHECKING:
     from irstep.ir.syntax.parser import Parser
@@ -104,9 +106,15 @@ def _compared(part: _Part) -> str:
     return " "
 
 
-def within_opaque_op(parser: Parser) -> bool:
-    """Whether the op being read is directly in an opaque op, which may imply its dialect."""
-    return len(parser.open_ops) > 1 and isinstance(parser.open_ops[-2].spelling, OpaqueForm)
+def implies_dialect(owner: Draft) -> bool:
+    """Whether a bare name directly within the op may be of its dialect, and not of func."""
+    is_foreign = isinstance(owner.spelling, FunctionForm) and owner.name not in Trait.FUNCTION.ops
+    return is_foreign or isinstance(owner.spelling, OpaqueForm)
+
+
+def within_foreign_op(parser: Parser) -> bool:
+    """The same of the op around the one being read."""
+    return len(parser.open_ops) > 1 and implies_dialect(parser.open_ops[-2])
 
 
 @dataclass
@@ -209,7 +217,7 @@ class _Skimmer:
         if word and ("." in word.group() or form_for(word.group())):
             return True
         # Only the layout tells these from more of the same op.
-        could_be = parser.peek(_GENERIC_OP) or (word and within_opaque_op(parser))
+        could_be = parser.peek(_GENERIC_OP) or (word and within_foreign_op(parser))
         return bool(could_be) and self._indent_at(parser.position) <= self._indent
 
     def _space(self) -> None:
@@ -314,9 +322,6 @@ class _Skimmer:
                 return False
             if parser.at("}"):
                 return may_be_body
-            # The short form of a body, as in `linalg.map { arith.addf {…} } ins(…)`.
-            if self._draft.name in ("linalg.map", "linalg.reduce") and len(self._parts) <= 2:
-                return False
             starts = (RESULTS, _GENERIC_OP, WORD)
             return parser.at("^") or any(parser.peek(pattern) for pattern in starts)
 

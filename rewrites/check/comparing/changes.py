@@ -277,7 +277,7 @@ def _is_weight(value: Value) -> bool:
     op = value.op
     if op is None or _is_constant(op) or touches_state(op):
         return True
-    definition = definitions().get(op.name)
+    definition = definitions().get(op.role)
     is_moved = definition is not None and definition.flops == 0 and bool(op.operands)
     return is_moved and _is_weight(op.operands[0])
 

@@ -100,7 +100,7 @@ class _Comparison:
         """An op that irstep does not know may depend on more than its text."""
         known = definitions()
         if any(
-            op.opaque or op.name not in known
+            op.opaque or op.role not in known
             for op in reachable_ops(self.before)
             if op.function is not op
         ):

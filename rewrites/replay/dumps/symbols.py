@@ -29,7 +29,7 @@ def symbols_in(top: Op, path: SymbolPath = ()) -> Iterator[tuple[SymbolPath, Op]
     unnamed = count()
     for op in top.children():
         name = name_of(op)
-        if name is not None or op.name in Trait.MODULE.ops:
+        if name is not None or op.role in Trait.MODULE.ops:
             own = (*path, next(unnamed) if name is None else name)
             yield own, op
             if not op.name.endswith("func"):

@@ -24,7 +24,7 @@ def test_prints_back_unchanged():
         ("rt.dim", "%buffer %n", ["!irstep.unknown"]),
         ("rt.cast", "%buffer", ["memref<*xf32>"]),
         ("rt.execute", "%chain %0 %0", ["!irstep.unknown"] * 2),
-        ("rt.call", "%2", ["tensor<2xf32>"]),
+        ("rt.run", "%2", ["tensor<2xf32>"]),
         ("rt.for", "%n %3", ["f32"]),
         ("rt.load", "%buffer %i", ["f32"]),
         ("rt.generic", "%buffer %buffer", []),
@@ -57,7 +57,7 @@ def test_a_replaced_operand_is_printed():
 
 def test_a_bare_name_belongs_to_the_op_around_it():
     module = parse("func.func @f() {\n  return\n}\nrt.func @g() {\n  rt.wait 1\n  return\n}\n")
-    assert [op.body.last.name for op in module.op.children()] == ["func.return", "return"]
+    assert [op.body.last.name for op in module.op.children()] == ["func.return", "rt.return"]
 
 
 def test_unlike_texts_give_unlike_attributes():
