@@ -18,6 +18,9 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found.group())[1:-1], text)
 
 
+OPT_HINT = "--opt TOOL has your own *-opt print the generic form"
+
+
 class IrstepError(Exception):
     """A fault in the input or the request. It is shown as a message, never as a traceback."""
 

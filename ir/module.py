@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .attributes import ListAttr, StringAttr
 from .core import USUAL_SPELLING, Block, Op, Region
-from .errors import InputError, IrstepError, Source
+from .errors import OPT_HINT, InputError, IrstepError, Source
 from .traits import Trait
 from .types import FunctionType
 
@@ -86,7 +86,9 @@ class Module:
         ):
             raise IrstepError(f"@{wanted} is only declared: it has no body in this module")
         if not functions:
-            raise IrstepError("the module has no function")
+            opaque = next((op for op in self.walk() if op.opaque and op.regions), None)
+            hint = f", or it is the opaque {opaque.name}; {OPT_HINT}" if opaque else ""
+            raise IrstepError(f"the module has no function{hint}")
         raise IrstepError(f"there is no function @{wanted}; the module has {_names(functions)}")
 
     def line_of(self, op: Op) -> int | None:

@@ -37,7 +37,7 @@ from irstep.ir.elements import (
     is_float,
     is_integer,
 )
-from irstep.ir.errors import IrstepError, ValuesUnknownError
+from irstep.ir.errors import OPT_HINT, IrstepError, ValuesUnknownError
 from irstep.ir.module import find_symbol
 from irstep.ir.traits import Trait
 from irstep.ir.types import TensorType, Type, tensor
@@ -201,7 +201,8 @@ class Interpreter:
     def _execute(self, op: Op, values: dict[Value, Datum]) -> list[Datum] | Jump:
         definition = definitions().get(op.name) or definitions().get(op.role)
         if definition is None or op.opaque:
-            raise UnsupportedError(f"{op.name} is unsupported: irstep has no kernel for it")
+            why = f"it is opaque; {OPT_HINT}" if op.opaque else "irstep has no kernel for it"
+            raise UnsupportedError(f"{op.name} is unsupported: {why}")
         try:
             operands = [values[operand] for operand in op.operands]
         except KeyError as missing:

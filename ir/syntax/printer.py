@@ -17,6 +17,7 @@ from irstep.ir.core import (
     Value,
 )
 from irstep.ir.dense import ElementsAttr
+from irstep.ir.errors import OPT_HINT
 from irstep.ir.location import Location
 from irstep.ir.module import Module
 from irstep.ir.types import join_types, result_types_text
@@ -40,7 +41,7 @@ def to_text(module: Module, *, generic: bool = False) -> str:
         counts = Counter(op.name for op in opaque).most_common()
         names = ", ".join(name if count == 1 else f"{name} ({count})" for name, count in counts)
         message = f"cannot print the generic form of ops whose custom syntax is not known: {names}"
-        raise module.error(opaque[0], message)
+        raise module.error(opaque[0], f"{message}; {OPT_HINT}")
     printer = Printer(generic=generic)
     ops = module.op.children() if module.implicit and not module.op.attributes else [module.op]
     body = ("  " * line.depth + line.text for op in ops for line in printer.lines(op))

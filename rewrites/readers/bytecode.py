@@ -4,12 +4,13 @@ import re
 import sys
 from functools import partial
 
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, Source
 from irstep.ir.files import name_of
 from irstep.ir.syntax.reader import read_module
 
 from .part import Part
 from .registry import Input, reader
+from .text import text_parts
 
 _PORTABLE = rb"ML\xefR.{1,2}StableHLO_v"
 
@@ -23,6 +24,8 @@ def bytecode(given: Input) -> list[Part]:
     name, data = name_of(given.path), given.unzipped
     check_sections(data, name)
     is_portable = re.match(_PORTABLE, given.head, re.DOTALL) is not None
+    if given.opt and not is_portable:
+        return text_parts(given.opt.generic(Source(name, ""), bytes(data)))
     # The names of the dialects are among the file's strings, each of which ends in NUL.
     if is_portable or re.search(rb"\0(stablehlo|[cmv]hlo|sdy)\0", data):
         framework, python = JAX, JAX.need(given.python, name)

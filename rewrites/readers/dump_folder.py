@@ -8,7 +8,7 @@ from .registry import Input, Takes, reader
 
 @reader(Takes.ANY_FOLDER)
 def dump_folder(given: Input) -> list[Part]:
-    return list(map(replay_part, find_replays(given.path, None) or ()))
+    return list(map(replay_part, find_replays(given.path, None, given.opt) or ()))
 
 
 def replay_part(r: Replay) -> Part:

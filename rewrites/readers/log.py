@@ -9,5 +9,5 @@ from .registry import Input, Takes, reader
 
 @reader(Takes.TEXT)
 def log(given: Input) -> list[Part] | None:
-    replays = find_replays(given.path, given.source)
+    replays = find_replays(given.path, given.source, given.opt)
     return None if replays is None else list(map(replay_part, replays))

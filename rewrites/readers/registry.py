@@ -15,6 +15,7 @@ from pathlib import Path
 from irstep.ir.errors import Source
 from irstep.ir.files import name_of, read_bytes, reading, unzipped, unzipped_head
 from irstep.ir.syntax.loading import TEXT_LIMIT, read_source
+from irstep.rewrites.replay.dumps.generic import OptTool
 
 from .part import Part
 
@@ -25,11 +26,13 @@ _HEAD = 4096
 class Input:
     """A file, a folder or `-`. Each view of it is made once, when a reader asks for it.
 
-    `python` is the interpreter that the user names for readers that start a child process.
+    `python` is the interpreter that the user names for readers that start a child process, and
+    `opt` the tool that is to print MLIR in the generic form.
     """
 
     path: str
     python: str | None = None
+    opt: OptTool | None = None
 
     @cached_property
     def piped(self) -> bytes | None:

@@ -23,6 +23,7 @@ _PRINTING = (
     "--mlir-print-ir-before-all",
     "--mlir-print-ir-after-all",
     "--mlir-print-debuginfo",
+    "--mlir-print-op-generic",
 )
 _BANNER = re.compile(r"^(?=// -----// IR Dump )", re.MULTILINE)
 _PATIENCE = 120

@@ -11,6 +11,7 @@ from irstep.ir.core import DISCARDABLE, WHOLE_PROPERTIES, Attributes
 from irstep.ir.dense import DenseAttr
 from irstep.ir.errors import InputError, Source
 from irstep.ir.location import Location
+from irstep.ir.syntax.parser import CACHED_MAPS
 from irstep.ir.syntax.extent import Extents
 from irstep.ir.syntax.terms import Terms as Grammar
 from irstep.ir.types import TextType, Type
@@ -69,6 +70,7 @@ class Terms:
         others = {
             name + DISCARDABLE if name in inherent else name: value
             for name, value in self._entries(plain).items()
+            if name != CACHED_MAPS
         }
         return inherent | others, frozenset(inherent)
 

@@ -17,6 +17,7 @@ from irstep.ir.syntax.templates import expand_templates
 
 from .dumps.dump import Banner, Dump, Moment
 from .dumps.folders import compilations_in, head_of, is_tree, stem_of, tree_dumps
+from .dumps.generic import OptTool
 from .dumps.logs import Log, read_log
 from .dumps.states import States
 
@@ -44,12 +45,14 @@ class Replay:
     cut_off: str | None = None
 
 
-def find_replays(path: str, source: Source | None) -> list[Replay] | None:
+def find_replays(
+    path: str, source: Source | None, opt: OptTool | None = None
+) -> list[Replay] | None:
     """The replays in `source`, or without one in the folder `path`; None for plain MLIR text."""
     if source is not None:
         log = read_log(source)
-        return None if log is None else [_of_log(Path(source.name).name, log)]
-    found = list(_in_folder(Path(path), Path(path), _DEEPEST))
+        return None if log is None else [_of_log(Path(source.name).name, log, opt)]
+    found = list(_in_folder(Path(path), Path(path), _DEEPEST, opt))
     if not found:
         raise IrstepError(
             f"{path} is a folder with no dumps and no .mlir files; "
@@ -70,10 +73,10 @@ def pair_stage(after: Module, name: str, rules: Sequence[Rule] = ()) -> Stage:
     return module_stage(after, name, rules)
 
 
-def _in_folder(folder: Path, top: Path, depth: int) -> Iterator[Replay]:
+def _in_folder(folder: Path, top: Path, depth: int, opt: OptTool | None) -> Iterator[Replay]:
     label = folder.relative_to(top).as_posix() if folder != top else top.resolve().name
     if is_tree(folder) and (dumps := tree_dumps(folder)):
-        yield replay_of(label, dumps)
+        yield replay_of(label, dumps, opt=opt)
         return
     try:
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
@@ -85,19 +88,20 @@ def _in_folder(folder: Path, top: Path, depth: int) -> Iterator[Replay]:
     compilations = compilations_in(files)
     for compilation in compilations:
         cut_off = compilation.cut and f"the dumps are cut off within {compilation.cut}"
-        yield replay_of(f"{label} {compilation.label}".strip(), compilation.dumps, cut_off)
+        yield replay_of(f"{label} {compilation.label}".strip(), compilation.dumps, cut_off, opt)
     for file in files:
         name = file.relative_to(top).as_posix()
         is_mlir = stem_of(file) is not None
         if is_mlir and compilations:
             continue
         if (is_mlir or file.suffix in _LOG_ENDINGS) and (log := _log_in(file)):
-            yield _of_log(name, log)
+            yield _of_log(name, log, opt)
         elif is_mlir:
-            yield replay_of(name, [Dump(Banner(Moment.BETWEEN, name), partial(_expanded, file))])
+            dump = Dump(Banner(Moment.BETWEEN, name), partial(_expanded, file))
+            yield replay_of(name, [dump], opt=opt)
     for entry in entries if depth else ():
         if entry.is_dir():
-            yield from _in_folder(entry, top, depth - 1)
+            yield from _in_folder(entry, top, depth - 1, opt)
 
 
 def _expanded(file: Path) -> Source:
@@ -112,14 +116,14 @@ def _log_in(file: Path) -> Log | None:
     return log if log and log.dumps else None
 
 
-def _of_log(label: str, log: Log) -> Replay:
+def _of_log(label: str, log: Log, opt: OptTool | None) -> Replay:
     where = f"the dump {log.cut.moment.value} {log.cut.title}" if log.cut else None
     if not log.dumps:
         raise IrstepError(f"{label} is cut off in {where}, which is its first")
     cut_off = where and f"the log is cut off in {where}"
     if not cut_off and _lacks_its_end(log.dumps):
         cut_off = f"the log is cut off within {log.dumps[-1].banner.title}"
-    states = States(log.dumps)
+    states = States([replace(dump, opt=opt) for dump in log.dumps])
     replay = _replay(label, states, cut_off)
     notes = [
         f"the dumps of @{name} do not follow from each other, so they are taken for functions of "
@@ -147,8 +151,10 @@ def _lacks_its_end(dumps: Sequence[Dump]) -> bool:
     )
 
 
-def replay_of(label: str, dumps: Sequence[Dump], cut_off: str | None = None) -> Replay:
-    return _replay(label, States(dumps), cut_off)
+def replay_of(
+    label: str, dumps: Sequence[Dump], cut_off: str | None = None, opt: OptTool | None = None
+) -> Replay:
+    return _replay(label, States([replace(d, opt=opt) for d in dumps] if opt else dumps), cut_off)
 
 
 def _replay(label: str, states: States, cut_off: str | None) -> Replay:

@@ -10,6 +10,7 @@ from irstep.ir.errors import IrstepError, counted
 from irstep.ir.module import Module
 from irstep.rewrites.readers.part import Part
 from irstep.rewrites.readers.registry import Input, read
+from irstep.rewrites.replay.dumps.generic import OptTool
 
 
 @dataclass(frozen=True)
@@ -63,5 +64,5 @@ def has_function(module: Module, name: str | None) -> bool:
     return name is None or any(op.symbol == name.removeprefix("@") for op in module.functions)
 
 
-def open_document(path: str, python: str | None = None) -> Document:
-    return Document(path, read(Input(path, python)))
+def open_document(path: str, python: str | None = None, opt: str | None = None) -> Document:
+    return Document(path, read(Input(path, python, None if opt is None else OptTool(opt))))

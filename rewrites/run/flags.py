@@ -40,6 +40,7 @@ _FLAGS = (
     Flag("--strict", "strict", "strict"),
     Flag("--part", "part", "part"),
     Flag("--python", "python", "python"),
+    Flag("--opt", "opt", "opt"),
     Flag("--func", "func", "plan.function"),
     Flag("--before-grad", "before_grad", "plan.before_grad"),
     Flag("--wrt", "wrt", "plan.wrt"),

@@ -44,6 +44,7 @@ class Request:
     strict: bool = False
     tolerance: float | None = None
     python: str | None = None
+    opt: str | None = None
 
     @property
     def inputs_file(self) -> str | None:
@@ -66,7 +67,7 @@ class Request:
         if self.after is not None:
             from irstep.rewrites.replay.dumps.aliases import comparable
 
-            other = open_document(self.after, self.python)
+            other = open_document(self.after, self.python, self.opt)
             after = other.choose(number if len(other.parts) > 1 else None, None)[1]
             module, after = comparable(module, after)
         timeline = self.plan.timeline(module)

@@ -37,7 +37,7 @@ def open_session(
     errand: Callable[[Errand, str], None],
 ) -> tuple[Session, Job | None]:
     """The session, and the work that brings it to the place at which it opens."""
-    document = document or open_document(request.input, request.python)
+    document = document or open_document(request.input, request.python, request.opt)
     run, skipped = _first_run(request, document)
     session = Session(document, run, layouts, verdicts, survey, errand)
     watch_files(session)

@@ -52,6 +52,11 @@ def _part(parser: Parser) -> None:
     parser.add_argument(
         "--python", metavar="EXE", help="the Python with TensorFlow or JAX (default: python3)"
     )
+    parser.add_argument(
+        "--opt",
+        metavar="TOOL",
+        help="your *-opt, to print the generic form so that no op is opaque",
+    )
 
 
 def _json(parser: Parser) -> None:

@@ -28,7 +28,7 @@ def request_of(arguments: Namespace) -> Request:
 def single_run(arguments: Namespace) -> Run:
     """The run of the one part that the flags leave."""
     request = request_of(arguments)
-    document = open_document(request.input, request.python)
+    document = open_document(request.input, request.python, request.opt)
     run = request.start(document, *document.choose(request.part, request.plan.function))
     for line in run.part.notes:
         note(line)
@@ -38,7 +38,10 @@ def single_run(arguments: Namespace) -> Run:
 def two_modules(arguments: Namespace) -> tuple[Module, Module]:
     from irstep.rewrites.replay.dumps.aliases import comparable
 
-    sides = [open_document(path, arguments.python) for path in (arguments.input, arguments.after)]
+    sides = [
+        open_document(path, arguments.python, arguments.opt)
+        for path in (arguments.input, arguments.after)
+    ]
     # A model with several signatures may be compared with a file that has just one.
     most = max(len(side.parts) for side in sides)
     parts = [None if len(side.parts) == 1 < most else arguments.part for side in sides]

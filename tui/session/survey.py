@@ -79,7 +79,9 @@ class Survey:
 
 def _tallies(request: Request) -> Iterator[tuple[int, int, CostChange, Verdict | None]]:
     """First every pass's count and cost, which are quick, and then the verdicts."""
-    run = request.start(open_document(request.input, request.python), request.part or 1)
+    run = request.start(
+        open_document(request.input, request.python, request.opt), request.part or 1
+    )
     timeline, checker, jobs, found = run.timeline, run.checker(), [], list[Tally]()
     is_over = False
     while not is_over:

@@ -78,7 +78,10 @@ def _dump_managers(new_folder: Callable[[], str], module: ModuleType) -> None:
     def run_printing(manager: object, operation: ModuleType) -> object:
         copy = manager_class.parse(str(manager), operation.context)
         copy.enable_ir_printing(
-            print_before_all=True, enable_debug_info=True, tree_printing_dir_path=new_folder()
+            print_before_all=True,
+            enable_debug_info=True,
+            print_generic_op_form=True,
+            tree_printing_dir_path=new_folder(),
         )
         return run(copy, operation)
 

@@ -16,6 +16,7 @@ from irstep.ir.module import Module
 
 from .aliases import read_spelled
 from .blobs import held_in
+from .generic import OptTool
 
 BANNER = re.compile(r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.+?) (?://----- //|\*\*\*)")
 
@@ -88,6 +89,7 @@ class Dump:
     read: Callable[[], Source]
     is_top: bool | None = None
     within: tuple[str | None, ...] | None = None
+    opt: OptTool | None = None
 
     @cached_property
     def _facts(self) -> _Facts:
@@ -140,8 +142,10 @@ class Dump:
         names = map(plain_name, MENTION.findall(self.read().text))
         return Counter(name for name in names if name != self.symbol)
 
-    def parse(self) -> Module:
-        return read_spelled(self.read())
+    def parse(self, source: Source | None = None) -> Module:
+        """`source` is the text with what it lacks added."""
+        source = source or self.read()
+        return read_spelled(self.opt.generic(source) if self.opt else source)
 
 
 def plain_name(name: str) -> str:

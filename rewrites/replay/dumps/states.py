@@ -11,7 +11,6 @@ from irstep.ir.module import Module, module_op
 
 from . import blobs
 from .adoption import Adopter
-from .aliases import read_spelled
 from .dump import Dump
 from .placing import Places
 from .symbols import SymbolPath, enclosed, find, part_of
@@ -101,7 +100,7 @@ class States:
         if extra:
             origins = source.origins + source.origins[-1:]
             source = Source(source.name, f"{source.text}\n{' '.join(extra)}", origins)
-        return read_spelled(source)
+        return self.dumps[index].parse(source)
 
     def _assemble(self, whole: int | None, parts: Iterable[int]) -> Module:
         numbers = list(parts)

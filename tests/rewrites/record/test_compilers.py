@@ -187,6 +187,8 @@ def test_a_tool_that_cannot_be_hosted_is_recorded_by_its_flags():
     assert "recorded by its flags" in done.stderr
     assert patterns() == APPLIED
     assert_ends_in(done.stdout)
+    record(tool, write("parts.mlir", "%0 = index.constant 1\n%1 = index.add %0, %0"), "--cse")
+    assert cli("info", "run.irstep", "--json").json["modules"][0]["opaque"] == 0
 
 
 @needs_opt

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from irstep.ir.errors import IrstepError
 from irstep.ir.files import ENDING_SIGNALS, WRITING
 from irstep.rewrites.run.document import Document, open_document
+from irstep.rewrites.run.request import Request
 from irstep.tui.cli.flags import request_of
 from irstep.tui.watchdog import watched
 
@@ -37,14 +38,14 @@ def run_app(arguments: Namespace, opened: Document | None = None) -> IrstepApp:
     piped = request.input == "-"
     if not piped and not has_terminal(piped):
         # A fault in the input is worth more than the remark about the terminal.
-        document = open_document(request.input, request.python)
+        document = open_document(request.input, request.python, request.opt)
         if len(document.parts) == 1:
             request.start(document, *document.choose(request.part, request.plan.function))
     need_terminal(piped)
     flags = vars(arguments)
     if piped:
         flags = {**flags, "input": os.path.realpath("/dev/stdin")}
-    document_read = _read_pipe(request.python) if piped else opened
+    document_read = _read_pipe(request) if piped else opened
     from irstep.tui.app import IrstepApp
 
     app = IrstepApp(request, flags, document_read, arguments.ascii, arguments.theme)
@@ -82,9 +83,9 @@ def ending(app: Themed[T]) -> Callable[[int], None]:
     return end
 
 
-def _read_pipe(python: str | None) -> Document:
+def _read_pipe(request: Request) -> Document:
     """Read standard input to its end, then make it the terminal, so that keys still arrive."""
-    document = open_document("-", python)
+    document = open_document("-", request.python, request.opt)
     try:
         terminal = os.open("/dev/tty", os.O_RDWR)
     except OSError:

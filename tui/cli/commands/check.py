@@ -56,7 +56,8 @@ def _check_gradient(arguments: Namespace) -> Outcome:
         raise IrstepError("--expect does not go with --gradient")
     paths = arguments.input, arguments.after
     first, second = (
-        open_document(p, arguments.python).choose(arguments.part, None)[1] for p in paths
+        open_document(p, arguments.python, arguments.opt).choose(arguments.part, None)[1]
+        for p in paths
     )
     forward, known = first.function(arguments.func), {f.symbol for f in second.functions}
     names = (f"{forward.symbol}_grad", arguments.func)

@@ -16,7 +16,9 @@ from .print import module_of
 
 def main(arguments: Namespace) -> int:
     parts = EachPart(
-        open_document(arguments.input, arguments.python), arguments.part, arguments.func
+        open_document(arguments.input, arguments.python, arguments.opt),
+        arguments.part,
+        arguments.func,
     )
     records: list[dict[str, object]] = []
     rows, total = [], Cost()

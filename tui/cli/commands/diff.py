@@ -18,8 +18,8 @@ _PRINTER = Printer(brief=True)
 
 def main(arguments: Namespace) -> int:
     old, new = (
-        open_document(arguments.input, arguments.python),
-        open_document(arguments.after, arguments.python),
+        open_document(arguments.input, arguments.python, arguments.opt),
+        open_document(arguments.after, arguments.python, arguments.opt),
     )
     counts = len(old.parts), len(new.parts)
     if arguments.part is None and counts[0] != counts[1]:

@@ -23,7 +23,7 @@ from irstep.tui.cli.output import note, say, say_json
 
 
 def main(arguments: Namespace) -> int:
-    _, module = open_document(arguments.input, arguments.python).choose(
+    _, module = open_document(arguments.input, arguments.python, arguments.opt).choose(
         arguments.part, arguments.func
     )
     function = module.function(arguments.func)

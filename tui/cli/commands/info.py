@@ -14,7 +14,7 @@ from irstep.tui.cli.output import note, say, say_json, say_table
 
 
 def main(arguments: Namespace) -> int:
-    document = open_document(arguments.input, arguments.python)
+    document = open_document(arguments.input, arguments.python, arguments.opt)
     numbers, records, status = document.numbers(arguments.part), [], 0
     for number in numbers:
         part = document.parts[number - 1]

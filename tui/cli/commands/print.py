@@ -20,7 +20,9 @@ SEPARATOR = "\n// -----\n\n"
 
 def main(arguments: Namespace) -> int:
     parts = EachPart(
-        open_document(arguments.input, arguments.python), arguments.part, arguments.func
+        open_document(arguments.input, arguments.python, arguments.opt),
+        arguments.part,
+        arguments.func,
     )
     text = file_text((_with_symbols(m, arguments.func) for _, m in parts), arguments.generic)
     if parts.failed and arguments.output:

@@ -32,7 +32,7 @@ _LISTED = 10
 
 def main(arguments: Namespace) -> int:
     request, quiet = request_of(arguments), arguments.json or arguments.output == "-"
-    document = open_document(request.input, request.python)
+    document = open_document(request.input, request.python, request.opt)
     parts = EachPart(document, request.part, request.plan.function)
     one = request.plan.grad or request.inputs_file or arguments.save or arguments.expect
     chosen = [document.choose(request.part, request.plan.function)] if one else parts

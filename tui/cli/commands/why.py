@@ -21,7 +21,7 @@ from .why_recorded import LISTED, SIGNS, explain_recorded
 
 def main(arguments: Namespace) -> int:
     request = request_of(arguments)
-    document = open_document(request.input, request.python)
+    document = open_document(request.input, request.python, request.opt)
     is_recording = any(part.compiled for part in document.parts)
     if not request.plan.rules and not is_recording:
         raise IrstepError("say which rules to explain, with --rules")
