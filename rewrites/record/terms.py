@@ -11,8 +11,8 @@ from irstep.ir.core import DISCARDABLE, WHOLE_PROPERTIES, Attributes
 from irstep.ir.dense import DenseAttr
 from irstep.ir.errors import InputError, Source
 from irstep.ir.location import Location
-from irstep.ir.syntax.parser import CACHED_MAPS
 from irstep.ir.syntax.extent import Extents
+from irstep.ir.syntax.parser import CACHED_MAPS
 from irstep.ir.syntax.terms import Terms as Grammar
 from irstep.ir.types import TextType, Type
 from irstep.rewrites.saved import fields as f

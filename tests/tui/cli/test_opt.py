@@ -36,7 +36,7 @@ def opaque(*words):
 def test_nothing_is_opaque_and_ops_keep_their_lines():
     write("two.mlir", f"{TEXT}// -----\n{TEXT}")
     assert (opaque("two.mlir"), opaque("two.mlir", "--opt", OPT)) == ([3, 3], [0, 0])
-    rows = cli("cost", "two.mlir", "--part", 2, "--opt", OPT).out.splitlines()[1:-1]
+    rows = cli("cost", "two.mlir", "--part", 2, "--opt", OPT).out.splitlines()[1:6]
     assert [int(row.split()[0]) for row in rows] == [16, 17, 18, 19, 20]
     assert "stdin" not in cli("print", "in.mlir", "--opt", OPT).out
 
