@@ -36,6 +36,7 @@ class _Cursor(Cursor):
 
     ages: list[Use] = field(repr=False)
     known: int
+    is_merging: bool
 
 
 class MlirDriver:
@@ -52,6 +53,7 @@ class MlirDriver:
         self._waiting = set(_listed(cursor.work))
         # MLIR lists a value's uses newest first, and tells the worklist of them in that order.
         self._uses = cursor.ages[: cursor.known] if isinstance(cursor, _Cursor) else []
+        self._is_merging = isinstance(cursor, _Cursor) and cursor.is_merging
         self._ages = {use: age for age, use in enumerate(self._uses)}
 
     def steps(self) -> Steps:
@@ -60,7 +62,8 @@ class MlirDriver:
             if isinstance(step, Stopped):
                 yield step
                 continue
-            cursor = _Cursor(self._work, self._scopes, self._changed, self._uses, len(self._uses))
+            place = self._work, self._scopes, self._changed
+            cursor = _Cursor(*place, self._uses, len(self._uses), self._is_merging)
             yield replace(step, cursor=cursor)
             if step.fault is None and (loop := watch.loop_after(step)):
                 return Stop(Reason.CYCLE, (loop,))
@@ -73,37 +76,49 @@ class MlirDriver:
             fire = partial(first_step, self._module, op, rules, self._barred, keeps_dead=True)
             step = yield from retried(fire)
             yield from [self._settled(step, op)] if step else ()
+        if self._is_merging:
+            yield from self._merges(self._equal_constants())
         while self._work or self._changed:
             if self._work is None:
-                yield from self._merges()
-                order = [op for scope in self._scopes for op in self._visits(scope)]
+                groups = self._equal_constants()
+                order = self._sweep({op for group in groups for op in group[1:]})
                 self._work, self._waiting, self._changed = pushed(order, None), set(order), False
+                yield from self._merges(groups)
                 continue
             op = self._pop()
             step = yield from retried(partial(self._step_at, op))
             if step is not None:
                 yield self._settled(step, op)
 
-    def _merges(self) -> Iterator[Step]:
-        """Before each sweep. The table is made anew, so no undo or fork can outdate it."""
+    def _equal_constants(self) -> list[list[Op]]:
+        """The table is made anew for each sweep and each fork, so no undo can outdate it."""
         ops = (op for scope in self._scopes for op in scope.walk() if self._may(MERGE.rule, op))
-        for group in list(equal_constants(ops, self._driving)):
+        return list(equal_constants(ops, self._driving))
+
+    def _merges(self, groups: Sequence[Sequence[Op]]) -> Iterator[Step]:
+        self._is_merging = True
+        for group in groups:
             step = merge(self._module, group, self._driving)
             self._note_uses(step)
             yield step
+        self._is_merging = False
 
-    def _visits(self, scope: Op) -> Iterator[Op]:
-        """Functions come in the order of the text either way, as a pass takes them one by one."""
-        stack = [scope]
-        while stack:
-            op = stack.pop()
-            if op is not scope:
-                yield op
-            if op.regions:
-                inner = list(op.children())
-                stack += (
-                    inner if self._driving.bottom_up and not has(op, Trait.MODULE) else inner[::-1]
-                )
+    def _sweep(self, merged: set[Op]) -> list[Op]:
+        """MLIR merges constants while it lists the ops, so their users are listed in their place.
+        Functions come in the order of the text either way, as a pass takes them one by one."""
+        listed: dict[Op, None] = {}
+        bottom_up = self._driving.bottom_up
+        for scope in self._scopes:
+            for op in _inner_first(scope) if bottom_up else scope.walk():
+                if op in merged:
+                    users = sorted(op.result.users, key=lambda user: self._age(user, op.result))
+                    listed.update(dict.fromkeys(o for u in users[::-1] for o in _and_around(u)))
+                elif op is not scope:
+                    listed[op] = None
+        if not bottom_up:
+            return list(listed)
+        turns = {op: turn for turn, op in enumerate(self._module.functions)}
+        return sorted(reversed(listed), key=lambda op: turns.get(op.function or op, -1))
 
     def _step_at(self, op: Op) -> Step | None:
         if not is_attached(op, self._module):
@@ -167,12 +182,15 @@ class MlirDriver:
             if old is not new
         ]
         turns = {old: turn for turn, (old, _) in enumerate(step.replaced)}
-        moved.sort(key=lambda use: (turns.get(use[1], 0), -self._ages.get(use[:2], -1), -use[0].id))
+        moved.sort(key=lambda use: (-turns.get(use[1], 0), self._age(*use[:2])), reverse=True)
         made = [(op, value) for op in step.change.added for value in op.operands]
         for use in (*made, *((op, new) for op, _, new in moved)):
             self._ages[use] = len(self._uses)
             self._uses.append(use)
         return [*(op for op, _, _ in moved), *step.change.modified]
+
+    def _age(self, user: Op, value: Value) -> tuple[int, int]:
+        return self._ages.get((user, value), -1), user.id
 
     def _is_quiet(self, op: Op) -> bool:
         """Whether a visit to `op` is sure to do nothing."""
@@ -196,13 +214,26 @@ class MlirDriver:
         self._waiting.discard(op)
         return op
 
-    def _push(self, op: Op | None) -> None:
-        """With the ops around it. One that is waiting keeps its place."""
-        while op is not None and not has(op, Trait.ISOLATED):
-            if op not in self._waiting:
-                self._waiting.add(op)
-                self._work = (op, self._work)
-            op = op.parent
+    def _push(self, op: Op) -> None:
+        """One that is waiting keeps its place."""
+        for each in _and_around(op):
+            if each not in self._waiting:
+                self._waiting.add(each)
+                self._work = (each, self._work)
+
+
+def _and_around(op: Op | None) -> Iterator[Op]:
+    while op is not None and not has(op, Trait.ISOLATED):
+        yield op
+        op = op.parent
+
+
+def _inner_first(scope: Op) -> Iterable[Op]:
+    found, stack = [], [scope]
+    while stack:
+        found.append(op := stack.pop())
+        stack += op.children()
+    return reversed(found)
 
 
 def _listed(work: Work) -> Iterable[Op]:
