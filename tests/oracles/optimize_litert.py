@@ -1,6 +1,6 @@
 """Runs `tfl-optimize` on modules, in the Python that has litert-converter.
 
-The answer is a list of the printed module.
+A request is a text, or a text and another pass. The answer is a list of the printed module.
 """
 
 from batch import serve
@@ -8,11 +8,12 @@ from litert_converter import converter_api_ext as api
 from litert_converter.mlir import ir, passmanager
 
 
-def optimize(text):
+def optimize(request):
+    text, name = (request, "tfl-optimize") if isinstance(request, str) else request
     with ir.Context() as context:
         api.prepare_mlir_context(context)
         module = ir.Module.parse(text)
-        pipeline = passmanager.PassManager.parse("builtin.module(func.func(tfl-optimize))")
+        pipeline = passmanager.PassManager.parse(f"builtin.module(func.func({name}))")
         pipeline.run(module.operation)
         return [str(module)]
 

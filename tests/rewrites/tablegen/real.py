@@ -85,10 +85,11 @@ def run(text, rules, check=False):
 
 def real_pass(pipeline, texts):
     """Each module after the pass, or None where the real tool refuses it."""
-    if pipeline == "tfl-optimize":
+    if pipeline.startswith(("tfl-", "stablehlo-")):
         # The converter aborts on tf ops.
         asked = [text for text in texts if '"tf.' not in text and "!tf_type" not in text]
-        answers = run_batch(oracle_python("IRSTEP_LITERT_PYTHON"), "optimize_litert", asked)
+        python = oracle_python("IRSTEP_LITERT_PYTHON")
+        answers = run_batch(python, "optimize_litert", [(text, pipeline) for text in asked])
     else:
         asked = texts
         answers = run_batch(oracle_python(), "bridge_tensorflow", [(t, pipeline) for t in texts])

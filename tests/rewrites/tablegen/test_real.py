@@ -1,7 +1,9 @@
 """TensorFlow 2.21's own rule files. IRSTEP_TENSORFLOW_SOURCE names the source tree."""
 
+import os
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -191,8 +193,27 @@ def test_whole_files_beside_the_real_passes(ending, test, pipeline, same, otherw
     found = beside(lit_functions(f"tensorflow/{test}"), real_rules(ending), pipeline, check=True)
     counts = Counter(agreement for _, agreement in found.values())
     outcomes = [pair for ours, _ in found.values() for pair in ours.outcomes]
-    print(counts, Counter(outcome.verdict.value for _, outcome in outcomes))
+    fired = Counter(agreement for ours, agreement in found.values() if ours.fired)
+    print(counts, fired, Counter(outcome.verdict.value for _, outcome in outcomes))
     assert counts[Agreement.SAME] >= same
     assert counts[Agreement.OTHER] <= otherwise
     assert counts[Agreement.REFUSED] == 0
     assert {rule.split("TFL_")[0] for rule, o in outcomes if o.verdict.is_finding()} == flagged
+
+
+@needs_shared
+@pytest.mark.oracle
+def test_stablehlos_simplification_patterns_beside_the_real_pass():
+    root = Path(os.environ.get("IRSTEP_STABLEHLO_SOURCE") or "/nonexistent")
+    path = root / "stablehlo/transforms/optimization/StablehloAggressiveSimplificationPatterns.td"
+    if not path.is_file():
+        pytest.skip("IRSTEP_STABLEHLO_SOURCE names no StableHLO source tree")
+    rules = load_rules(str(path))
+    assert [rule.name for rule in rules if rule.missing] == []
+    test = "stablehlo/tests/transforms/stablehlo_aggressive_simplification.mlir"
+    found = beside(lit_functions(test), rules, "stablehlo-aggressive-simplification")
+    counts = Counter(agreement for _, agreement in found.values())
+    fired = {rule for ours, _ in found.values() for rule in ours.fired}
+    print(counts, len(fired), [name for name, (_, a) in found.items() if a is Agreement.OTHER])
+    assert len(fired) >= 52 and not any(ours.faults for ours, _ in found.values())
+    assert counts[Agreement.REFUSED] == 0
