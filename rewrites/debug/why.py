@@ -129,8 +129,8 @@ def _after(names: Mapping[Op, str], before: Attempt, after: Attempt) -> Attempt:
     if after.reason == before.reason:
         return before
     near = [*after.ops, *(value.op for op in after.ops for value in op.operands if value.op)]
-    steps = dict.fromkeys(names[op] for op in near if op in names) or sorted(set(names.values()))
-    return replace(after, reason=f"{after.reason}, once {' and '.join(steps)} has run")
+    steps = sorted({names[op] for op in near if op in names} or set(names.values()))
+    return replace(after, reason=f"{after.reason}, after {' and '.join(steps)}")
 
 
 def stand_in_words(attempt: Attempt) -> str:

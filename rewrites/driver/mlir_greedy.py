@@ -115,10 +115,12 @@ class MlirDriver:
                     listed.update(dict.fromkeys(o for u in users[::-1] for o in _and_around(u)))
                 elif op is not scope:
                     listed[op] = None
-        if not bottom_up:
-            return list(listed)
-        turns = {op: turn for turn, op in enumerate(self._module.functions)}
-        return sorted(reversed(listed), key=lambda op: turns.get(op.function or op, -1))
+        order = list(listed)
+        if bottom_up:
+            turns = {op: turn for turn, op in enumerate(self._module.functions)}
+            order.reverse()
+            order.sort(key=lambda op: turns.get(op.function or op, -1))
+        return order
 
     def _step_at(self, op: Op) -> Step | None:
         if not is_attached(op, self._module):

@@ -20,6 +20,9 @@ def request_of(arguments: Namespace) -> Request:
     for flag in ("wrt", "gradients", "before_grad"):
         if given.get(flag) is not None and not grad:
             raise IrstepError(f"--{flag.replace('_', '-')} goes with --grad")
+    specs = [*(given.get("rules") or ()), *(given.get("before_grad") or ())]
+    if given.get("order") and specs and not any(".td" in spec.lower() for spec in specs):
+        raise IrstepError("--order goes with the rules of a .td file")
     if (library := given.get("library")) is not None and not Path(library).exists():
         raise IrstepError(f"--library {library}: there is no such file")
     return with_flags(Request(given.get("input", ""), given.get("after")), given | {"grad": grad})

@@ -36,7 +36,7 @@ def test_a_constant_moves_right_only_on_a_commutative_op(load):
     done = ran(program(*lines), rules)
     assert names(done) == ["move_constants_right", "Drop"]
     assert outcome(done) == "add(Const(), Sub(Const(), a))"
-    assert nearest(program(*lines), rules).reason == "it matches, once move_constants_right has run"
+    assert nearest(program(*lines), rules).reason == "it matches, after move_constants_right"
 
 
 def test_equal_constants_merge_before_any_rule(load):
@@ -45,7 +45,7 @@ def test_equal_constants_merge_before_any_rule(load):
     equal = program(constant("%c", 2.0), constant("%d", [[2.0] * 3] * 2), *uses)
     done = ran(equal, rules)
     assert names(done) == ["merge_constants"]
-    assert nearest(equal, rules).reason.endswith("(2x3xf32), once merge_constants has run")
+    assert nearest(equal, rules).reason.endswith("(2x3xf32), after merge_constants")
     done.seek(0)
     assert to_text(done.module) == to_text(parse(equal))
     assert names(ran(program(constant("%c", 0.0), constant("%d", -0.0), *uses), rules)) == ["Lone"]

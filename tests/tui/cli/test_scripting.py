@@ -245,3 +245,4 @@ def test_the_order_of_td_rules_is_a_flag_and_a_saved_run_tells_it():
     assert [step["rule"] for step in cli("run", "s.irstep", "--json").json["steps"]] == ["Outer"]
     again = cli("run", "s.irstep")
     assert "visited ops bottom-up" in again.out + again.err
+    assert cli("run", "f.mlir", "--rules", "canonicalize", "--order", "bottom-up").status == 2
