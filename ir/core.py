@@ -29,6 +29,7 @@ DISCARDABLE = " (discardable)"
 _NO_NAMES: frozenset[str] = frozenset()
 _FUNCTIONS = Trait.FUNCTION.ops
 _ORDER_GAP = 1 << 20
+_FEW_OPERANDS = 16
 _ids = itertools.count()
 by_id = attrgetter("id")
 
@@ -49,7 +50,8 @@ class Value:
         self.index = index
         self.name = name
         self.location: Location | None = None
-        self._users: dict[Op, None] = {}
+        self._users: dict[Op, set[int] | None] = {}
+        """For a user with many operands, its places among them."""
 
     @property
     def op(self) -> Op | None:
@@ -71,12 +73,13 @@ class Value:
     @property
     def uses(self) -> list[tuple[Op, int]]:
         """Each user with the operand number at which it takes this value."""
-        return [
-            (user, index)
-            for user in self.users
-            for index, operand in enumerate(user.operands)
-            if operand is self
-        ]
+        return [(user, index) for user in self.users for index in self.places_in(user)]
+
+    def places_in(self, user: Op) -> list[int]:
+        """The operand numbers at which `user` takes this value."""
+        if places := self._users.get(user):
+            return sorted(places)
+        return [index for index, operand in enumerate(user.operands) if operand is self]
 
     @property
     def user_count(self) -> int:
@@ -84,7 +87,7 @@ class Value:
 
     @property
     def has_one_use(self) -> bool:
-        return len(self._users) == 1 and next(iter(self._users)).operands.count(self) == 1
+        return len(self._users) == 1 and len(self.places_in(next(iter(self._users)))) == 1
 
     def is_used_by(self, op: Op) -> bool:
         return op in self._users
@@ -327,22 +330,56 @@ class Op:
 
     def link(self) -> None:
         """Enter this op in its operands' use lists."""
-        for operand in self.operands:
-            operand._users[self] = None
+        if len(self.operands) <= _FEW_OPERANDS:
+            for operand in self.operands:
+                operand._users[self] = None
+            return
+        places: dict[Value, set[int]] = {}
+        for index, operand in enumerate(self.operands):
+            places.setdefault(operand, set()).add(index)
+        for operand, found in places.items():
+            operand._users[self] = found
 
     def unlink(self) -> None:
         for operand in self.operands:
             operand._users.pop(self, None)
+
+    def swap_operands(self, places: Sequence[int], values: Sequence[Value]) -> None:
+        """Beyond one copy of the list, it takes no longer for an op with many operands."""
+        operands = list(self.operands)
+        for place, new in zip(places, values, strict=True):
+            old, operands[place] = operands[place], new
+            if self not in old._users:
+                continue
+            held = old._users[self]
+            if held is not None:
+                held.discard(place)
+            if not held and (held is not None or old not in operands):
+                del old._users[self]
+            if (taken := new._users.setdefault(self, None if held is None else set())) is not None:
+                taken.add(place)
+        self.operands = tuple(operands)
+        self.note_change()
+
+    def note_change(self) -> None:
+        if self.block is not None and self.block.watcher is not None:
+            self.block.watcher.changed[self] = None
 
     def __repr__(self) -> str:
         results = ", ".join(result.name or "%new" for result in self.results)
         return f"<{results}{' = ' if results else ''}{self.name}>"
 
 
+class Watcher(Protocol):
+    """What is kept about a block's ops. `changed` gets those that come, go or are edited."""
+
+    changed: dict[Op, None]
+
+
 class Block:
     """Arguments and a linked list of ops, so that an edit costs the same in any block."""
 
-    __slots__ = ("arguments", "first", "label", "last", "region")
+    __slots__ = ("arguments", "first", "label", "last", "region", "watcher")
 
     def __init__(self, argument_types: Iterable[Type] = (), label: str = "") -> None:
         self.arguments = [Value(t, self, index) for index, t in enumerate(argument_types)]
@@ -350,6 +387,7 @@ class Block:
         self.region: Region | None = None
         self.first: Op | None = None
         self.last: Op | None = None
+        self.watcher: Watcher | None = None
 
     @property
     def parent(self) -> Op | None:
@@ -370,6 +408,8 @@ class Block:
         else:
             last.next, op._order = op, last._order + _ORDER_GAP
         op.link()
+        if self.watcher is not None:
+            op.note_change()
         return op
 
     def insert(self, op: Op, before: Op | None) -> None:
@@ -384,8 +424,10 @@ class Block:
             previous.next = op
             _number_after(previous)
         op.link()
+        op.note_change()
 
     def remove(self, op: Op) -> None:
+        op.note_change()
         if op.previous is None:
             self.first = op.next
         else:

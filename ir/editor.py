@@ -23,8 +23,10 @@ from .edits import (
     undo,
 )
 from .module import Module
+from .traits import Trait
 from .types import Type
 
+_RETURNS = Trait.RETURN.ops
 _NUMBERED = re.compile(r"%(\d{1,18})(?:#\d+)?")
 
 
@@ -38,6 +40,31 @@ class Change:
     added: tuple[Op, ...]
     removed: tuple[Op, ...]
     modified: tuple[Op, ...]
+
+    def rewired(self) -> set[Op]:
+        """The modified ops that only took other operands of the same static types, where no rule
+        for types or costs reads those operands' values, as it may read axes and scalars."""
+        found: set[Op] = set()
+        others = []
+        for edit in self.edits:
+            if isinstance(edit, PlaceOp):
+                others.append(edit.op)
+            elif isinstance(edit, SetOperands):
+                if edit.places and _swaps_data(edit):
+                    found.add(edit.op)
+                else:
+                    others.append(edit.op)
+            elif not isinstance(edit, TakeNumbers):
+                return set()
+        return found.difference(others)
+
+
+def _swaps_data(edit: SetOperands) -> bool:
+    type_ = edit.old[0].type
+    for value in edit.old + edit.new:
+        if value.type is not type_ and value.type != type_:
+            return False
+    return bool(type_.static_shape and type_.is_float) or edit.op.role in _RETURNS
 
 
 class Editor:
@@ -76,7 +103,9 @@ class Editor:
         spared = set(spare)
         for user in old.users:
             if user not in spared and new is not old:
-                self.set_operands(user, [new if v is old else v for v in user.operands])
+                places = tuple(old.places_in(user))
+                count = len(places)
+                self._do(SetOperands(user, (old,) * count, (new,) * count, places), user)
 
     def set_successors(self, op: Op, successors: Iterable[Block]) -> None:
         self._do(SetSuccessors(op, op.successors, tuple(successors)), op)

@@ -81,11 +81,18 @@ class SetArguments:
 
 @dataclass(frozen=True, slots=True)
 class SetOperands:
+    """With `places`, `old` and `new` hold only the operands at those."""
+
     op: Op
     old: tuple[Value, ...]
     new: tuple[Value, ...]
+    places: tuple[int, ...] | None = None
 
     def apply(self, forward: bool) -> None:
+        if self.places is not None:
+            self.op.swap_operands(self.places, self.new if forward else self.old)
+            return
+        self.op.note_change()
         self.op.unlink()
         self.op.operands = self.new if forward else self.old
         # An op that is not in a module yet, or any more, is no user.
@@ -111,6 +118,7 @@ class SetAttributes:
 
     def apply(self, forward: bool) -> None:
         self.op.attributes = self.new if forward else self.old
+        self.op.note_change()
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +129,8 @@ class SetType:
 
     def apply(self, forward: bool) -> None:
         self.value.type = self.new if forward else self.old
+        if self.value.op is not None:
+            self.value.op.note_change()
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,20 +37,20 @@ class Type:
     def rank(self) -> int | None:
         return None if self.shape is None else len(self.shape)
 
-    @property
+    @cached_property
     def static_shape(self) -> tuple[int, ...] | None:
         """The dimensions, if all are known."""
         if self.shape is None or None in self.shape:
             return None
         return tuple(dim for dim in self.shape if dim is not None)
 
-    @property
+    @cached_property
     def size(self) -> int | None:
         """The number of elements, if known."""
         shape = self.static_shape
         return None if shape is None else math.prod(shape)
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
         """Whether the elements are real floating-point numbers."""
         element = self.element
@@ -64,7 +64,7 @@ class Type:
             return element.text.startswith(("!quant.", "!tf_type.q"))
         return element is not self and element.is_quantized
 
-    @property
+    @cached_property
     def is_integer(self) -> bool:
         """Whether the elements are integers; i1 and index count."""
         element = self.element
@@ -114,6 +114,13 @@ class TensorType(Type):
     def _text(self) -> str:
         encoding = f", {self.encoding}" if self.encoding else ""
         return f"tensor<{dims_text(self.dims)}{self.of}{encoding}>"
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.dims, self.of))
+
+    def __hash__(self) -> int:
+        return self._hash
 
     def __str__(self) -> str:
         return self._text

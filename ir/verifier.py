@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .core import Block, Op, Region, Value, defined_values
 from .editor import Change
-from .edits import PlaceBlock, PlaceOp, SetArguments
+from .edits import PlaceBlock, PlaceOp, SetArguments, SetOperands
 from .module import Module
 from .traits import FUNCTION_DIALECTS, Trait, has_graph_regions
 from .types import FunctionType, Type, compatible, join_types
@@ -27,17 +27,22 @@ def verify(module: Module) -> list[Problem]:
 
 def verify_change(change: Change) -> list[Problem]:
     """All that is wrong with the ops that a change touched. It costs what the change touched."""
-    ops = [*change.added, *change.modified]
-    returns = [
-        op.body.last for op in change.modified if op.role in Trait.FUNCTION.ops and op.has_body
-    ]
+    rewired = change.rewired()
+    ops = [*change.added, *[op for op in change.modified if op not in rewired]]
+    returns = [op.body.last for op in ops if op.role in Trait.FUNCTION.ops and op.has_body]
+    around = dict.fromkeys([*ops, *filter(None, returns), *_exposed(change)])
     # Only where an op stands matters to its users; a new type marks them as modified.
-    placed = [edit.op for edit in change.edits if isinstance(edit, PlaceOp)]
-    users = (
-        user for op in (*change.removed, *placed) for result in op.results for user in result.users
-    )
-    around = dict.fromkeys([*ops, *users, *filter(None, returns), *_exposed(change)])
-    return [*check_structure(around), *check_types(ops)]
+    uses = {(y, user): None for op in change.removed for y in op.results for user in y.users}
+    for edit in change.edits:
+        if isinstance(edit, PlaceOp):
+            uses.update({(y, user): None for y in edit.op.results for user in y.users})
+        elif isinstance(edit, SetOperands) and edit.op in rewired:
+            uses.update({(x, edit.op): None for x in edit.new if x.is_used_by(edit.op)})
+    problems, dominance = list(check_structure(around)), _Dominance()
+    for value, user in uses:
+        if user not in around and (fault := dominance.fault(value, user)):
+            problems.append(Problem(user, f"{value.name or 'an operand'} {fault}"))
+    return [*problems, *check_types(ops)]
 
 
 def _exposed(change: Change) -> Iterator[Op]:

@@ -62,6 +62,8 @@ class CallGraph:
 
     def is_called(self, callee: Name) -> bool:
         """Whether a function is called other than from a cycle that it is on."""
+        if not self._cycles:
+            return bool(self._sites.get(callee))
         return any(not self.is_recursive(self.calls[op][0], callee) for op in self.sites(callee))
 
     def closes_cycle(self, call: Op) -> bool:

@@ -10,7 +10,7 @@ from operator import attrgetter
 from irstep.ir.analysis.loops import WHILES, trip_count
 from irstep.ir.analysis.shapes import infer_shapes, retyped
 from irstep.ir.collector import collector_paused
-from irstep.ir.core import Op, Value
+from irstep.ir.core import Block, Op, Value
 from irstep.ir.dialects import has
 from irstep.ir.editor import Change
 from irstep.ir.edits import PlaceBlock, PlaceOp, SetAttributes, SetOperands
@@ -19,6 +19,7 @@ from irstep.ir.traits import Trait
 from irstep.ir.types import Type
 
 from .call_graph import CallGraph, Name, name_of
+from .descent import Descent
 from .footprint import Size
 from .liveness import Liveness
 from .models import MODELS, Cost, summed
@@ -66,41 +67,49 @@ def _doubted(cost: Cost) -> Cost:
     return cost._replace(assumed=any(cost[len(MODELS) + 1 :]))
 
 
-def _reach(change: Change) -> tuple[dict[Op, None], list[Value]]:
-    """The ops whose cost or place a change may alter, and the operands that it took or gave."""
-    ops = [*change.added, *change.removed, *change.modified]
-    values: list[Value] = []
+def _reach(change: Change) -> tuple[dict[Op, None], list[tuple[Value, Op]]]:
+    """The ops whose cost or place a change may alter, and the uses that it took or gave."""
+    rewired = change.rewired()
+    edited = [
+        op
+        for op in change.modified
+        if op not in rewired or CLUSTER in op.attributes or op.name in Trait.IDENTITY.ops
+    ]
+    ops = [*change.added, *change.removed, *edited]
+    uses: list[tuple[Value, Op]] = []
+    blocks: dict[Block | None, None] = {}
     for edit in change.edits:
         if isinstance(edit, SetOperands):
-            values += edit.old + edit.new
-        elif isinstance(edit, PlaceOp) and edit.old and edit.new:
-            ops += edit.op.walk()
+            uses += [(value, edit.op) for value in edit.old + edit.new]
+        elif isinstance(edit, PlaceOp):
+            blocks[edit.old.block if edit.old else None] = None
+            blocks[edit.new.block if edit.new else None] = None
+            if edit.old and edit.new:
+                ops += edit.op.walk()
         elif isinstance(edit, PlaceBlock) and edit.old and edit.new:
             ops += (inner for op in edit.block for inner in op.walk())
         elif isinstance(edit, SetAttributes) and edit.old.get(CLUSTER) != edit.new.get(CLUSTER):
             ops += (user for result in edit.op.results for user in result.users)
-    # FLOP rules read constants through Identity ops.
-    sources = [op for op in change.modified if has(op, Trait.STORED) or has(op, Trait.IDENTITY)]
+    # FLOP rules read sizes and axes through Identity ops.
+    sources = [op for op in edited if has(op, Trait.STORED) or has(op, Trait.IDENTITY)]
     seen = set(sources)
     for source in sources:
         for user in (user for result in source.results for user in result.users):
             # A return reads no constant, and may have thousands of operands.
             if not has(user, Trait.RETURN):
                 ops.append(user)
-            if has(user, Trait.IDENTITY) and user not in seen:
+            if has(user, Trait.IDENTITY) and user not in seen and not user.result.type.is_float:
                 seen.add(user)
                 sources.append(user)
-    for value in values + [value for op in ops for value in op.operands]:
-        if value.op is not None and CLUSTER in value.op.attributes:
-            ops.append(value.op)
-    for parent in dict.fromkeys(op.parent for op in ops):
-        if parent is not None and has_scalar_body(parent):
+    for value in [value for value, _ in uses] + [value for op in ops for value in op.operands]:
+        if isinstance(maker := value.owner, Op) and CLUSTER in maker.attributes:
+            ops.append(maker)
+    for op in ops:
+        blocks[op.block] = None
+    for block in blocks:
+        if block is not None and (parent := block.parent) and has_scalar_body(parent):
             ops.append(parent)
-    for edit in change.edits:
-        for place in (edit.old, edit.new) if isinstance(edit, PlaceOp) else ():
-            if place and place.block.parent and has_scalar_body(place.block.parent):
-                ops.append(place.block.parent)
-    return dict.fromkeys(ops), values
+    return dict.fromkeys(ops), uses
 
 
 class Ledger:
@@ -119,37 +128,77 @@ class Ledger:
 
     def update(self, change: Change) -> None:
         """Follow a change that was just made, or just undone."""
-        touched, released = _reach(change)
-        stale = _Stale()
-        for op in [op for op in touched if has(op, Trait.FUNCTION)]:
+        touched, uses = _reach(change)
+        stale, graph = _Stale(), self._graph
+        if graph.calls:
+            self._descend_to(self._only_function([*touched, *(op for _, op in uses)]))
+        for op in [op for op in touched if op.regions and has(op, Trait.FUNCTION)]:
             if self._refile(op, stale):
                 touched.update(dict.fromkeys(op.walk()))
         # A call's shapes come from its callee's signature.
-        sites = [site for name in stale.names for site in self._graph.sites(name)]
-        touched.update(dict.fromkeys(infer_shapes([*touched, *sites], self._shapes)))
-        calls = {op: self._graph.calls.get(op) for op in touched}
+        sites = [site for name in stale.names for site in graph.sites(name)]
+        reached = [*touched, *sites]
+        if self._shapes or None in [y.type.size for op in reached for y in op.results]:
+            touched.update(dict.fromkeys(infer_shapes(reached, self._shapes)))
+        calls = {op: graph.calls[op] for op in touched if op in graph.calls}
         for op in touched:
             self._leave(op, stale)
         for op in touched:
-            self._enter(op, stale)
-        moved = [op for op in touched if self._graph.calls.get(op) != calls[op]]
+            if op.block is not None:
+                self._enter(op, stale)
+        moved = [op for op in touched if graph.calls.get(op) != calls.get(op)]
         if moved and (
-            self._graph.has_cycles
-            or any(op in self._graph.calls and self._graph.closes_cycle(op) for op in moved)
+            graph.has_cycles or any(op in graph.calls and graph.closes_cycle(op) for op in moved)
         ):
             # Which calls are recursive is a fact about the whole call graph.
             self._start()
             return
         followed = {op: None for op in touched if op in self._homes or op not in self.costs}
-        self._live.follow(followed, released)
-        stale.ops.update((op, None) for op in touched if op.regions or op in self._graph.calls)
+        self._live.follow(followed, uses)
+        stale.ops.update({op: None for op in touched if op.regions or op in graph.calls})
         self._settle(stale)
+        innermost = self._descent.innermost
+        if innermost and not self._descent.is_as_sure(self._named[innermost].call):
+            self._descend_to(None)
         self._add_up()
+
+    def op_costs(self) -> dict[Op, Cost]:
+        """`costs`, in which the calls above the last change are otherwise left as they were."""
+        self._descend_to(None)
+        return self.costs
+
+    def _only_function(self, ops: list[Op]) -> _Function | None:
+        found: set[_Function | None] = {self._homes[op] for op in ops if op in self._homes}
+        found.update([self._functions.get(op.function or op) for op in ops if op.block])
+        has_function = any(op.regions and has(op, Trait.FUNCTION) for op in ops)
+        return found.pop() if len(found) == 1 and not has_function else None
+
+    def _descend_to(self, function: _Function | None) -> None:
+        """Have the descent end at `function`. It is left empty unless plain calls lead there,
+        each the only one of its callee."""
+        descent, path = self._descent, []
+        while function and function.name not in descent and self._graph.is_called(function.name):
+            call, *others = self._graph.sites(function.name)
+            caller = self._homes[call]
+            is_plain = has(call, Trait.CALL) and len(self._graph.calls[call][1]) == 1
+            is_plain &= call.parent is caller.op and len(caller.op.regions[0].blocks) == 1
+            path.append((call, caller, function))
+            function = caller if is_plain and not (others or self._graph.has_cycles) else None
+        while descent.innermost and not (function and descent.innermost == function.name):
+            self._settle(_Stale({descent.pop(): None}))
+        if function is None:
+            return
+        if not descent.innermost:
+            descent.root = function.name
+        for call, caller, callee in reversed(path):
+            floor, below = self._live.around(call)
+            floor = max(floor, below + self._measure(call, caller)[0].peak)
+            descent.push(call, callee.name, (caller.call, callee.call), floor, below)
 
     def _start(self) -> None:
         self.costs.clear()
         self._shapes: dict[Value, Type] = {}
-        self._graph = CallGraph()
+        self._graph, self._descent = CallGraph(), Descent()
         self._live = Liveness(self.costs, self._held)
         self._functions: dict[Op, _Function] = {}
         self._named: dict[Name, _Function] = {}
@@ -254,8 +303,7 @@ class Ledger:
     def _leave(self, op: Op, stale: _Stale) -> None:
         if op not in self.costs:
             return
-        self._book(op, _NOTHING, stale)
-        del self.costs[op]
+        self._add(op, self.costs.pop(op), -1, stale)
         self._homes.pop(op, None)
         self._loops.pop(op, None)
         if op in self._graph.calls:
@@ -296,16 +344,19 @@ class Ledger:
         self._handles[variable] += 1
 
     def _book(self, op: Op, cost: Cost, stale: _Stale) -> None:
-        difference = cost.plus(self.costs.get(op, _NOTHING), -1)
-        self.costs[op] = cost
-        self._sum = self._sum.plus(difference)
-        if op in self._homes:
-            self._note_peak(op, stale)
-            function = self._homes[op]
-            function.own = function.own.plus(difference)
+        known, self.costs[op] = self.costs.get(op), cost
+        self._add(op, cost if known is None else cost.plus(known, -1), 1, stale)
+
+    def _add(self, op: Op, cost: Cost, sign: int, stale: _Stale) -> None:
+        """Count `cost` in all the sums that `op` is part of."""
+        self._sum = self._sum.plus(cost, sign)
+        if (function := self._homes.get(op)) is not None:
+            if cost.assumed_peak or op in self._unsure_peaks:
+                self._note_peak(op, stale)
+            function.own = function.own.plus(cost, sign)
             stale.names[function.name] = None
             for loop in self._loops.get(op, ()):
-                self._one_turn[loop] = self._one_turn.get(loop, _NOTHING).plus(difference)
+                self._one_turn[loop] = self._one_turn.get(loop, _NOTHING).plus(cost, sign)
                 stale.ops[loop] = None
 
     def _note_peak(self, op: Op, stale: _Stale) -> None:
@@ -314,7 +365,7 @@ class Ledger:
             if not self._unsure_within[around]:
                 del self._unsure_within[around]
                 stale.ops[around] = None
-        if self.costs[op].assumed_peak and (around := op.parent) is not None:
+        if self.costs.get(op, _NOTHING).assumed_peak and (around := op.parent) is not None:
             self._unsure_peaks[op] = around
             self._unsure_within[around] += 1
             stale.ops[around] = None
@@ -358,12 +409,12 @@ class Ledger:
             call = self._named[name].call if seen else _OUT_OF_SIGHT
             cost = cost.plus(call)
             peaks.append(call.peak)
-        doubts = [min(count, 1) for count in cost[len(MODELS) :]]
+        doubts = [min(count, 1) for count in cost.doubts]
         return Cost(*cost[: len(MODELS)], *doubts)._replace(peak=max(peaks))
 
     def _peak_inside(self, op: Op) -> int:
         peaks = self._live.peaks
-        return max((peaks.get(b, 0) for region in op.regions for b in region.blocks), default=0)
+        return max([0] + [peaks.get(b, 0) for region in op.regions for b in region.blocks])
 
     def _held(self, op: Op, result: Value) -> int:
         if is_stored(op) or has(op, Trait.VARIABLE_HANDLE):
@@ -386,32 +437,46 @@ class Ledger:
             if not stale.ops:
                 names, stale.names = stale.names, {}
                 for name in names:
-                    if self._summarize(name) and upwards:
+                    if self._summarize(name) and upwards and name != self._descent.innermost:
                         stale.ops.update(dict.fromkeys(self._graph.sites(name)))
 
     def _summarize(self, name: Name) -> bool:
         """Note what a function costs its callers and the module. True if a call's cost changed."""
-        self._run = self._run.plus(self._roots.pop(name, _NOTHING), -1)
+        if (root := self._roots.pop(name, None)) is not None:
+            self._run = self._run.plus(root, -1)
         function = self._named.get(name)
         if function is None:
             return False
         own, before = function.own, function.call
         doubts = own.assumed_flops > 0, own.assumed_bytes > 0, own.assumed_peak > 0
         peak = self._peak_inside(function.op)
-        function.call = Cost(0, own.flops, own.bytes, peak, 0, 0, any(doubts), *doubts)
+        function.call = Cost(0, own.flops, own.bytes, peak, 0, 0, True in doubts, *doubts)
         if not self._graph.is_called(name):
             held, unsure = function.arguments
-            root = Cost(0, own.flops, own.bytes, peak + held, assumed_peak=unsure)
-            root = root._replace(assumed_weights=function.takes_variable)
-            self._roots[name] = root
+            root = self._roots[name] = Cost(
+                0, own.flops, own.bytes, peak + held, 0, 0, 0, 0, 0, unsure, function.takes_variable
+            )
             self._run = self._run.plus(root)
         return function.call != before
 
     def _add_up(self) -> None:
-        self.total = self._sum._replace(
-            flops=self._run.flops,
-            bytes=self._run.bytes,
-            peak=max(map(attrgetter("peak"), self._roots.values()), default=0),
-            assumed_peak=self._sum.assumed_peak + self._run.assumed_peak,
-            assumed_weights=self._sum.assumed_weights + self._run.assumed_weights,
+        plain, run, roots = self._sum, self._run, self._roots
+        if (innermost := self._descent.innermost) and (root := self._descent.root):
+            flops, moved, peak = self._descent.owed(self._named[innermost].call)
+            run = run.plus(Cost(flops=flops, bytes=moved))
+            roots = roots | {root: Cost(peak=peak + self._named[root].arguments.amount)}
+        self.total = Cost(
+            plain.tfrt,
+            run.flops,
+            run.bytes,
+            max(map(attrgetter("peak"), roots.values()), default=0),
+            plain.weights,
+            plain.ops,
+            plain.assumed,
+            plain.assumed_flops,
+            plain.assumed_bytes,
+            plain.assumed_peak + run.assumed_peak,
+            plain.assumed_weights + run.assumed_weights,
+            plain.assumed_tfrt,
+            plain.assumed_ops,
         )

@@ -2,31 +2,54 @@
 
 A value lives from its op to its last user in that block. Each op has a net effect on the live
 bytes and a height that it needs while it runs, so a block's peak is the largest of prefix sum
-plus height. Blocks are cut into runs that each keep their sum and peak, so a change re-reads
-the runs that it touches and two numbers for each of the others.
+plus height. A block's ops are the leaves of a tree whose nodes each keep their sum and their
+peak, so a change re-reads only the nodes above it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from itertools import accumulate
-from operator import add, attrgetter
 
 from irstep.ir.core import Block, Op, Value
 
 from .models import Cost
 
-_RUN = 128
-_net_of, _peak_of = attrgetter("net"), attrgetter("peak")
+_FAN_OUT = 12
 
 
 class _Stretch:
-    __slots__ = ("block", "net", "ops", "peak")
+    """One op, or the stretches in `members`, which follow each other."""
 
-    def __init__(self, block: Block, ops: list[Op]) -> None:
-        self.block = block
-        self.ops = ops
-        self.net = self.peak = 0
+    __slots__ = ("above", "members", "net", "peak")
+
+    def __init__(self, members: list[_Stretch], peak: int = 0) -> None:
+        self.above: _Stretch | Block | None = None
+        self.members = members
+        self.net, self.peak = 0, peak
+        for member in members:
+            member.above = self
+
+    def add_up(self) -> bool:
+        """Whether that changes it."""
+        net = peak = 0
+        for member in self.members:
+            if net + member.peak > peak:
+                peak = net + member.peak
+            net += member.net
+        if net == self.net and peak == self.peak:
+            return False
+        self.net, self.peak = net, peak
+        return True
+
+
+_NO_MEMBERS: list[_Stretch] = []
+
+
+def _grouped(members: list[_Stretch]) -> list[_Stretch]:
+    groups = [_Stretch(members[i : i + _FAN_OUT]) for i in range(0, len(members), _FAN_OUT)]
+    for group in groups:
+        group.add_up()
+    return groups
 
 
 def _standing_in(block: Block | None, op: Op | None) -> Op | None:
@@ -34,10 +57,6 @@ def _standing_in(block: Block | None, op: Op | None) -> Op | None:
     while op is not None and op.block is not block:
         op = op.parent
     return op
-
-
-def _highest(nets: Iterable[int], heights: Iterable[int]) -> int:
-    return max(map(add, accumulate(nets, initial=0), heights), default=0)
 
 
 class Liveness:
@@ -48,57 +67,61 @@ class Liveness:
         self._costs = costs
         self._size = size
         self._lives: dict[Value, tuple[Op, Op, int]] = {}
-        self._nets: dict[Op, int] = {}
-        self._runs: dict[Op, _Stretch] = {}
-        self._blocks: dict[Block, list[_Stretch]] = {}
-        self._stale: dict[_Stretch, None] = {}
+        self._leaves: dict[Op, _Stretch] = {}
+        self._roots: dict[Block, _Stretch] = {}
+        self._stale: dict[_Stretch | Block | None, None] = {}
 
     def enter(self, ops: list[Op]) -> None:
         """Take in all the ops of a function, in the order of the text. At this point an op's
         height has to be the size of its results."""
-        nets, lives, costs = self._nets, self._lives, self._costs
+        leaves, lives, costs = self._leaves, self._lives, self._costs
         ends: dict[Value, Op] = {}
         for op in reversed(ops):
-            block, net = op.block, 0
+            block = op.block
+            leaf = leaves[op] = _Stretch(_NO_MEMBERS, costs[op].peak)
             for value in op.results:
                 end = ends.pop(value, op)
-                held = costs[op].peak if len(op.results) == 1 else self._size(op, value)
+                held = leaf.peak if len(op.results) == 1 else self._size(op, value)
                 if held:
                     lives[value] = op, end, held
-                    if end is not op:
-                        net += held
-                        nets[end] -= held
-            nets[op] = net
+                    leaf.net += held
+                    leaves[end].net -= held
             for value in op.operands:
                 if value not in ends and isinstance(maker := value.owner, Op):
                     user = op if maker.block is block else _standing_in(maker.block, op)
                     if user is not None:
                         ends[value] = user
             if op.previous is None and block is not None:
-                self._blocks[block] = self._cut(block, list(block))
+                self._plant(block, _grouped([leaves[each] for each in block]))
 
-    def follow(self, touched: Collection[Op], released: Iterable[Value]) -> None:
-        """`touched` ops came, went, moved or changed; `released` values may have lost a user."""
-        users: dict[Value, list[Op]] = {value: [] for value in released}
+    def follow(self, touched: Collection[Op], uses: Iterable[tuple[Value, Op]]) -> None:
+        """`touched` ops came, went, moved or changed; `uses` began or ended."""
+        leaves, lives = self._leaves, self._lives
+        users: dict[Value, list[Op]] = {}
+        for value, op in uses:
+            users.setdefault(value, []).append(op)
         for op in touched:
             for value in op.operands + op.results:
                 users.setdefault(value, []).append(op)
-        old = {value: self._lives.pop(value) for value in users if value in self._lives}
+        old = {value: lives.pop(value) for value in users if value in lives}
         for start, end, held in old.values():
             self._shift(start, end, -held)
+        # An op with regions is still the last user of what the ops within it take.
+        nets: dict[Op, int] = {}
         for op in touched:
-            if op in self._runs:
-                run = self._runs.pop(op)
-                run.ops.remove(op)
-                self._stale[run] = None
-                if op not in self._costs:
-                    del self._nets[op]
+            if (leaf := leaves.pop(op, None)) is not None:
+                nets[op] = leaf.net
+                assert isinstance(leaf.above, _Stretch)
+                leaf.above.members.remove(leaf)
+                self._stale[leaf.above] = None
         for op in touched:
-            if op in self._costs and op not in self._runs:
-                self._place(op)
+            if op in self._costs and op not in leaves:
+                self._place(op, nets)
         for value, near in users.items():
-            maker = value.op
-            if maker is None or maker not in self._runs or not (held := self._size(maker, value)):
+            maker = value.owner
+            if not isinstance(maker, Op) or maker not in leaves:
+                continue
+            if not (held := self._size(maker, value)):
                 continue
             end = old[value][1] if value in old else maker
             # While the last user stays, only the ops that changed can come after it.
@@ -108,67 +131,100 @@ class Liveness:
                 standing = _standing_in(maker.block, user) if value.is_used_by(user) else None
                 if standing is not None and end.is_before(standing):
                     end = standing
-            self._lives[value] = maker, end, held
+            lives[value] = maker, end, held
             self._shift(maker, end, held)
 
     def resized(self, op: Op) -> None:
         """The height of `op` has changed."""
-        self._stale[self._runs[op]] = None
+        leaf = self._leaves[op]
+        leaf.peak, self._stale[leaf.above] = self._costs[op].peak, None
+
+    def around(self, op: Op) -> tuple[int, int]:
+        """The peak of the block but for the height of `op`, and the bytes that are live at it."""
+        node, peak, below = self._leaves[op], None, 0
+        while isinstance(node.above, _Stretch):
+            net, peaks = 0, []
+            for member in node.above.members:
+                if member is not node:
+                    peaks.append(net + member.peak)
+                else:
+                    below += net
+                    peaks += [] if peak is None else [net + peak]
+                net += member.net
+            node, peak = node.above, max(peaks, default=None)
+        return peak or 0, below
 
     def settle(self) -> list[Block]:
         """Bring `peaks` up to date, and give the blocks whose peak changed."""
         blocks: dict[Block, None] = {}
-        for run in [run for run in self._stale if not 0 < len(run.ops) <= 2 * _RUN]:
-            blocks[run.block] = None
-            runs = self._blocks[run.block]
-            index = runs.index(run)
-            runs[index : index + 1] = self._cut(run.block, run.ops)
-        for run in self._stale:
-            nets, known = list(map(self._nets.__getitem__, run.ops)), (run.net, run.peak)
-            run.net = sum(nets)
-            run.peak = _highest(nets, map(_peak_of, map(self._costs.__getitem__, run.ops)))
-            if (run.net, run.peak) != known or run.block not in self.peaks:
-                blocks[run.block] = None
-        self._stale.clear()
+        while self._stale:
+            level, self._stale = self._stale, {}
+            for stale in level:
+                if isinstance(stale, Block):
+                    blocks[stale] = None
+                elif stale is not None and stale.above is not None:
+                    above = stale.above
+                    if not 0 < len(stale.members) <= 2 * _FAN_OUT:
+                        self._split(stale)
+                    elif not stale.add_up():
+                        continue
+                    self._stale[above] = None
         changed = []
         for block in blocks:
-            runs = self._blocks[block]
-            peak = _highest(map(_net_of, runs), map(_peak_of, runs))
-            if peak != self.peaks.get(block, 0):
+            before = self.peaks.pop(block, 0)
+            if block in self._roots:
+                self.peaks[block] = self._roots[block].peak
+            if self.peaks.get(block, 0) != before:
                 changed.append(block)
-            self.peaks[block] = peak
-            if not runs:
-                del self._blocks[block], self.peaks[block]
         return changed
 
-    def _cut(self, block: Block, ops: list[Op]) -> list[_Stretch]:
-        runs = [_Stretch(block, ops[start : start + _RUN]) for start in range(0, len(ops), _RUN)]
-        for run in runs:
-            self._runs.update(dict.fromkeys(run.ops, run))
-            self._stale[run] = None
-        return runs
+    def _split(self, stretch: _Stretch) -> None:
+        """Put stretches of the usual size in the place of one that is too long, or empty."""
+        above, parts = stretch.above, _grouped(stretch.members)
+        stretch.above = None
+        if isinstance(above, Block):
+            self._plant(above, parts)
+        elif above is not None:
+            index = above.members.index(stretch)
+            above.members[index : index + 1] = parts
+            for part in parts:
+                part.above = above
+
+    def _plant(self, block: Block, parts: list[_Stretch]) -> None:
+        while len(parts) > 1:
+            parts = _grouped(parts)
+        self._stale[block] = None
+        if parts:
+            self._roots[block], parts[0].above = parts[0], block
+        else:
+            del self._roots[block]
 
     def _shift(self, start: Op, end: Op, held: int) -> None:
-        self._nets[start] += held
-        self._nets[end] -= held
-        self._stale[self._runs[start]] = self._stale[self._runs[end]] = None
+        first, last = self._leaves[start], self._leaves[end]
+        first.net += held
+        last.net -= held
+        self._stale[first.above] = self._stale[last.above] = None
 
-    def _place(self, op: Op) -> None:
-        """Put `op`, and the ops next to it that have no run either, into the run before them."""
-        block = op.block
+    def _place(self, op: Op, nets: Mapping[Op, int]) -> None:
+        """Put `op`, and the ops next to it that have no leaf either, after the op before them."""
+        block, leaves = op.block, self._leaves
         assert block is not None
-        while op.previous is not None and op.previous not in self._runs:
+        while op.previous is not None and op.previous not in leaves:
             op = op.previous
-        ops = [op]
-        while (following := ops[-1].next) is not None and following not in self._runs:
-            ops.append(following)
         if op.previous is None:
-            run, index = self._blocks.setdefault(block, [_Stretch(block, [])])[0], 0
+            if block not in self._roots:
+                self._plant(block, [_Stretch([])])
+            home, index = self._roots[block], 0
+            while home.members and home.members[0].members is not _NO_MEMBERS:
+                home = home.members[0]
         else:
-            run = self._runs[op.previous]
-            index = run.ops.index(op.previous) + 1
-        run.ops[index:index] = ops
-        self._stale[run] = None
-        for placed in ops:
-            self._runs[placed] = run
-            self._nets.setdefault(placed, 0)
+            before = leaves[op.previous]
+            assert isinstance(before.above, _Stretch)
+            home, index = before.above, before.above.members.index(before) + 1
+        self._stale[home] = None
+        following: Op | None = op
+        while following is not None and following not in leaves:
+            leaf = leaves[following] = _Stretch(_NO_MEMBERS, self._costs[following].peak)
+            home.members.insert(index, leaf)
+            leaf.above, leaf.net = home, nets.get(following, 0)
+            following, index = following.next, index + 1

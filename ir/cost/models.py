@@ -40,6 +40,10 @@ class Cost(NamedTuple):
             return tuple.__new__(Cost, map(add if times == 1 else sub, self, other))
         return Cost._make([a + times * b for a, b in zip(self, other, strict=True)])
 
+    @property
+    def doubts(self) -> tuple[int, ...]:
+        return self[len(MODELS) :]
+
     def of(self, model: str) -> int:
         return self[MODELS.index(model)]
 

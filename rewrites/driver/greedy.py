@@ -15,6 +15,7 @@ from irstep.rewrites.history.step import Fault, Reason, Step, Steps, Stop
 from irstep.rewrites.rules.malformed import flaw_near
 from irstep.rewrites.rules.matcher import match
 from irstep.rewrites.rules.rule import Match, Rule
+from irstep.rewrites.rules.screen import screens_of
 from irstep.rewrites.rules.stopping import retried
 from irstep.rewrites.rules.user_code import describe_failure
 
@@ -27,6 +28,7 @@ class RuleIndex:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._rules = sorted(rules, key=lambda rule: -rule.benefit)
+        self._screens = {rule: screens_of(rule) for rule in self._rules}
         self._by_root: dict[tuple[str, str | None], list[Rule]] = {}
         patterns = [rule.pattern for rule in self._rules if rule.pattern.key]
         self._keys = {name: pattern.key for pattern in patterns for name in pattern.names}
@@ -45,8 +47,19 @@ class RuleIndex:
             ]
         return self._by_root[key]
 
+    def likely_at(self, op: Op) -> list[Rule]:
+        """Those of `at` that a glance does not rule out."""
+        found = []
+        for rule in self.at(op):
+            for screen in self._screens[rule]:
+                if not screen(op):
+                    break
+            else:
+                found.append(rule)
+        return found
+
     def matches_at(self, op: Op) -> bool:
-        return any(matches(rule, op) for rule in self.at(op))
+        return any(matches(rule, op) for rule in self.likely_at(op))
 
 
 def greedy(
@@ -73,7 +86,7 @@ def greedy(
             continue
         else:
             op, work = work
-            candidates = index.at(op)
+            candidates = index.likely_at(op) if op.block else []
             if not candidates and op.results and op.results[0].user_count:
                 continue
         step = yield from retried(partial(step_at, module, op, candidates, barred))

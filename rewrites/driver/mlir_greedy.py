@@ -131,7 +131,9 @@ class MlirDriver:
             return Step(DEAD, editor.finish(), function, (op,))
         if (found := fold_of(op, self._driving)) and self._may(found[0].rule, op):
             return fold(self._module, op, *found)
-        return first_step(self._module, op, self._index.at(op), self._barred, keeps_dead=True)
+        return first_step(
+            self._module, op, self._index.likely_at(op), self._barred, keeps_dead=True
+        )
 
     def _settled(self, step: Step, root: Op) -> Step:
         """`step`, with the ops that it left dead erased, as far as nothing else comes first."""
@@ -200,7 +202,7 @@ class MlirDriver:
             return True
         try:
             busy = self._is_dead(op) or fold_of(op, self._driving)
-            return not (busy or any(match(rule, op) for rule in self._index.at(op)))
+            return not (busy or any(match(rule, op) for rule in self._index.likely_at(op)))
         except (Exception, SystemExit, Stopped):  # noqa: BLE001 - the visit itself reports it
             return False
 

@@ -73,7 +73,7 @@ class Timeline:
     def op_costs(self) -> dict[Op, Cost]:
         """The cost of each op, in the present state."""
         self.total(0)
-        return self._present_ledger().costs
+        return self._present_ledger().op_costs()
 
     def made_by(self, op: Op) -> int:
         """The number of the step that made `op`; 0 if it was in the input."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from irstep.ir.core import Op
 from irstep.ir.dialects import has
 from irstep.ir.elements import compact
 from irstep.ir.traits import Trait
@@ -40,7 +41,7 @@ def has_result_type(variable: Var, static: bool = False) -> Condition:
     @condition(f"{variable} has the result's {'static ' if static else ''}type")
     def test(m: Match) -> bool | Failure:
         given, wanted = m[variable].type, m.root.result.type
-        if given != wanted:
+        if given is not wanted and given != wanted:
             return Failure(f"{variable} is {given}, but the result is {wanted}")
         return not static or given.size is not None or Failure(f"{given} is not static")
 
@@ -96,7 +97,11 @@ def result_is_static(m: Match) -> bool | Failure:
     return type_.size is not None or Failure(f"the result is {type_}, needs a static shape")
 
 
-@condition("only the left operand is a constant")
+def _starts_with_constant(op: Op) -> bool:
+    return bool(op.operands and (maker := op.operands[0].op) and has(maker, Trait.CONSTANT))
+
+
+@condition("only the left operand is a constant", screen=_starts_with_constant)
 def has_constant_on_left(m: Match) -> bool | Failure:
     found = [value.op is not None and has(value.op, Trait.CONSTANT) for value in m.root.operands]
     return found == [True, False] or Failure(f"the operands that are constants: {found}")

@@ -89,6 +89,8 @@ class Failure:
 
 
 Test = Callable[[Match], bool | Failure]
+Screen = Callable[[Op], object]
+"""A quick look at the root, which is false only where the rule surely fails."""
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,12 @@ class Condition:
     name: str
     test: Test
     code: str = ""
+    screen: Screen | None = None
 
 
-def condition(name: str) -> Callable[[Test], Condition]:
+def condition(name: str, *, screen: Screen | None = None) -> Callable[[Test], Condition]:
     """Make the decorated function of a Match a condition that is shown as `name`."""
-    return lambda test: Condition(name, test)
+    return lambda test: Condition(name, test, screen=screen)
 
 
 Replacement = Value | Sequence[Value | None] | None

@@ -12,7 +12,8 @@ from irstep.ir.verifier import check_types
 from irstep.rewrites.check.checker import Checker
 from irstep.rewrites.check.conclusion import Conclusion, conclude
 from irstep.rewrites.check.verdict import Outcome
-from irstep.rewrites.debug.why import Attempt, explain
+from irstep.rewrites.debug.why import Attempt, attempt
+from irstep.rewrites.driver.greedy import RuleIndex
 from irstep.rewrites.history.step import Reason, Step, Stop
 
 from .request import Run
@@ -88,8 +89,11 @@ class Report:
         for run in self.runs:
             rules = (rule for stage in run.timeline.stages for rule in stage.rules)
             if conditional := list(dict.fromkeys(rule for rule in rules if rule.conditions)):
-                found += explain(ops_in_scope(run), conditional)
-        return [one for one in found if one.blocked]
+                index = RuleIndex(conditional)
+                tried = (attempt(r, op) for op in ops_in_scope(run) for r in index.likely_at(op))
+                held = (one for one in tried if one.blocked)
+                found += sorted(held, key=lambda one: one.nearness, reverse=True)
+        return found
 
 
 def ops_in_scope(run: Run) -> list[Op]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import assert_never
 
@@ -89,8 +90,10 @@ class StepWriter:
                 return ["block", number(block), spot and [number(spot[0]), spot[1]]]
             case edits.SetArguments(block, _, arguments):
                 return ["arguments", number(block), graph.numbers(arguments)]
-            case edits.SetOperands(op, _, operands):
+            case edits.SetOperands(op, _, operands, None):
                 return ["operands", number(op), graph.numbers(operands)]
+            case edits.SetOperands(op, _, operands, places):
+                return ["uses", number(op), [places, graph.numbers(operands)]]
             case edits.SetSuccessors(op, _, successors):
                 return ["successors", number(op), graph.numbers(successors)]
             case edits.SetAttributes(op, _, attributes):
@@ -159,6 +162,11 @@ class StepReader:
                 return self._place_op(op, new)
             case "operands":
                 return edits.SetOperands(op, op.operands, f.each(graph.value, new))
+            case "uses":
+                listed, values = f.items(new, 2)
+                places = f.each(partial(f.count, most=len(op.operands) - 1), listed)
+                taken = tuple(op.operands[place] for place in places)
+                return edits.SetOperands(op, taken, f.each(graph.value, values), places)
             case "successors":
                 return edits.SetSuccessors(op, op.successors, f.each(graph.block, new))
             case "attributes":

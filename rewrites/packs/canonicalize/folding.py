@@ -65,7 +65,14 @@ def _first_varying(op: Op) -> Failure | None:
     return None
 
 
-@condition("every operand is a constant")
+def _may_fold(op: Op) -> bool:
+    for value in op.operands:
+        if not isinstance(value.owner, Op) or value.owner.operands:
+            return False
+    return op.name not in Trait.CONSTANT.ops
+
+
+@condition("every operand is a constant", screen=_may_fold)
 def takes_constants(m: Match) -> bool | Failure:
     if (failure := _first_varying(m.root)) is not None:
         return failure

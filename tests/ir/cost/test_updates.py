@@ -101,11 +101,13 @@ def edit_function(rng, editor, function):
         editor.set_attribute(function, "sym_name", StringAttr(rng.choice(free)))
 
 
-def edit(rng, editor):
+def edit(
+    rng, editor, kinds=("add",) * 3 + ("copy", "erase", "use", "move", "type", "mark", "call", "fn")
+):
     function = rng.choice(editor.module.functions)
     op = rng.choice(list(function.walk())[1:])
     values, movable = visible(op), op.next is not None
-    kind = rng.choice(["add"] * 3 + ["copy", "erase", "use", "move", "type", "mark", "call", "fn"])
+    kind = rng.choice(kinds)
     if kind == "add":
         operands = rng.choices(values, k=2)
         editor.insert(Op("tf.Mul", operands, [random_type(rng)]), Place.before_op(op))
@@ -134,15 +136,16 @@ def edit(rng, editor):
 
 def assert_fresh(ledger, module):
     fresh = Ledger(module)
-    assert ledger.costs == fresh.costs
+    assert ledger.total == fresh.total
+    assert ledger.op_costs() == fresh.costs
     assert ledger.total == fresh.total
 
 
 @pytest.mark.parametrize("text", [MODULE, LOOPS], ids=["calls", "loops"])
 @pytest.mark.parametrize("seed", range(12))
 def test_updated_costs_equal_fresh_ones(seed, text, monkeypatch):
-    # Short runs make these small blocks split and empty them.
-    monkeypatch.setattr(liveness, "_RUN", 2)
+    # Short stretches make these small blocks split and empty them.
+    monkeypatch.setattr(liveness, "_FAN_OUT", 2)
     rng, module = random.Random(seed), parse(text)
     ledger, changes, totals = Ledger(module), [], set()
     for _ in range(25):
@@ -159,6 +162,35 @@ def test_updated_costs_equal_fresh_ones(seed, text, monkeypatch):
             apply(change.edits)
             ledger.update(change)
             assert_fresh(ledger, module)
+
+
+def call_tree(rng, count=9):
+    """Each function is called once, by one of the two before it."""
+    callers = [max(0, n - rng.randint(1, 2)) for n in range(count)]
+    text = ""
+    for n in range(count):
+        text += f'func.func @n{n}(%x: {T}) -> {T} {{\n%v = "tf.Neg"(%x) : ({T}) -> {T}\n'
+        for callee in (c for c in range(1, count) if callers[c] == n):
+            text += f"%c{callee} = func.call @n{callee}(%v) : ({T}) -> {T}\n"
+        text += f'%y = "tf.Sub"(%v, %x) : ({T}, {T}) -> {T}\nreturn %y : {T}\n}}\n'
+    return text
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_total_is_right_while_callers_wait(seed, monkeypatch):
+    monkeypatch.setattr(liveness, "_FAN_OUT", 2)
+    rng = random.Random(seed)
+    module = parse(call_tree(rng))
+    ledger, waited = Ledger(module), 0
+    for _ in range(40):
+        editor = Editor(module)
+        edit(rng, editor, ["add"] * 8 + ["erase", "use", "move", "copy"])
+        ledger.update(editor.finish())
+        fresh = Ledger(module)
+        assert ledger.total == fresh.total
+        waited += ledger.costs != fresh.costs
+    assert waited
+    assert_fresh(ledger, module)
 
 
 def test_a_call_loses_its_inferred_shape_with_its_callee():
