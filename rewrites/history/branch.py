@@ -35,6 +35,9 @@ class Branch:
     stop: Stop | None = None
     is_broken: bool = False
     """Whether a stage raised an error, after which no other may run."""
+    saved: list[Steps] = field(default_factory=list)
+    """The steps of the next stages as a file has them, which are read as they are taken."""
+    saved_steps: int = 0
 
     @property
     def name(self) -> str:
@@ -54,12 +57,17 @@ class Branch:
         while self.stop is None:
             if self.running is None:
                 if len(self.stage_starts) == len(self.stages):
-                    self.stop = self._overall_ending()
+                    self.stop = self.overall_ending()
                     break
                 stage = self.stages[len(self.stage_starts)]
                 self.stage_starts.append(len(self.steps))
                 control = Control(overrides=self.overrides)
-                self.running = stage.resume(module, control) if stage.resume else stage.run(module)
+                if self.saved:
+                    self.running = self.saved.pop(0)
+                else:
+                    self.running = (
+                        stage.resume(module, control) if stage.resume else stage.run(module)
+                    )
             try:
                 step = next(self.running)
             except StopIteration as ended:
@@ -77,7 +85,7 @@ class Branch:
                 raise
             if isinstance(step, Stopped):
                 raise step
-            if len(self.steps) < max_steps:
+            if len(self.steps) < max(max_steps, self.saved_steps):
                 return step
             # Only a step past the limit shows that the run would not have ended at it.
             if step.fault is None:
@@ -86,7 +94,7 @@ class Branch:
             self.stop = Stop(Reason.LIMIT, (detail,))
         return None
 
-    def _overall_ending(self) -> Stop:
+    def overall_ending(self) -> Stop:
         reasons = [ending.reason for ending in self.endings] or [Reason.FIXPOINT]
         reason = Reason.INCOMPLETE if Reason.INCOMPLETE in reasons else reasons[-1]
         return Stop(reason, tuple(line for ending in self.endings for line in ending.details))

@@ -99,7 +99,9 @@ class Request:
 
     def _reopen(self, part: Part, saved: SavedRun) -> Run:
         """What the plan asks for runs after the end of the branch that was current."""
-        timeline, place = saved.restore()
+        plan = self.plan
+        runs_more = plan.rules or plan.grad or plan.lower or plan.before_grad
+        timeline, place = saved.restore(lazily=not runs_more)
         timeline.max_steps = self.plan.max_steps
         further = self.plan.timeline(timeline.module).stages
         if further:

@@ -15,8 +15,9 @@ from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from irstep.ir.errors import IrstepError
 from irstep.ir.files import name_of, write_atomically
 
-from .container import FORMAT, HEAD_MEMBER, MAX_BYTES, VERSION, checked_version, damaged
+from .container import FORMAT, HEAD_MEMBER, MAX_BYTES, checked_version, damaged
 
+_VERSION = 2
 _MOST_UNPACKED = 64 * MAX_BYTES
 
 
@@ -28,7 +29,7 @@ class Member:
 
 
 def write_archive(path: Path, head: Mapping[str, object], members: Iterable[Member]) -> None:
-    text = json.dumps({**head, "format": FORMAT, "version": VERSION}, allow_nan=False)
+    text = json.dumps({**head, "format": FORMAT, "version": _VERSION}, allow_nan=False)
     data = io.BytesIO()
     with ZipFile(data, "w") as archive:
         for member in (Member(HEAD_MEMBER, text.encode, ZIP_STORED), *members):

@@ -14,8 +14,7 @@ from irstep.ir.files import Limit, name_of, read_bytes, unzipped, write_atomical
 
 SUFFIX = ".irstep"
 FORMAT = "irstep-run"
-VERSION = 2
-"""The latest, which a recording needs. Any other run is written in version 1."""
+VERSION = 3
 HEAD_MEMBER = "irstep-run.json"
 MAX_BYTES = 1 << 30
 MAX_ITEMS = 40_000_000
@@ -26,16 +25,20 @@ ARCHIVE_OPENING = re.compile(rb"PK\x03\x04.{26}%s" % HEAD_MEMBER.encode(), re.DO
 _SIGNS = b",[{"
 
 
+def json_text(data: object) -> str:
+    return json.dumps(data, separators=(",", ":"), allow_nan=False, check_circular=False)
+
+
 def write_record(path: Path, record: Mapping[str, object]) -> None:
-    whole = {"format": FORMAT, "version": 1, **record}
-    data = json.dumps(whole, separators=(",", ":"), allow_nan=False).encode()
+    whole = {"format": FORMAT, "version": VERSION, **record}
+    data = json_text(whole).encode()
     if _is_too_large(data):
         raise IrstepError(
             f"cannot save {path}: the run is over {_limits()}; "
             "elide the input's large constants, or save after fewer steps"
         )
     # Without a time in it, the same run gives the same bytes.
-    write_atomically(path, gzip.compress(data, compresslevel=4, mtime=0))
+    write_atomically(path, gzip.compress(data, compresslevel=2, mtime=0))
 
 
 def read_record(path: str, data: bytes | None = None) -> dict[str, object]:

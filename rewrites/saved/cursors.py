@@ -25,17 +25,19 @@ class CursorWriter:
         top = None if work is None else self._numbers[id(work)]
         for cell in reversed(fresh):
             self.cells.append([self._graph.number(cell[0]), top])
-            top = self._numbers[id(cell)] = len(self.cells) - 1
+            top = self._numbers[id(cell)] = len(self._numbers)
         return [top, self._graph.numbers(cursor.scopes), cursor.changed]
 
 
 class CursorReader:
-    def __init__(self, graph: GraphReader, rows: object) -> None:
-        cells: list[Work] = []
-        self._graph, self._cell = graph, lookup(cells, "cells")
+    def __init__(self, graph: GraphReader) -> None:
+        self._cells: list[Work] = []
+        self._graph, self._cell = graph, lookup(self._cells, "cells")
+
+    def add(self, rows: object) -> None:
         for row in items(rows):
             op, below = items(row, 2)
-            cells.append((graph.op(op), optional(self._cell, below)))
+            self._cells.append((self._graph.op(op), optional(self._cell, below)))
 
     def read(self, data: object) -> Cursor:
         top, scopes, changed = items(data, 3)

@@ -107,9 +107,14 @@ class Table(Generic[K]):
         self._write = write
         self._numbers: dict[K, int] = {}
 
+    def take(self) -> list[object]:
+        """The rows that are new since the last call."""
+        rows, self.rows = self.rows, []
+        return rows
+
     def __call__(self, thing: K) -> int:
         number = self._numbers.get(thing)
         if number is None:
-            number = self._numbers[thing] = len(self.rows)
+            number = self._numbers[thing] = len(self._numbers)
             self.rows.append(self._write(thing))
         return number

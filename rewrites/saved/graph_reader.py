@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
 
+from irstep.ir.attributes import Attribute
 from irstep.ir.core import Attributes, Block, Op, Region, Value
 from irstep.ir.dialects import has
 from irstep.ir.errors import Source
@@ -12,6 +12,7 @@ from irstep.ir.location import Location
 from irstep.ir.module import Module
 from irstep.ir.syntax.extent import MAX_NESTING
 from irstep.ir.traits import Trait
+from irstep.ir.types import Type
 from irstep.ir.verifier import check_structure
 
 from .fields import DamageError, Record, count, each, items, lookup, optional, record, text, words
@@ -25,27 +26,50 @@ class GraphReader:
 
     def __init__(self, data: Record) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_LEVEL))
-        self.type = lookup(each(read_type, data.get("types")), "types")
-        self._attribute = lookup(each(read_attribute, data.get("attributes")), "attributes")
-        self._aliases = lookup(each(_read_aliases, data.get("aliases")), "alias tables")
-        self._location = lookup(each(self._read_location, data.get("locations")), "locations")
+        self._types: list[Type] = []
+        self._attributes: list[Attribute] = []
+        self._locations: list[Location] = []
         self._values: list[Value] = []
-        self.value = lookup(self._values, "values")
+        self._ops: list[Op] = []
+        self._blocks: list[Block] = []
+        self._regions: list[Region] = []
+        self.type, self.value = lookup(self._types, "types"), lookup(self._values, "values")
+        self.op, self.block = lookup(self._ops, "ops"), lookup(self._blocks, "blocks")
+        self.region = lookup(self._regions, "regions")
+        self._attribute = lookup(self._attributes, "attributes")
+        self._location = lookup(self._locations, "locations")
+        self._aliases = lookup(each(_read_aliases, data.get("aliases")), "alias tables")
+        top = record(data.get("module"))
+        self._source, self._counters = optional(_read_source, top.get("source")), dict[Op, int]()
+        # Version 1 has its counters in the module.
+        self.add({"counters": top.get("counters"), **data})
+        self.module = self._read_module(top)
+
+    def add(self, data: Record) -> None:
+        """Go on with the tables of a section."""
+        self._types += each(read_type, data.get("types"))
+        self._attributes += each(read_attribute, data.get("attributes"))
+        self._locations += each(self._read_location, data.get("locations"))
         op_rows, block_rows = each(record, data.get("ops")), each(record, data.get("blocks"))
         ops = [self._read_op(row) for row in op_rows]
         blocks = [self._read_block(row) for row in block_rows]
-        self.op, self.block = lookup(ops, "ops"), lookup(blocks, "blocks")
-        self.region = lookup(each(self._read_region, data.get("regions")), "regions")
+        self._ops += ops
+        self._blocks += blocks
+        self._regions += each(self._read_region, data.get("regions"))
+        for owner, rows in (items(pair, 2) for pair in items(data.get("later"))):
+            self._read_values(rows, self.block(owner))
+        fresh = set(ops)
         for block, row in zip(blocks, block_rows, strict=True):
             for op in each(self.op, row.get("ops")):
-                _claim(op.block)
+                _claim(op.block if op in fresh else op)
                 block.append(op)
         for op, row in zip(ops, op_rows, strict=True):
             self._connect(op, row)
         for op in ops:
             if op.regions:
                 depth_of(op)
-        self.module = self._read_module(record(data.get("module")), ops)
+        for scope, number in (items(pair, 2) for pair in items(data.get("counters"))):
+            self._counters[self.op(scope)] = count(number)
 
     def attributes(self, data: object) -> Attributes:
         return {text(name): self._attribute(number) for name, number in record(data).items()}
@@ -67,6 +91,8 @@ class GraphReader:
         op = Op(text(row.get("name")), location=optional(self._location, row.get("location")))
         op.results = tuple(self._read_values(row.get("results"), op))
         op.offset = optional(count, row.get("offset"))
+        if op.offset and self._source is not None and op.offset > len(self._source.text):
+            raise DamageError("an op's place is outside the source")
         if "attributes" in row:
             op.attributes = self.attributes(row["attributes"])
         if "properties" in row:
@@ -96,19 +122,15 @@ class GraphReader:
             region.op = op
         op.spelling = read_spelling(row.get("spelling"), op)
 
-    def _read_module(self, row: Record, ops: Iterable[Op]) -> Module:
-        top, source = self.op(row.get("op")), optional(_read_source, row.get("source"))
+    def _read_module(self, row: Record) -> Module:
+        top = self.op(row.get("op"))
         if top.block is not None or not has(top, Trait.MODULE) or len(top.regions) != 1:
             raise DamageError("its top op is not a module")
         if len(top.regions[0].blocks) != 1:
             raise DamageError("its module does not have one block")
-        if source is not None and any((op.offset or 0) > len(source.text) for op in ops):
-            raise DamageError("an op's place is outside the source")
         header, footer = (list(each(text, row.get(side))) for side in ("header", "footer"))
-        module = Module(top, source, header, footer, row.get("implicit") is True)
-        for pair in items(row.get("counters")):
-            scope, number = items(pair, 2)
-            module.next_number[self.op(scope)] = count(number)
+        implicit = row.get("implicit") is True
+        module = Module(top, self._source, header, footer, implicit, self._counters)
         # Only what is in the module counts as a user.
         for op in module.walk():
             op.link()

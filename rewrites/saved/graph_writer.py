@@ -1,10 +1,13 @@
-"""Writes every op, block and value that a run ever has, as they are at step 0."""
+"""Writes the ops, blocks and values of a run as they are at step 0, a section at a time."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import count
+from operator import itemgetter
 
 from irstep.ir.attributes import Attribute
 from irstep.ir.core import Attributes, Block, Op, Region, Value, by_id
@@ -38,101 +41,123 @@ class _Shared:
 
 
 class GraphWriter:
-    """`mentioned` are the parts that steps refer to; most are not in the module at step 0."""
+    """Each section starts with `add`, and `tables` ends it."""
 
-    def __init__(self, module: Module, mentioned: Iterable[Node]) -> None:
+    def __init__(self, module: Module) -> None:
         self._module = module
-        nodes = _reachable([module.op, *mentioned])
-        # Use lists go by age, so the order of the ops keeps theirs.
-        self._ops = sorted((node for node in nodes if isinstance(node, Op)), key=by_id)
-        self._blocks = [node for node in nodes if isinstance(node, Block)]
-        self._regions = [node for node in nodes if isinstance(node, Region)]
-        self._later: dict[Block, list[Value]] = {block: [] for block in self._blocks}
-        present = {argument for block in self._blocks for argument in block.arguments}
-        for node in nodes:
-            if isinstance(node, Value) and isinstance(node.owner, Block) and node not in present:
-                self._later[node.owner].append(node)
-        values = [result for op in self._ops for result in op.results]
-        values += [v for block in self._blocks for v in (*block.arguments, *self._later[block])]
-        tables: tuple[Iterable[Node], ...] = (self._ops, self._blocks, self._regions, values)
-        self._numbers = {node: index for table in tables for index, node in enumerate(table)}
+        self._numbers: dict[Node, int] = {}
+        self._counts: Counter[type] = Counter()
         self.type = Table[Type](type_json)
         self._attribute = Table[_Shared](lambda shared: attribute_json(shared.attribute))
+        self._dictionaries: dict[int, tuple[Attributes, dict[str, int]]] = {}
         self._aliases: dict[int, tuple[int, dict[str, str]]] = {}
         self._location = Table[tuple[str, int]](list)
+        self._locations: dict[int, int] = {}
+        self._excerpts = _Excerpts(module.source)
+
+    def add(self, mentioned: list[Node]) -> None:
+        """Number all that `mentioned` leads to."""
+        nodes = _reachable(mentioned, self._numbers)
+        # Use lists go by age, so the order of the ops keeps theirs.
+        self._ops = sorted([node for node in nodes if isinstance(node, Op)], key=by_id)
+        self._blocks = [node for node in nodes if isinstance(node, Block)]
+        self._regions = [node for node in nodes if isinstance(node, Region)]
+        values = [result for op in self._ops for result in op.results]
+        values += [argument for block in self._blocks for argument in block.arguments]
+        present = set(values)
+        self._later = [n for n in nodes if isinstance(n, Value) and n not in present]
+        for table in (self._ops, self._blocks, self._regions, values + self._later):
+            if table:
+                first = self._counts[type(table[0])]
+                self._numbers.update(zip(table, count(first)))
+                self._counts[type(table[0])] += len(table)
 
     def number(self, node: Node | None) -> int | None:
         return None if node is None else self._numbers[node]
 
     def numbers(self, nodes: Iterable[Node]) -> list[int]:
-        return [self._numbers[node] for node in nodes]
+        return list(map(self._numbers.__getitem__, nodes))
 
     def attributes(self, entries: Attributes) -> dict[str, int]:
-        return {
-            name: self._attribute(_Shared(a, id(a) if isinstance(a, ElementsAttr) else _key(a)))
-            for name, a in entries.items()
-        }
+        """Ops share their dictionaries, so each is worked out once."""
+        if id(entries) not in self._dictionaries:
+            self._dictionaries[id(entries)] = (
+                entries,
+                {
+                    name: self._attribute(
+                        _Shared(a, id(a) if isinstance(a, ElementsAttr) else _key(a))
+                    )
+                    for name, a in entries.items()
+                },
+            )
+        return self._dictionaries[id(entries)][1]
 
-    def json(self) -> Record:
-        """To be asked for last, as the steps add to the types and attributes."""
+    def tables(self) -> Record:
+        """To be asked for after the section's steps, as they add to the types and attributes."""
+        offsets, counters = self._excerpts.add(self._ops), self._module.next_number
+        fields: Record = {
+            "ops": [self._op(op, offsets.get(op)) for op in self._ops],
+            "blocks": [self._block(block) for block in self._blocks],
+            "regions": [self.numbers(region.blocks) for region in self._regions],
+            "later": [[self._numbers[v.owner], [self._value(v)]] for v in self._later],
+            "counters": [[self._numbers[op], counters[op]] for op in self._ops if op in counters],
+            "types": self.type.take(),
+            "attributes": self._attribute.take(),
+            "locations": self._location.take(),
+        }
+        return without_empty(fields)
+
+    def whole(self) -> Record:
+        """What all sections share. To be asked for last."""
         module = self._module
-        source, offsets = _excerpts(module.source, self._ops)
-        ops = [self._op(op, offsets.get(op)) for op in self._ops]
-        blocks = [self._block(block) for block in self._blocks]
-        counters = [pair for pair in module.next_number.items() if pair[0] in self._numbers]
         top: Record = {
             "op": self._numbers[module.op],
             "implicit": module.implicit,
             "header": module.header,
             "footer": module.footer,
-            "source": source,
-            "counters": sorted([self._numbers[scope], number] for scope, number in counters),
+            "source": self._excerpts.json(),
         }
         return {
             "module": without_empty(top),
-            "types": self.type.rows,
-            "attributes": self._attribute.rows,
             "aliases": [aliases for _, aliases in self._aliases.values()],
-            "locations": self._location.rows,
-            "ops": ops,
-            "blocks": blocks,
-            "regions": [self.numbers(region.blocks) for region in self._regions],
         }
 
     def _op(self, op: Op, offset: int | None) -> Record:
-        fields: Record = {
-            "name": op.name,
-            "results": [self._value(result) for result in op.results],
-            "operands": self.numbers(op.operands),
-            "attributes": self.attributes(op.attributes) or None,
-            "properties": sorted(op.properties),
-            "regions": self.numbers(op.regions),
-            "successors": self.numbers(op.successors),
-            "location": self._located(op.location),
-            "spelling": spelling_json(op.spelling),
-            "offset": offset,
-        }
-        return without_empty(fields)
+        row: Record = {"name": op.name, "results": list(map(self._value, op.results))}
+        if op.operands:
+            row["operands"] = self.numbers(op.operands)
+        if op.attributes:
+            row["attributes"] = self.attributes(op.attributes)
+        if op.properties:
+            row["properties"] = sorted(op.properties)
+        if op.regions or op.successors:
+            row |= {"regions": self.numbers(op.regions), "successors": self.numbers(op.successors)}
+        if op.location is not None:
+            row["location"] = self._located(op.location)
+        if op.spelling is not None:
+            row["spelling"] = spelling_json(op.spelling)
+        if offset is not None:
+            row["offset"] = offset
+        return row
 
     def _block(self, block: Block) -> Record:
         fields: Record = {
             "label": block.label or None,
             "arguments": [self._value(argument) for argument in block.arguments],
-            "later": [self._value(argument) for argument in self._later[block]],
             "ops": self.numbers(block),
         }
         return without_empty(fields)
 
     def _value(self, value: Value) -> list[object]:
-        return [value.name, self.type(value.type), self._located(value.location)]
+        return [value.name, self.type(value.type), value.location and self._located(value.location)]
 
-    def _located(self, location: Location | None) -> int | None:
-        if location is None:
-            return None
-        key = id(location.aliases) if "#" in location.text and location.aliases else 0
-        table, kept = self._aliases.setdefault(key, (len(self._aliases), {}))
-        _keep_used(location.text, location.aliases, kept)
-        return self._location((location.text, table))
+    def _located(self, location: Location) -> int:
+        if id(location) not in self._locations:
+            key = id(location.aliases) if "#" in location.text and location.aliases else 0
+            table, kept = self._aliases.setdefault(key, (len(self._aliases), {}))
+            _keep_used(location.text, location.aliases, kept)
+            self._locations[id(location)] = self._location((location.text, table))
+        return self._locations[id(location)]
 
 
 def _key(attribute: Attribute) -> str:
@@ -148,35 +173,56 @@ def _keep_used(text: str, aliases: Mapping[str, str], kept: dict[str, str]) -> N
             wanted += _ALIAS.findall(kept[name])
 
 
-def _reachable(roots: list[Node]) -> dict[Node, None]:
+def _reachable(roots: list[Node], known: Mapping[Node, int]) -> dict[Node, None]:
+    """What holds a node comes with it, as a later step may have taken the node out of that."""
     found: dict[Node, None] = {}
     for node in roots:
-        if node in found:
+        if node in known or node in found:
             continue
         found[node] = None
-        if isinstance(node, Op):
-            roots += (*node.operands, *node.regions, *node.successors)
-        elif isinstance(node, Value):
-            roots.append(node.owner)
+        above: Node | None
+        if isinstance(node, Value):
+            above = node.owner
+        elif isinstance(node, Op):
+            roots += node.operands + node.regions + node.successors
+            above = node.block
+        elif isinstance(node, Block):
+            roots += node
+            above = node.region
         else:
-            roots += node if isinstance(node, Block) else node.blocks
+            roots += node.blocks
+            above = node.op
+        if above is not None and above not in found:
+            roots.append(above)
     return found
 
 
-def _excerpts(source: Source | None, ops: Iterable[Op]) -> tuple[Record | None, dict[Op, int]]:
-    """The start of each line on which an op was read, and each op's offset into those."""
-    if source is None:
-        return None, {}
-    lines: list[str] = []
-    numbers: list[int] = []
-    offsets: dict[Op, int] = {}
-    last, here, end = -1, 0, 0
-    read = ((op.offset, op) for op in ops if op.offset is not None)
-    for offset, op in sorted(read, key=lambda pair: pair[0]):
-        number, column = source.position(offset)
-        if (start := offset - column + 1) != last:
-            lines.append(source.text[start : start + _LONGEST_LINE].partition("\n")[0])
-            numbers.append(number)
-            last, here, end = start, end, end + len(lines[-1]) + 1
-        offsets[op] = here + min(column - 1, len(lines[-1]))
-    return {"name": source.name, "lines": lines, "numbers": numbers}, offsets
+class _Excerpts:
+    """The start of each line on which an op was read."""
+
+    def __init__(self, source: Source | None) -> None:
+        self._source = source
+        self._lines: list[str] = []
+        self._numbers: list[int] = []
+        self._end = 0
+
+    def add(self, ops: Iterable[Op]) -> dict[Op, int]:
+        """Gives each op's offset into the lines."""
+        source, offsets = self._source, dict[Op, int]()
+        if source is None:
+            return offsets
+        text, last, here = source.text, -1, 0
+        read = [(op.offset, op) for op in ops if op.offset is not None]
+        for offset, op in sorted(read, key=itemgetter(0)):
+            number, column = source.position(offset)
+            if (start := offset - column + 1) != last:
+                self._lines.append(text[start : start + _LONGEST_LINE].partition("\n")[0])
+                self._numbers.append(number)
+                last, here, self._end = start, self._end, self._end + len(self._lines[-1]) + 1
+            offsets[op] = here + min(column - 1, len(self._lines[-1]))
+        return offsets
+
+    def json(self) -> Record | None:
+        if self._source is None:
+            return None
+        return {"name": self._source.name, "lines": self._lines, "numbers": self._numbers}

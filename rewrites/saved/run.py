@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import io
+import sys
 from base64 import b64decode, b64encode
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from irstep.ir.collector import collector_paused
@@ -26,15 +28,16 @@ from irstep.rewrites.history.step import PassEnds, Reason, Stage, Steps, Stop
 from irstep.rewrites.history.timeline import DEFAULT_MAX_STEPS, Timeline
 
 from . import fields as f
-from .container import damaged, read_record, write_record
+from .container import damaged, json_text, read_record, write_record
 from .fields import DamageError, Record, Table
 from .graph_reader import GraphReader
-from .graph_writer import GraphWriter, Node
+from .graph_writer import GraphWriter
 from .stages import StageReader, stage_json
-from .steps import StepReader, StepWriter, mentioned
+from .steps import StepReader, StepWriter
 
 _MOST_STEPS = 20_000_000
 """In all branches together, the shared ones counted in each."""
+_SECTION_STEPS = 2_000
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,11 @@ class Setting:
 
 def save_run(path: Path, timeline: Timeline, setting: Setting | None = None) -> None:
     """Write every branch, with the present position as the place."""
+    place = timeline.branch, timeline.position
+    for branch in timeline.branches:
+        if branch.saved_steps and branch.stop is None:
+            timeline.switch(branch, branch.saved_steps + 1)
+    timeline.switch(*place)
     taken = [step for step in timeline.steps[: timeline.position] if step.fault is None]
     edits = [edit for step in taken for edit in step.change.edits]
     with collector_paused():
@@ -83,7 +91,7 @@ class SavedRun:
             row = f.lookup(self._branches, "branches")(current)
             self._current = f.count(current)
             self._ends = f.lookup(f.each(self._read_pass, self._data.get("passes")), "passes")
-            length = f.count(row.get("shared", 0)) + len(f.items(row.get("steps")))
+            length = f.count(row.get("shared", 0)) + _own_length(row)
         self.notes = self.setting.notes + (() if row.get("stop") else _unfinished(length).details)
 
     def module(self) -> Module:
@@ -91,28 +99,52 @@ class SavedRun:
         with self._checked():
             return GraphReader(self._data).module
 
-    def restore(self) -> tuple[Timeline, tuple[Branch, int]]:
-        """The timeline at step 0 of the branch that was current, and the place that was left."""
+    def restore(self, lazily: bool = False) -> tuple[Timeline, tuple[Branch, int]]:
+        """The timeline at step 0 of the branch that was current, and the place that was left.
+        `lazily`, the steps of a long run with one branch are read only as they are taken."""
         with self._checked():
             graph = GraphReader(self._data)
             steps = StepReader(graph, self._data, self._ends)
             stages = StageReader(None if self.setting.grad else self.setting.function)
             stage = f.lookup(f.each(stages.read, self._data.get("stages")), "stages")
             timeline, budget = Timeline(graph.module, (), _MOST_STEPS), _MOST_STEPS
-            timeline.total(0)
             branches: list[Branch] = []
             for row in self._branches:
-                branch = _replayed(timeline, branches, row, steps)
-                branch.stages = list(f.each(stage, row.get("stages")))
-                _read_choices(branch, row, graph)
-                _read_progress(branch, row)
-                branches.append(branch)
-                if (budget := budget - len(branch.steps)) < 0:
+                told = Branch(list(f.each(stage, row.get("stages"))))
+                length = f.count(row.get("shared", 0)) + _own_length(row)
+                if (budget := budget - length) < 0:
                     raise DamageError(f"its branches have over {_MOST_STEPS:,} steps")
+                _read_progress(told, row, length)
+                if (
+                    lazily
+                    and len(self._branches) == 1
+                    and length > _SECTION_STEPS
+                    and _is_whole(told)
+                ):
+                    timeline = Timeline(graph.module, told.stages)
+                    timeline.branch.saved = list(self._unread(told, length, steps.rows(row), steps))
+                    timeline.branch.saved_steps = length
+                    return timeline, (timeline.branch, f.count(self._position, length))
+                branches.append(_replayed(timeline, branches, row, steps, told))
+                _read_choices(told, row, graph)
             current = branches[self._current]
             timeline.switch(current, 0)
             timeline.branches, timeline.max_steps = branches, DEFAULT_MAX_STEPS
             return timeline, (current, f.count(self._position, len(current.steps)))
+
+    def _unread(
+        self, told: Branch, length: int, rows: Iterator[object], steps: StepReader
+    ) -> Iterator[Steps]:
+        def stage(count: int, ending: Stop) -> Steps:
+            for _ in range(count):
+                with self._checked():
+                    step = steps.take(next(rows, None))
+                yield step
+            return ending
+
+        assert told.stop is not None
+        counts = (end - start for start, end in pairwise([*told.stage_starts, length]))
+        return map(stage, counts, [*told.endings, told.stop])
 
     def _read_pass(self, data: object) -> PassEnds:
         number, before, after = f.items(data, 3)
@@ -125,16 +157,20 @@ class SavedRun:
     def _state(self, branch: int, number: int) -> Module:
         """A module of its own, as it is after step `number` of a branch."""
         with self._checked():
-            rows: list[object] = []
-            while number:
+            wanted: dict[int, int] = {}
+            while number and branch not in wanted:
                 row = self._branches[branch]
                 shared = min(f.count(row.get("shared", 0)), number)
-                rows[:0] = f.items(row.get("steps"))[: number - shared]
-                branch, number = f.count(row.get("parent", 0)), shared
+                wanted[branch] = number - shared
+                branch, number = f.count(row.get("parent", 0), max(branch - 1, 0)), shared
             graph = GraphReader(self._data)
             steps = StepReader(graph, self._data, self._ends)
-            for step in rows:
-                steps.take(step)
+            for index, row in enumerate(self._branches[: max(wanted, default=-1) + 1]):
+                rows = steps.rows(row)
+                for step in islice(rows, wanted.pop(index, 0)):
+                    steps.take(step)
+                if wanted:
+                    deque(rows, 0)
             return graph.module
 
     @contextmanager
@@ -155,15 +191,15 @@ def _run_json(timeline: Timeline) -> Record:
     branches = timeline.branches
     forks = [_fork_of(branch, branches[:index]) for index, branch in enumerate(branches)]
     own = [branch.steps[shared:] for branch, (_, shared) in zip(branches, forks, strict=True)]
-    nodes: list[Node] = [node for steps in own for step in steps for node in mentioned(step)]
-    nodes += [op for branch in branches for _, op in branch.overrides.skipped]
-    graph = GraphWriter(timeline.module, nodes)
-    writer = StepWriter(graph)
+    graph = GraphWriter(timeline.module)
+    graph.add([timeline.module.op])
+    tables, writer = graph.tables(), StepWriter(graph)
     by_identity: dict[int, Stage] = {id(s): s for branch in branches for s in branch.stages}
     stages = Table[int](lambda key: stage_json(by_identity[key]))
     rows = []
     for branch, (parent, shared), steps in zip(branches, forks, own, strict=True):
-        overrides = branch.overrides
+        overrides, starts = branch.overrides, range(0, len(steps), _SECTION_STEPS)
+        sections = [json_text(writer.section(steps[i : i + _SECTION_STEPS])) for i in starts]
         row: Record = {
             "parent": parent,
             "shared": shared or None,
@@ -175,15 +211,15 @@ def _run_json(timeline: Timeline) -> Record:
             "starts": branch.stage_starts,
             "endings": list(map(_stop_json, branch.endings)),
             "stop": branch.stop and _stop_json(branch.stop),
-            "steps": list(map(writer.json, steps)),
+            "length": len(steps),
+            "sections": sections,
         }
         rows.append(f.without_empty(row))
     return {
         "place": [branches.index(timeline.branch), timeline.position],
-        **graph.json(),
+        **graph.whole(),
+        **tables,
         "stages": stages.rows,
-        "causes": writer.causes.rows,
-        "work": writer.cursors.cells,
         "passes": _passes_json(branches, writer.passes),
         "branches": rows,
     }
@@ -215,22 +251,37 @@ def _fork_of(branch: Branch, earlier: list[Branch]) -> tuple[int | None, int]:
     return earlier.index(branch.parent), len(list(takewhile(lambda two: two[0] is two[1], pairs)))
 
 
-def _replayed(timeline: Timeline, earlier: list[Branch], row: Record, steps: StepReader) -> Branch:
-    """Take a branch's steps once, which checks them and gives their costs."""
-    parent = f.optional(f.lookup(earlier, "earlier branches"), row.get("parent"))
+def _own_length(row: Record) -> int:
+    return f.count(row.get("length", len(f.items(row.get("steps")))))
+
+
+def _is_whole(told: Branch) -> bool:
+    """Whether taking its stages as they were saved leaves none to be run."""
+    is_cut = told.stop is not None and told.stop.reason in (Reason.CYCLE, Reason.LIMIT)
+    is_finished = len(told.endings) == len(told.stages) and told.stop == told.overall_ending()
+    return is_finished or (is_cut and len(told.stage_starts) - len(told.endings) < 2)
+
+
+def _replayed(
+    timeline: Timeline, earlier: list[Branch], row: Record, steps: StepReader, told: Branch
+) -> Branch:
+    """Take a branch's steps once, which checks them and gives their costs to `told`."""
+    told.parent = parent = f.optional(f.lookup(earlier, "earlier branches"), row.get("parent"))
     shared = f.count(row.get("shared", 0), len(parent.steps) if parent else 0)
+    timeline.total(0)
     timeline.switch(parent or timeline.branch, shared)
-    rows = f.items(row.get("steps"))
 
     def recorded() -> Steps:
-        yield from map(steps.take, rows)
+        yield from map(steps.take, steps.rows(row))
         return Stop(Reason.END)
 
-    branch = Branch([], parent, steps=timeline.steps[:shared], running=recorded())
-    branch.totals = timeline.branch.totals[: shared + 1]
-    timeline.switch(branch, shared + len(rows))
-    branch.running = None
-    return branch
+    taken = Branch([], parent, steps=timeline.steps[:shared], running=recorded())
+    taken.totals = timeline.branch.totals[: shared + 1]
+    timeline.switch(taken, sys.maxsize)
+    if len(taken.steps) != shared + _own_length(row):
+        raise DamageError("a branch does not have as many steps as it says")
+    told.steps, told.totals = taken.steps, taken.totals
+    return told
 
 
 def _read_choices(branch: Branch, row: Record, graph: GraphReader) -> None:
@@ -251,9 +302,9 @@ def _read_choice(data: object) -> Choice:
     return Choice(f.count(at), WhatIf(f.text(kind)), f.words(name), number, f.integer(benefit))
 
 
-def _read_progress(branch: Branch, row: Record) -> None:
+def _read_progress(branch: Branch, row: Record, length: int) -> None:
     """An unfinished branch ends where it was saved. Only a fork of it goes on."""
-    length, stages = len(branch.steps), len(branch.stages)
+    stages = len(branch.stages)
     starts = branch.stage_starts = [f.count(start, length) for start in f.items(row.get("starts"))]
     endings = branch.endings = list(f.each(_read_stop, row.get("endings")))
     is_sound = len(endings) <= len(starts) <= stages and starts == sorted(starts)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import assert_never
 
 from irstep.ir import edits
 from irstep.ir.core import Block, Op
@@ -25,26 +25,27 @@ _PACKAGE = Path(__file__).resolve().parents[2]
 _BUNDLED = ("rewrites", "examples")
 
 
-def mentioned(step: Step) -> Iterator[Node]:
+def mentioned(step: Step) -> list[Node]:
     """The parts of the IR that `step` refers to."""
-    yield from filter(None, [step.function, *step.matched, *step.change.modified])
-    yield from step.share.inner if step.share else ()
-    yield from (value for pair in step.replaced for value in pair)
+    nodes: list[Node] = [*step.matched, *step.change.modified]
+    nodes += [step.function] if step.function else ()
+    nodes += step.share.inner if step.share else ()
+    for pair in step.replaced:
+        nodes += pair
     for edit in step.change.edits:
-        match edit:
-            case edits.PlaceOp(op, _, place):
-                yield from (op, place.block) if place else (op,)
-            case edits.PlaceBlock(block, _, spot):
-                yield from (block, spot[0]) if spot else (block,)
-            case edits.SetArguments() | edits.SetOperands() | edits.SetSuccessors():
-                yield edit.block if isinstance(edit, edits.SetArguments) else edit.op
-                yield from edit.new
-            case edits.SetAttributes(op, _, _) | edits.TakeNumbers(_, op, _, _):
-                yield op
-            case edits.SetType(value, _, _) | edits.SetName(value, _, _):
-                yield value
-            case _:
-                assert_never(edit)
+        if isinstance(edit, edits.PlaceOp):
+            nodes += (edit.op, edit.new.block) if edit.new else (edit.op,)
+        elif isinstance(edit, edits.SetOperands | edits.SetSuccessors):
+            nodes += (edit.op, *edit.new)
+        elif isinstance(edit, edits.TakeNumbers):
+            nodes.append(edit.scope)
+        elif isinstance(edit, edits.PlaceBlock):
+            nodes += (edit.block, edit.new[0]) if edit.new else (edit.block,)
+        elif isinstance(edit, edits.SetArguments):
+            nodes += (edit.block, *edit.new)
+        else:
+            nodes.append(edit.op if isinstance(edit, edits.SetAttributes) else edit.value)
+    return nodes
 
 
 def _bundled_path(file: str) -> str | None:
@@ -58,42 +59,57 @@ def _bundled_path(file: str) -> str | None:
 class StepWriter:
     def __init__(self, graph: GraphWriter) -> None:
         self._graph = graph
-        self.causes = Table[Cause](_cause_json)
-        self.cursors = CursorWriter(graph)
+        self._causes = Table[Cause](_cause_json)
+        self._cause_numbers: dict[object, int] = {}
+        self._cursors = CursorWriter(graph)
         self.passes: dict[PassEnds, int] = {}
 
-    def json(self, step: Step) -> Record:
+    def section(self, steps: Sequence[Step]) -> Record:
+        """The steps, with all that they are the first to refer to."""
+        self._graph.add([node for step in steps for node in mentioned(step)])
+        rows = list(map(self._step, steps))
+        cells, self._cursors.cells = self._cursors.cells, []
+        return {**self._graph.tables(), "causes": self._causes.take(), "work": cells, "steps": rows}
+
+    def _step(self, step: Step) -> Record:
         graph, cause, share = self._graph, step.cause, step.share
+        key = cause.rule, cause.formula, id(cause.origin), cause.conditions, cause.bound
+        if key not in self._cause_numbers:
+            self._cause_numbers[key] = self._causes(replace(cause, bindings=()))
         fields: Record = {
-            "cause": self.causes(replace(cause, bindings=())),
+            "cause": self._cause_numbers[key],
             "bindings": [[b.name, b.value, b.type] for b in cause.bindings],
             "function": graph.number(step.function),
             "matched": graph.numbers(step.matched),
             "replaced": [graph.numbers(pair) for pair in step.replaced],
             "edits": [self._edit(edit) for edit in step.change.edits],
             "modified": graph.numbers(step.change.modified),
-            "fault": step.fault and [step.fault.message, step.fault.raised],
-            "cursor": step.cursor and self.cursors.json(step.cursor),
+            "cursor": step.cursor and self._cursors.json(step.cursor),
         }
+        if step.fault is not None:
+            fields["fault"] = [step.fault.message, step.fault.raised]
         if share is not None:
             number = self.passes.setdefault(share.ends, len(self.passes))
             inner = sorted(graph.numbers(share.inner))
             fields["share"] = [number, share.reach.value, share.functions, inner]
-        return f.without_empty(fields)
+        return fields
 
     def _edit(self, edit: Edit) -> list[object]:
         graph, number = self._graph, self._graph.number
         match edit:
             case edits.PlaceOp(op, _, place):
                 return ["op", number(op), place and [number(place.block), number(place.before)]]
+            case edits.SetOperands(op, _, operands, places):
+                values = graph.numbers(operands)
+                if places is None:
+                    return ["operands", number(op), values]
+                return ["uses", number(op), [places, values]]
+            case edits.TakeNumbers(_, scope, _, taken):
+                return ["counter", number(scope), taken]
             case edits.PlaceBlock(block, _, spot):
                 return ["block", number(block), spot and [number(spot[0]), spot[1]]]
             case edits.SetArguments(block, _, arguments):
                 return ["arguments", number(block), graph.numbers(arguments)]
-            case edits.SetOperands(op, _, operands, None):
-                return ["operands", number(op), graph.numbers(operands)]
-            case edits.SetOperands(op, _, operands, places):
-                return ["uses", number(op), [places, graph.numbers(operands)]]
             case edits.SetSuccessors(op, _, successors):
                 return ["successors", number(op), graph.numbers(successors)]
             case edits.SetAttributes(op, _, attributes):
@@ -102,8 +118,6 @@ class StepWriter:
                 return ["type", number(value), graph.type(type_)]
             case edits.SetName(value, _, name):
                 return ["name", number(value), name]
-            case edits.TakeNumbers(_, scope, _, taken):
-                return ["counter", number(scope), taken]
 
 
 class StepReader:
@@ -111,8 +125,23 @@ class StepReader:
         self, graph: GraphReader, data: Record, ends: Callable[[object], PassEnds]
     ) -> None:
         self._graph, self._ends = graph, ends
-        self._cause = f.lookup(f.each(_read_cause, data.get("causes")), "causes")
-        self._cursors = CursorReader(graph, data.get("work"))
+        self._causes: list[Cause] = []
+        self._cause, self._cursors = f.lookup(self._causes, "causes"), CursorReader(graph)
+        self._add(data)
+
+    def rows(self, branch: Record) -> Iterator[object]:
+        """A branch's own steps. Its sections' tables go on from those of all earlier branches.
+        In version 1 the steps stand in the branch, and all tables in the file's top."""
+        yield from f.items(branch.get("steps"))
+        for text in f.items(branch.get("sections")):
+            section = f.record(json.loads(f.text(text)))
+            self._graph.add(section)
+            self._add(section)
+            yield from f.items(section.get("steps"))
+
+    def _add(self, data: Record) -> None:
+        self._causes += f.each(_read_cause, data.get("causes"))
+        self._cursors.add(data.get("work"))
 
     def take(self, data: object) -> Step:
         """Make the step, on the module as the one before it left it."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,6 @@ from irstep.ir.errors import IrstepError
 from irstep.ir.eval.inputs import save_npz
 from irstep.ir.files import write_atomically
 from irstep.ir.syntax.printer import to_text
-from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.rules.stopping import WANTS_STOP, Stopped
 from irstep.rewrites.run.flags import flag_words
 from irstep.rewrites.run.request import Request
@@ -121,16 +120,8 @@ def _write(session: Session, picture: Picture, path: Path) -> None:
     export(picture, path, lay_out=partial(_lay_out, session))
 
 
-def _verdict(session: Session) -> Generator[str, None, Outcome | None]:
-    """A picture waits for its step's verdict."""
-    step = session.timeline.current
-    while step is not None and session.verdicts.wait_for(step, 0.01) is None:
-        yield f"checking step {session.timeline.position:,}"
-    return session.verdicts.of(step) if step else None
-
-
 def _step(session: Session, path: Path) -> Job:
-    graph, outcome = session.graph, (yield from _verdict(session))
+    graph, outcome = session.graph, (yield from session.awaited_outcome())
     _write(session, step_picture(session.timeline, graph.view, graph.look, outcome), path)
 
 
@@ -158,7 +149,7 @@ def _all_steps(session: Session, path: Path) -> Job:
     here, pictures, graph = session.timeline.position, [], session.graph
     yield from session.travel(0)
     while session.forward() is not None:
-        outcome = yield from _verdict(session)
+        outcome = yield from session.awaited_outcome()
         pictures.append(step_picture(session.timeline, graph.view, graph.look, outcome))
         yield f"drawing step {session.timeline.position:,}"
     yield from session.travel(here)

@@ -47,23 +47,18 @@ def _say_ended(session: Session) -> None:
         session.say(f"{stop.reason.value}: {stop.details[0] if stop.details else ''}", "removed")
 
 
-def _hit(session: Session, points: Sequence[Breakpoint]) -> Generator[str, None, Breakpoint | None]:
-    """The breakpoint that the current step is at. A verdict is waited for only if one needs it."""
-    timeline, step, outcome = session.timeline, session.timeline.current, None
-    while step is not None and outcome is None and any(point.kind == "verdict" for point in points):
-        outcome = session.verdicts.wait_for(step, 0.01)
-        yield f"checking step {timeline.position:,}"
-    yield session.progress()
-    return next((p for p in points if p.is_hit(timeline, session.run.model, outcome)), None)
-
-
 def _run(
     session: Session, move: Callable[[], Step | None], points: Sequence[Breakpoint]
 ) -> Generator[str, None, bool]:
+    """Whether a breakpoint stopped it. A verdict is waited for only if one needs it."""
+    needs_verdict = any(point.kind == "verdict" for point in points)
     while move() is not None:
-        if (point := (yield from _hit(session, points))) is not None:
-            session.say(f"stopped at {point}")
-            return True
+        outcome = (yield from session.awaited_outcome()) if needs_verdict else None
+        yield session.progress()
+        for point in points:
+            if point.is_hit(session.timeline, session.run.model, outcome):
+                session.say(f"stopped at {point}")
+                return True
     return False
 
 

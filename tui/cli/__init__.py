@@ -23,8 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # A run keeps nearly all that it makes, so the collector's usual pace finds little.
-    gc.set_threshold(50_000, 20, 100)
+    # A run keeps nearly all that it makes, and the collector's passes would slow every paint.
+    gc.set_threshold(20_000, 10, 100)
     arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         if sys.stdout is None:

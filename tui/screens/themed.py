@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +19,6 @@ from irstep.tui.widgets.inks import PALETTES, Pen, palette_of, pen_for, theme_fo
 
 T = TypeVar("T")
 _POLL = 0.2
-_YOUNG_OBJECTS = 20_000
 
 
 class _Ascii(LineFilter):
@@ -33,8 +31,6 @@ class Themed(App[T], inherit_bindings=False):
     TITLE = "irstep"
 
     def __init__(self, ascii_only: bool, theme: str) -> None:
-        # Textual makes many small cycles, and the collector's passes would slow every paint.
-        gc.set_threshold(_YOUNG_OBJECTS)
         super().__init__()
         self.failure: IrstepError | None = None
         self._ended_by: int | None = None

@@ -20,6 +20,8 @@ def next_chore(session: Session) -> Job | None:
     timeline, findings = session.timeline, session.findings
     if not timeline.branch.totals:
         return _count_costs(session)
+    if timeline.current is not None and not session.verdicts.knows(timeline.current):
+        return _check_step(session)
     if (drawn := session.graph.drawn) and drawn.band_ahead() is not None:
         return _lay_out_ahead(session)
     if session.needs_survey:
@@ -43,6 +45,11 @@ def _count_costs(session: Session) -> Job:
     """Left until the first graph is on screen."""
     yield None
     session.timeline.total(0)
+
+
+def _check_step(session: Session) -> Job:
+    yield None
+    session.check_step()
 
 
 def _lay_out_ahead(session: Session) -> Job:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Generator, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -175,6 +175,7 @@ class Session:
     def compare_ends(self) -> None:
         """Once a replay has been stepped to its end."""
         if not self.verdicts.knows_ends and (count := self.replayed_steps):
+            self.check_step()
             steps, checker = self.timeline.steps[:count], self.checker
             compare = partial(end_to_end, steps, checker.settings, checker.entry)
             self.verdicts.submit_ends(steps, compare)
@@ -226,7 +227,6 @@ class Session:
         self.findings = Findings()
         self.graph.follow_step()
         if (step := self.timeline.current) is not None:
-            self._submit(step)
             if not self.screen.has_stepped:
                 self.screen.has_stepped = True
                 gc.freeze()
@@ -234,6 +234,7 @@ class Session:
             self.verdicts.prefer(step)
 
     def forward(self) -> Step | None:
+        self._check_in_passing()
         step = self.timeline.forward()
         if step is not None:
             self.moved()
@@ -249,6 +250,7 @@ class Session:
         return Progress(words, max(done, 0) / stages) if stages > 1 else words
 
     def back(self) -> Step | None:
+        self._check_in_passing()
         step = self.timeline.back()
         if step is not None:
             self.moved()
@@ -265,6 +267,21 @@ class Session:
             here = self.timeline.position
             yield Progress(f"step {here:,}", (here - start) / (number - start))
 
-    def _submit(self, step: Step) -> None:
-        if not self.verdicts.knows(step):
+    def check_step(self) -> None:
+        """Cut the current step out for the checker. That waits until the step has been shown."""
+        step = self.timeline.current
+        if step is not None and not self.verdicts.knows(step):
             self.verdicts.submit(step, self.checker.prepare())
+
+    def _check_in_passing(self) -> None:
+        """A long run passes steps far faster than they can be checked."""
+        if not self.verdicts.is_far_behind:
+            self.check_step()
+
+    def awaited_outcome(self) -> Generator[str, None, Outcome | None]:
+        """The verdict on the current step."""
+        self.check_step()
+        step = self.timeline.current
+        while step is not None and self.verdicts.wait_for(step, 0.01) is None:
+            yield f"checking step {self.timeline.position:,}"
+        return self.verdicts.of(step) if step else None

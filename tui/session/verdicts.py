@@ -12,6 +12,7 @@ from irstep.rewrites.check.verdict import Outcome, Verdict, worst_of
 from irstep.rewrites.history.step import Step
 from irstep.tui.crash import explained
 
+_MOST_PENDING = 3_000
 _ENDS = 0
 """The key of the comparison of both ends, which no step's id is."""
 
@@ -44,7 +45,12 @@ class Verdicts:
     def busy(self) -> bool:
         return bool(self._pending)
 
+    @property
+    def is_far_behind(self) -> bool:
+        return len(self._pending) >= _MOST_PENDING
+
     def wait(self, seconds: float) -> None:
+        self.may_run.set()
         with self._changed:
             self._changed.wait_for(lambda: not self._pending, seconds)
 
@@ -104,6 +110,7 @@ class Verdicts:
 
     def wait_for(self, step: Step, seconds: float) -> Outcome | None:
         self.prefer(step)
+        self.may_run.set()
         with self._changed:
             self._changed.wait_for(lambda: id(step) in self._outcomes, seconds)
         return self.of(step)

@@ -48,6 +48,11 @@ def path(tmp_path):
     return tmp_path / "run.irstep"
 
 
+@pytest.fixture(autouse=True)
+def short_sections(monkeypatch):
+    monkeypatch.setattr("irstep.rewrites.saved.run._SECTION_STEPS", 2)
+
+
 def start(source, part=1, **plan):
     request = Request(str(source), plan=Plan(**plan))
     return request.start(open_document(request.input), part)
@@ -57,6 +62,7 @@ def assert_reopens(run, path, check=True):
     run.save(path)
     again = start(path)
     assert again.timeline.position == 0
+    again.timeline.seek(again.timeline.branch.saved_steps)
     run.timeline.seek(0)
     expected = history(run.timeline, checker=run.checker() if check else None)
     assert history(again.timeline, checker=again.checker() if check else None) == expected
@@ -86,6 +92,21 @@ def test_edits_of_every_kind(seed, path):
     timeline = edited(TEXT, lambda e: [RandomEdits(e, chance).make() for _ in range(3)], 15)
     timeline.seek(seed)
     assert history(reopened(timeline, path)) == history(timeline)
+
+
+@pytest.mark.parametrize("limit", [4, 100])
+def test_a_long_run_is_read_as_it_is_taken_and_saved_whole(path, limit):
+    run = start(TOUR, rules=("batch-norm", "canonicalize", "to-tflite"), max_steps=limit)
+    stop = run.timeline.run()
+    run.save(path)
+    lazy = start(path, max_steps=1)
+    assert lazy.place[1] == len(run.timeline.steps) > len(lazy.timeline.steps) == 0
+    lazy.timeline.seek(1)
+    lazy.save(path)
+    assert lazy.timeline.position == 1
+    again = start(path).timeline
+    assert again.run() == stop
+    assert history(again) == history(run.timeline)
 
 
 def test_every_form_of_op(path):
@@ -163,7 +184,7 @@ def test_a_real_model(path):
     again = start(path).timeline
     assert again.run() == run.timeline.stop
     assert to_text(again.module) == to_text(run.timeline.module)
-    assert again.branch.totals[-1] == run.timeline.total(run.timeline.position)
+    assert again.total(again.position) == run.timeline.total(run.timeline.position)
 
 
 def test_the_place_and_the_breakpoints(path):
@@ -212,7 +233,7 @@ def test_opening_never_runs_a_rule_file(tmp_path, path):
     run.timeline.run()
     trace.unlink()
     again = assert_reopens(run, path, check=False)
-    assert (again.timeline.stop, again.timeline.stages[0].rules) == (run.timeline.stop, [])
+    assert (again.timeline.run(), again.timeline.stages[0].rules) == (run.timeline.stop, [])
     assert "they end in a cycle" in start(path, rules=("canonicalize",)).part.notes[0]
     assert not trace.exists()
 
