@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from .errors import ValuesUnknownError
-from .types import I64, STRING, ComplexType, ScalarType, TextType, Type
+from .types import STRING, ComplexType, ScalarType, TextType, Type
 
 Array = npt.NDArray[Any]
 DType = np.dtype[Any]
@@ -56,11 +56,15 @@ def _dtype_named(name: str) -> DType:
 
 def dtype_of(type_: Type) -> DType:
     """The dtype that holds a type's elements; for a quantized type, its storage."""
-    element = TF_STORAGE.get(type_.element, type_.element.stored_as)
+    element = type_.element
+    if not isinstance(element, ScalarType):
+        element = TF_STORAGE.get(element, element.stored_as)
     if isinstance(element, ScalarType):
         if element.name in _NUMPY_NAMES:
             return _dtype_named(_NUMPY_NAMES[element.name])
-        element = I64 if element.name == "index" else ScalarType(element.name.removeprefix("s"))
+        if element.name == "index":
+            return _dtype_named("int64")
+        element = ScalarType(element.name.removeprefix("s"))
     if element not in _NAMES:
         raise ValuesUnknownError(f"elements of type {type_.element} are unsupported")
     return _dtype_named(_NAMES[element])

@@ -52,7 +52,15 @@ class Trait(enum.Enum):
     INITIALIZER = ("tf_saved_model.session_initializer",)
     """Names the functions that run before any other."""
     GLOBAL_TENSOR = ("tf_saved_model.global_tensor",)
-    DECLARATION = (*ISOLATED, *INITIALIZER, "tf_saved_model.asset", "sdy.mesh", "onnx.EntryPoint")
+    GLOBAL_BUFFER = ("memref.global",)
+    DECLARATION = (
+        *ISOLATED,
+        *INITIALIZER,
+        *GLOBAL_BUFFER,
+        "tf_saved_model.asset",
+        "sdy.mesh",
+        "onnx.EntryPoint",
+    )
     """May stand outside a function, and neither computes nor holds anything by itself."""
 
     CONSTANT = (
@@ -63,7 +71,7 @@ class Trait(enum.Enum):
     STORED = (
         *CONSTANT,
         *("tfl.pseudo_qconst", "tfl.pseudo_sparse_const", "tfl.pseudo_sparse_qconst"),
-        *("onnx.Constant", "torch.vtensor.literal", "constant"),
+        *("onnx.Constant", "torch.vtensor.literal", "constant", "memref.get_global"),
     )
     """Gives data that the model stores, whether or not irstep can read it."""
     ABSENT = ("tfl.no_value",)
@@ -97,6 +105,7 @@ class Trait(enum.Enum):
     WRAPPER = (
         *("tf_executor.graph", "tf_executor.island", "scf.execute_region", "mhlo.fusion"),
         *("tf_device.launch", "tf_device.cluster", "tf_device.parallel_execute"),
+        "memref.alloca_scope",
     )
     """Runs each of its regions once."""
     BRANCH = (
@@ -121,7 +130,7 @@ class Trait(enum.Enum):
         *("ub.poison", "vector.shuffle"),
     )
     """May give elements that nothing has written yet."""
-    GLOBAL_BUFFER = ("memref.global",)
+    RELEASE = ("memref.dealloc", "bufferization.dealloc")
     STORE = ("memref.store", "affine.store", "vector.store", "vector.transfer_write")
     LOAD = ("memref.load", "affine.load", "vector.load", "vector.transfer_read", "llvm.load")
     VIEW = (
@@ -138,6 +147,11 @@ _ORDERED_DIALECTS = frozenset(
     | {"stablehlo", "mhlo", "chlo", "affine", "linalg", "memref", "tosa", "vector"}
     | FUNCTION_DIALECTS
 )
+
+
+def is_machine_level(dialect: str) -> bool:
+    """Whether its ops work on raw pointers. irstep draws and diffs them, and does not run them."""
+    return dialect == "llvm"
 
 
 def has_graph_regions(dialect: str) -> bool:

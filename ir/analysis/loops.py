@@ -1,4 +1,4 @@
-"""What a while loop does with the values that it carries, and how often it turns."""
+"""What a while loop does with the values that it carries, and how often any loop turns."""
 
 from __future__ import annotations
 
@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from irstep.ir.core import Block, Op, Value
 from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_of
+from irstep.ir.dialects.upstream.bounds import static_turns
 from irstep.ir.elements import dtype_of, integer_limits
 from irstep.ir.module import find_symbol
 from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.traits import CALLEE_ATTRIBUTE, Trait, hlo
 
 WHILES = ("tf.While", "tf.StatelessWhile", "tf.WhileRegion", *hlo("while"))
+COUNTABLE = frozenset(WHILES) | Trait.COUNTED_LOOP.ops
+"""The loops whose trip count may be known."""
 _UPDATES = frozenset(
     {*hlo("dynamic_update_slice"), "tf.TensorListSetItem", "tf.TensorListPushBack"}
 )
@@ -176,5 +179,7 @@ def _before(value: Value, updated: bool, depth: int) -> Value | None:
 
 
 def trip_count(op: Op) -> int | None:
+    if has(op, Trait.COUNTED_LOOP):
+        return static_turns(op)
     loop = Loop.of(op)
     return loop.trip_count() if loop else None

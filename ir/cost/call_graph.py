@@ -8,13 +8,17 @@ from graphlib import CycleError, TopologicalSorter
 
 from irstep.ir.attributes import symbols_in
 from irstep.ir.core import Op
+from irstep.ir.traits import Trait
 
 Name = tuple[Op | None, str | None]
 """A function's module and its symbol."""
 
 
 def symbols_of(op: Op) -> list[str]:
-    """The symbols that `op` names in its attributes, once for each mention."""
+    """The symbols that `op` names in its attributes, once for each mention. A stored tensor
+    names only its data."""
+    if op.name in Trait.STORED.ops:
+        return []
     return ["::".join(symbol.path) for symbol in symbols_in(op.attributes.values())]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
 
-from irstep.ir.analysis.loops import WHILES, trip_count
+from irstep.ir.analysis.loops import COUNTABLE, trip_count
 from irstep.ir.analysis.shapes import infer_shapes, retyped
 from irstep.ir.collector import collector_paused
 from irstep.ir.core import Block, Op, Value
@@ -252,7 +252,7 @@ class Ledger:
                 continue
             for op in holder.children():
                 costs[op] = _without_work(costs[op])
-        for loop in (holder for holder in holders if holder.name in WHILES):
+        for loop in (holder for holder in holders if holder.name in COUNTABLE):
             within = list(loop.walk())[1:]
             self._one_turn[loop] = summed(map(costs.__getitem__, within))
             for op in within:
@@ -317,7 +317,7 @@ class Ledger:
     def _enter(self, op: Op, stale: _Stale) -> None:
         scope, loops = op.parent, []
         while scope is not None and scope not in self._functions:
-            if scope.name in WHILES:
+            if scope.name in COUNTABLE:
                 loops.append(scope)
             scope = scope.parent
         if scope is None:
@@ -399,7 +399,7 @@ class Ledger:
         """The cost of an op with the functions that it calls and the peak of its regions."""
         function = self._homes[op]
         cost = self._measure(op, function)[0]
-        if op.regions and op.name in WHILES:
+        if op.regions and op.name in COUNTABLE:
             cost = self._with_further_turns(op, cost)
         peaks = [cost.peak, 0 if has_scalar_body(op) else self._peak_inside(op)]
         if op in self._unsure_within and not has_scalar_body(op):
@@ -417,7 +417,7 @@ class Ledger:
         return max([0] + [peaks.get(b, 0) for region in op.regions for b in region.blocks])
 
     def _held(self, op: Op, result: Value) -> int:
-        if is_stored(op) or has(op, Trait.VARIABLE_HANDLE):
+        if is_stored(op) or has(op, Trait.VARIABLE_HANDLE) or has(op, Trait.VIEW):
             return 0
         return self._meter.footprint(result.type).amount
 

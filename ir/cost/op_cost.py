@@ -9,8 +9,10 @@ from irstep.ir.analysis.state import BOUND_INPUT, is_resource, labels_of
 from irstep.ir.core import Attributes, Op, Value
 from irstep.ir.dialects import definitions, has
 from irstep.ir.dialects.definition import Effect, OpDef
+from irstep.ir.dialects.hlo.computation import is_addressing
 from irstep.ir.errors import IrstepError
 from irstep.ir.syntax.names import UNKNOWN
+from irstep.ir.terms.memref import MemRefType
 from irstep.ir.traits import Trait
 from irstep.ir.types import STRING, HandleType, TensorType, Type, tensor
 
@@ -97,7 +99,7 @@ def _flops(op: Op, definition: OpDef) -> tuple[int, bool]:
     """The FLOPs, and whether they are assumed."""
     rule = definition.flops
     if not callable(rule):
-        if not rule or not op.results:
+        if not rule or not op.results or is_addressing(op):
             return 0, False
         count, assumed = elements(op.result.type)
         return round(rule * count), assumed
@@ -118,6 +120,10 @@ def _outputs(op: Op) -> tuple[Value, ...]:
 
 def _crossing(op: Op) -> Sequence[Value]:
     """The operands and results that pass through memory: a cluster's inner values do not."""
+    if has(op, Trait.LOAD) or has(op, Trait.STORE):
+        return op.results if has(op, Trait.LOAD) else op.operands[:1]
+    if has(op, Trait.VIEW) or has(op, Trait.UNWRITTEN) or has(op, Trait.RELEASE):
+        return ()
     cluster = op.attributes.get(CLUSTER)
     if cluster is None:
         return op.operands + _outputs(op)
@@ -202,7 +208,7 @@ class Meter:
             return Cost(weights=size, assumed=unsure, assumed_weights=unsure)
         if has(op, Trait.VARIABLE_HANDLE):
             return self.variable(op)
-        if definition is not None and definition.effect is Effect.TERMINATES:
+        if definition is not None and definition.effect is Effect.TERMINATES and not op.successors:
             return Cost()
         known = definition is not None and not has(op, Trait.FOREIGN)
         made, made_unsure = (0, False) if is_stored(op) else self.weigh(_outputs(op))
@@ -218,6 +224,9 @@ class Meter:
             moved, moved_unsure = self.weigh(_crossing(op))
         # An unknown op may read a part of a buffer, need scratch memory, or hold weights.
         is_unknown = not known and not _runs_once(op)
+        if has(op, Trait.VIEW):
+            # A view keeps its buffer alive, which the peak does not follow.
+            made, made_unsure = 0, any(isinstance(v.type, MemRefType) for v in op.results)
         if op.successors or is_unknown:
             flops_unsure = moved_unsure = made_unsure = True
         doubts = flops_unsure, moved_unsure, made_unsure, is_unknown

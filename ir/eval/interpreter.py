@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -13,7 +13,7 @@ import numpy as np
 from irstep.ir.core import Block, Op, Region, Value, captured_values
 from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects import definitions, has
-from irstep.ir.dialects.definition import InvalidOpError, Quantized
+from irstep.ir.dialects.definition import InvalidOpError, Kernel, Quantized
 from irstep.ir.dialects.quantized.general import run_quantized, takes_storage
 from irstep.ir.dialects.runtime import (
     Datum,
@@ -199,28 +199,17 @@ class Interpreter:
         return outcome
 
     def _execute(self, op: Op, values: dict[Value, Datum]) -> list[Datum] | Jump:
-        definition = definitions().get(op.name) or definitions().get(op.role)
-        if definition is None or op.opaque:
-            why = f"it is opaque; {OPT_HINT}" if op.opaque else "irstep has no kernel for it"
-            raise UnsupportedError(f"{op.name} is unsupported: {why}")
+        kernel, may_broadcast = self.once(op, _kernel_of)
         try:
             operands = [values[operand] for operand in op.operands]
         except KeyError as missing:
             raise EvalError(f"{op.name} needs {missing.args[0].name} before it is made") from None
         call = _RunningCall(self, op, values)
-        if definition.elementwise and len(operands) > 1:
+        if may_broadcast:
             shapes = [operand.shape for operand in operands if not isinstance(operand, Handle)]
-            is_plain = "broadcast_dimensions" not in op.attributes
-            if (
-                len(set(shapes)) > 1
-                and is_plain
-                and op.attr("incompatible_shape_error") is not False
-            ):
+            if len(set(shapes) - {()}) > 1:
                 call.reserve(np.broadcast_shapes(*shapes), call.dtype())
-        if definition.quantized is Quantized.ANYTHING or takes_storage(op, definition.quantized):
-            outcome = definition.kernel(call, *operands)
-        else:
-            outcome = run_quantized(call, operands)
+        outcome = kernel(call, *operands)
         if isinstance(outcome, Jump):
             return outcome
         results = as_results(outcome)
@@ -248,9 +237,11 @@ class Interpreter:
             raise LimitError(f"a loop did not end within {self.loop_budget:,} turns")
 
     def once(self, op: Op, analyse: Callable[[Op], T]) -> T:
-        if (op, analyse) not in self._analyses:
-            self._analyses[op, analyse] = analyse(op)
-        return cast("T", self._analyses[op, analyse])
+        try:
+            return cast("T", self._analyses[op, analyse])
+        except KeyError:
+            found = self._analyses[op, analyse] = analyse(op)
+            return found
 
     def _dying(self, block: Block) -> dict[Op, list[Value]]:
         """For each op, the block's own values that nothing needs after it."""
@@ -261,6 +252,21 @@ class Interpreter:
                 if value.block is block:
                     dying.setdefault(op, []).append(value)
         return self._last_uses[block]
+
+
+def _kernel_of(op: Op) -> tuple[Kernel, bool]:
+    """What runs `op`, and whether NumPy's broadcasting gives its result's shape."""
+    definition = definitions().get(op.name) or definitions().get(op.role)
+    if definition is None or op.opaque:
+        why = f"it is opaque; {OPT_HINT}" if op.opaque else "irstep has no kernel for it"
+        raise UnsupportedError(f"{op.name} is unsupported: {why}")
+    is_plain = "broadcast_dimensions" not in op.attributes
+    may_broadcast = (
+        definition.elementwise and is_plain and op.attr("incompatible_shape_error") is not False
+    )
+    if definition.quantized is Quantized.ANYTHING or takes_storage(op, definition.quantized):
+        return definition.kernel, may_broadcast
+    return lambda call, *operands: run_quantized(call, operands), may_broadcast
 
 
 def _failure(op: Op, values: Mapping[Value, Datum], error: Exception) -> EvalError:
@@ -289,9 +295,12 @@ def _as_run(value: Value, datum: Datum) -> Value:
     return Op("arith.constant", (), [type_], {"value": DenseAttr(type_, datum)}).result
 
 
-def _folds(op: Op, results: list[Datum], folded: Mapping[Op, object]) -> bool:
-    if op.regions or not op.results or any(value.op not in folded for value in op.operands):
+def _folds(op: Op, results: list[Datum], folded: Container[object]) -> bool:
+    if op.regions or not op.results:
         return False
+    for value in op.operands:
+        if value.owner not in folded:
+            return False
     is_fixed = has(op, Trait.PURE) and not has(op, Trait.UNWRITTEN)
     return is_fixed and not any(isinstance(result, Handle) for result in results)
 

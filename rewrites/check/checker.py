@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from irstep.ir.eval.samples import split
 from irstep.ir.eval.trace import Trace
 from irstep.ir.module import Module
 from irstep.rewrites.gradients.gradient import Gradient
-from irstep.rewrites.history.step import Reach
+from irstep.rewrites.history.step import PassEnds, Reach, Step
 from irstep.rewrites.history.timeline import Timeline
 
 from .comparing.compare import compare
@@ -27,7 +28,7 @@ from .derivatives.derivative import check_gradient
 from .hazards import changes_surroundings, needs_function
 from .settings import Settings
 from .verdict import Error, Outcome, Verdict
-from .whole import WholeChecker
+from .whole import NOT_RUN, WholeChecker, has_machine_code
 
 _UNAFFECTED = Outcome(
     Verdict.SAME, "by construction: no result depends on the change", error=Error()
@@ -54,6 +55,7 @@ class Checker:
         self._straight_through = set(straight_through)
         self.learn(gradients or {})
         self._outcomes: dict[Hashable, Outcome] = {}
+        self._machine_level: dict[tuple[PassEnds, Op | None], bool] = {}
         self._trace: Trace | None = None
         if self.settings.inputs is not None:
             function = function or timeline.module.function()
@@ -91,16 +93,23 @@ class Checker:
         is_global = changes_surroundings(step)
         if share is None:
             return self._whole_module(settings) if is_global else self._cut_out(settings)
-        if (
-            is_global
-            or share.reach is Reach.FUNCTION
-            or (share.reach is Reach.PIECE and needs_function(step))
-        ):
+        if self._is_machine_level(step, share.ends):
+            return lambda: NOT_RUN
+        is_bound = share.reach is Reach.PIECE and needs_function(step)
+        if is_global or is_bound or share.reach is Reach.FUNCTION:
             return lambda: self._whole.check(share.ends, () if is_global else share.functions)
         if share.reach is Reach.NOTHING:
             return lambda: _UNAFFECTED
         alone = self._cut_out(settings)
         return lambda: self._whole.confirm(share.ends, share.functions, alone())
+
+    def _is_machine_level(self, step: Step, ends: PassEnds) -> bool:
+        """A function is searched once in a pass, and after that only the steps' own ops."""
+        key, change = (ends, step.function), step.change
+        around = step.function.walk() if step.function and key not in self._machine_level else ()
+        ops = chain(change.added, change.removed, change.modified, around)
+        self._machine_level[key] = self._machine_level.get(key) or has_machine_code(ops)
+        return self._machine_level[key]
 
     def _whole_module(self, settings: Settings) -> Job:
         top = self.timeline.module.op

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,7 @@ from .judging.side import Side, epsilon
 from .judging.signature import interface, mismatch
 from .settings import Settings
 from .verdict import Outcome, Verdict, Witness
+from .whole import has_machine_code
 
 _USUAL_STEPS = 64
 """Two runtimes sum in other orders, and so may be this many rounding steps of the scale apart."""
@@ -59,6 +61,15 @@ def end_to_end(steps: Sequence[Step], settings: Settings, entry: str | None) -> 
             return Outcome(Verdict.UNKNOWN, f"a dump cannot be read: {error}")
 
     outcome = up_to(passes[-1])
+    if outcome.verdict is Verdict.UNKNOWN and (last := _last_above_llvm(passes)) is not None:
+        passes = passes[: passes.index(last) + 1]
+        outcome = up_to(last)
+        if not outcome.verdict.is_finding():
+            name = last.name or steps[numbers[last][0] - 1].cause.rule
+            reason = (
+                f"{outcome.verdict.value} up to {name}; irstep does not run the llvm that follows"
+            )
+            return EndToEnd(Outcome(Verdict.UNKNOWN, reason))
     if not outcome.verdict.is_finding():
         return EndToEnd(outcome)
     # Halve the passes, of which the last is known to differ. One that cannot be run tells nothing.
@@ -80,6 +91,15 @@ def end_to_end(steps: Sequence[Step], settings: Settings, entry: str | None) -> 
         where = f"from {names[0]} to {names[1]}, between which no state can be run"
     blamed = range(numbers[earliest][0], numbers[suspects[0]][-1] + 1)
     return EndToEnd(outcome.noted(f"it starts {where}"), blamed)
+
+
+def _last_above_llvm(passes: Sequence[PassEnds]) -> PassEnds | None:
+    """Where a lowering ends in the llvm dialect, the last pass before that."""
+    try:
+        count = bisect(passes, False, key=lambda ends: has_machine_code(ends.after().walk()))
+    except IrstepError:
+        return None
+    return passes[count - 1] if 0 < count < len(passes) else None
 
 
 def against_expected(first: Op, last: Op, expected: Inputs, settings: Settings) -> list[Outcome]:

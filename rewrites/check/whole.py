@@ -6,19 +6,27 @@ agrees when it is cut out is sound, but one that differs shows nothing until the
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from irstep.ir.analysis.state import reachable_functions
 from irstep.ir.core import Op
 from irstep.ir.errors import IrstepError
 from irstep.ir.module import Module
+from irstep.ir.traits import is_machine_level
 from irstep.rewrites.history.step import PassEnds
 
 from .comparing.compare import compare
 from .comparing.modules import compare_modules, for_function, with_arguments_of
 from .settings import Settings
 from .verdict import Outcome, Verdict, worst_of
+
+NOT_RUN = Outcome(Verdict.UNKNOWN, "the pass works on the llvm dialect, which irstep does not run")
+
+
+def has_machine_code(ops: Iterable[Op]) -> bool:
+    """A function that is only declared, as `malloc` is, counts too."""
+    return any(is_machine_level(op.dialect) for op in ops)
 
 
 class WholeChecker:

@@ -37,6 +37,24 @@ class VerdictSummary:
         ]
 
     @property
+    def passes(self) -> list[tuple[str, Outcome]]:
+        """Likewise, but once for the steps of a compiler's pass that have one reason."""
+        found = []
+        for run, conclusion in zip(self.runs, self.conclusions, strict=True):
+            alike: dict[object, list[int]] = {}
+            steps, outcomes = run.timeline.steps, conclusion.steps
+            for index, (step, outcome) in enumerate(zip(steps, outcomes, strict=True)):
+                key = (step.share.ends, outcome.reason) if step.share else index
+                alike.setdefault(key, []).append(index)
+            for first, *others in alike.values():
+                step, outcome = steps[first], outcomes[first]
+                more = f"so for {counted(len(others), 'more step')} of the pass" if others else ""
+                found.append(
+                    (f"{self._part(run)}step {first + 1}, {step.cause.rule}: ", outcome.noted(more))
+                )
+        return found
+
+    @property
     def ends(self) -> list[tuple[str, Outcome]]:
         """Likewise, for what was asked of the first and the last state."""
         found = []
@@ -87,6 +105,7 @@ class VerdictSummary:
             )
             count = counted(len(edges), "edge step")
             say(f"  {count}, of which {lead}{worst.reason} ({worst.error})")
+        steps = self.passes
         findings = [(lead, outcome) for lead, outcome in steps if outcome.verdict.is_finding()]
         unknown = [(lead, outcome) for lead, outcome in steps if outcome.verdict is Verdict.UNKNOWN]
         unjudged = sum(len(each.unjudged) for each in self.conclusions)

@@ -15,7 +15,7 @@ from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
 from irstep.ir.elements import Array
 from irstep.ir.module import find_symbol
 from irstep.ir.traits import Trait, hlo
-from irstep.ir.types import Type
+from irstep.ir.types import INDEX, Type
 
 IN_ORDER = 32
 """Up to this many elements are folded left to right, as the specification's interpreter does.
@@ -57,6 +57,11 @@ def yielded_types(op: Op, index: int = 0) -> list[Type]:
     return [value.type for value in region_ops(op, index)[-1].operands]
 
 
+def is_addressing(op: Op) -> bool:
+    """Arithmetic on indices is no FLOP."""
+    return bool(op.operands) and op.operands[-1].type == INDEX
+
+
 def region_flops(op: Op, times: int | None, index: int = 0) -> int | None:
     """The FLOPs of running a scalar region `times` times."""
     total = 0.0
@@ -65,7 +70,7 @@ def region_flops(op: Op, times: int | None, index: int = 0) -> int | None:
         flops = rule(inner) if callable(rule) else rule
         if flops is None:
             return None
-        total += flops
+        total += 0 if is_addressing(inner) else flops
     return None if times is None else round(total * times)
 
 

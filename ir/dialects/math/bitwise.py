@@ -43,7 +43,8 @@ def unsigned(x: Array, width: int) -> Array:
 
 def signed(x: Array, width: int) -> Array:
     """The low `width` bits of each element, read in two's complement."""
-    return x.astype(np.int64) << (64 - width) >> (64 - width)
+    whole = x.astype(np.int64)
+    return whole if width == 64 else whole << (64 - width) >> (64 - width)
 
 
 def on_bits(*names: str, operands: int) -> Callable[[F], F]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 
 from irstep.ir.core import Op
@@ -25,6 +27,7 @@ from .elementwise import elementwise_type, pointwise, prepared
 from .operands import double, working
 
 
+@cache
 def bit_width(dtype: DType) -> int:
     if is_float(dtype):
         return int(float_limits(dtype).bits)

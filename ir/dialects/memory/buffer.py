@@ -91,10 +91,9 @@ class Buffer(Handle):
     def addresses(self, indices: Sequence[Array]) -> Array:
         """The places in the allocation of the elements at `indices`, which may be arrays."""
         check_indices(self.shape, indices)
-        found = self.offset
-        for index, stride in zip(indices, self.strides, strict=True):
-            found = found + (index * stride if index.ndim else int(index) * stride)
-        return np.asarray(found)
+        steps = list(zip(indices, self.strides, strict=True))
+        found = self.offset + sum(int(index) * stride for index, stride in steps if not index.ndim)
+        return np.asarray(sum((index * stride for index, stride in steps if index.ndim), found))
 
     def fitted_to(self, type_: Type) -> Buffer:
         """A type is a promise, on which lowerings build."""

@@ -199,7 +199,11 @@ class Lanes:
         for attempt in self._attempts:
             if (touches := attempt.touches.get(allocation)) is None:
                 break
-            found = np.add(addresses, touches.shift) if np.ndim(touches.shift) else addresses
+            found = (
+                np.add(addresses, touches.shift)
+                if isinstance(touches.shift, np.ndarray)
+                else addresses
+            )
             if writes and not attempt.varies(found):
                 if touches.has(found, writes=False):
                     self._depends(attempt, [attempt])

@@ -16,6 +16,7 @@ from irstep.ir.elements import Array
 
 DYNAMIC = -(1 << 63)
 """In a list of static sizes, this stands for the next operand."""
+_FEW = 64
 
 
 def segments(op: Op, operands: Sequence[T]) -> list[Sequence[T]]:
@@ -91,7 +92,8 @@ def check_indices(shape: Sequence[int], indices: Sequence[Array]) -> None:
     if len(indices) != len(shape):
         raise InvalidOpError(f"it has {len(indices)} indices for rank {len(shape)}")
     for index, dim in zip(indices, shape, strict=True):
-        ends = (index.min(), index.max()) if index.size > 1 else index.ravel().tolist()
+        # Python is faster than NumPy on a few numbers.
+        ends = index.ravel().tolist() if index.size < _FEW else (index.min(), index.max())
         for end in ends:
             if not 0 <= end < dim:
                 raise DomainError(f"index {end} is out of range for size {dim}", range(dim))

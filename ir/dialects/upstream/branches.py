@@ -9,7 +9,7 @@ from irstep.ir.core import Block, Op, Value
 from irstep.ir.dialects.access import constant_ints, ints_attr, str_attr
 from irstep.ir.dialects.definition import Effect, InvalidOpError, define
 from irstep.ir.dialects.hlo.control import scalar
-from irstep.ir.dialects.memory.lanes import Lanes, written_by
+from irstep.ir.dialects.memory.lanes import LANES_PER_TURN, Lanes, written_by
 from irstep.ir.dialects.runtime import Call, Datum, DomainError, Jump
 from irstep.ir.dialects.shapes import no_results
 from irstep.ir.elements import Array
@@ -90,6 +90,7 @@ def _step(end: Op, counter: Value) -> int:
 def conditional_branch(call: Call, condition: Datum, *operands: Datum) -> Jump:
     lanes, loop = call.state(Lanes), call.once(_counted_loop)
     goes_on = lanes.uniform(condition)
+    call.tick(lanes.count // LANES_PER_TURN)
     if goes_on and loop is not None:
         lower, upper = (lanes.uniform(call.value(value)) for value in loop.test.operands)
         turns = range(lower, upper, loop.step)

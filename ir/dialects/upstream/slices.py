@@ -11,6 +11,7 @@ from irstep.ir.dialects.access import ints_attr
 from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.constants import yield_operands
 from irstep.ir.dialects.definition import Effect, define
+from irstep.ir.dialects.hlo.computation import region_flops
 from irstep.ir.dialects.hlo.control import scalar
 from irstep.ir.dialects.memory.lanes import is_lanewise
 from irstep.ir.dialects.memory.places import (
@@ -73,6 +74,13 @@ def parallel_insert_slice(call: Call, part: Array, x: Array, *operands: Array) -
     _put(call.op, part, call.state(SharedOutputs)[call.op.operands[1]], operands)
 
 
+def generated_flops(op: Op) -> int | None:
+    made = op.result.type.size
+    copied = op.operands[0].type.size if op.name == "tensor.pad" else 0
+    times = None if made is None or copied is None else made - copied
+    return region_flops(op, 1) and region_flops(op, times)
+
+
 def _generated(call: Call, wanted: Array) -> Array:
     """A tensor with what the op's region yields at each place that is `wanted`."""
     region, result = call.op.regions[0], np.zeros(wanted.shape, call.dtype())
@@ -88,7 +96,7 @@ def _generated(call: Call, wanted: Array) -> Array:
     return result
 
 
-@array_op("tensor.generate", infer=stated_types)
+@array_op("tensor.generate", infer=stated_types, flops=generated_flops)
 def generate(call: Call, *sizes: Array) -> Array:
     shape = result_shape(call, sizes)
     call.reserve([*shape, len(shape)], np.dtype(np.int64))
@@ -105,7 +113,7 @@ def pad_type(op: Op) -> Type | None:
     return tensor(dims, source.element)
 
 
-@array_op("tensor.pad", infer=pad_type)
+@array_op("tensor.pad", infer=pad_type, flops=generated_flops)
 def pad(call: Call, x: Array, *widths: Array) -> Array:
     _, *given = segments(call.op, [x, *widths])
     low, high = (

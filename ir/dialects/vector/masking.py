@@ -7,6 +7,7 @@ import numpy as np
 from irstep.ir.core import Op
 from irstep.ir.dialects.constants import yield_operands
 from irstep.ir.dialects.definition import Effect, define
+from irstep.ir.dialects.hlo.computation import region_flops
 from irstep.ir.dialects.memory.places import arrays
 from irstep.ir.dialects.runtime import Call, Datum
 from irstep.ir.dialects.shapes import no_results, stated_types
@@ -15,7 +16,7 @@ from irstep.ir.elements import Array
 define("vector.yield", infer=no_results, effect=Effect.TERMINATES)(yield_operands)
 
 
-@define("vector.mask", infer=stated_types)
+@define("vector.mask", infer=stated_types, flops=lambda op: region_flops(op, 1))
 def masked(call: Call, mask: Array, *others: Array) -> list[Datum]:
     results = call.run(call.op.regions[0], [])
     return [np.where(mask, *arrays(results), *others)] if others else results
