@@ -167,7 +167,9 @@ class Trial:
             )
             largest = max(tried.values(), key=lambda values: values.size)
             return outcome.noted(f"run only at smaller sizes, such as {shape_text(largest.shape)}")
-        probes = self._drawn([ProbeKind.UNIT])
+        excused = outcome.error.relative if outcome.error else 0
+        probes: Iterator[Probe]
+        probes = (replace(probe, excused=excused) for probe in self._drawn([ProbeKind.UNIT]))
         if isinstance(self._judge, QuantizedJudge):
             probes = islice(self._calibrated(probes, only=True), 1)
         finding = next(filter(None, map(self._try, probes)), None)

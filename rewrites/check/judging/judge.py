@@ -48,11 +48,13 @@ class Grade(enum.Enum):
 
 @dataclass(frozen=True)
 class Probe:
-    """`what` is how a reason speaks of it."""
+    """`what` is how a reason speaks of it. `excused` is the error, as a share of a result's scale,
+    that rounding was found to explain at smaller sizes."""
 
     inputs: Inputs
     what: str
     grade: Grade = Grade.ORDINARY
+    excused: float = 0
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,12 @@ class Judge:
             return old, error
 
     def inquire(self, probe: Probe, doubts: Doubts) -> Gap | None:
+        if probe.excused:
+            old = self.before.run(probe.inputs)
+            shares = {k: min(probe.excused, _SLACK * epsilon(old[k].dtype)) for k in doubts.keys}
+            excused = doubts.spread({k: _SLACK * shares[k] * scale_of(old[k]) for k in shares})
+            if (doubts.gap <= excused).all():
+                return None
         return _Inquiry(self, probe, doubts).gap()
 
     def _runs_in_float64(self, probe: Probe) -> bool:
