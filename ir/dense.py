@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from .attributes import Attribute
 from .errors import ValuesUnknownError
+from .hex_span import HexSpan
 from .types import Type
 
 if TYPE_CHECKING:
     from .elements import Array
-
-_SAMPLE = 1024
 
 
 class ElementsAttr(Attribute):
@@ -39,21 +39,35 @@ class ElementsAttr(Attribute):
 class DenseAttr(ElementsAttr):
     """`dense<…> : type`, made from its literal, from an array, or from what gives the array."""
 
-    def __init__(self, type_: Type, content: str | Array | Callable[[], Array]) -> None:
+    def __init__(self, type_: Type, content: str | HexSpan | Array | Callable[[], Array]) -> None:
         self.type = type_
         self._content = content
 
     @cached_property
     def literal(self) -> str:
-        if isinstance(self._content, str):
-            return self._content
-        from .dense_text import encode
+        return "".join(self.pieces())
 
-        return encode(self._array, self.type.element)
+    def pieces(self) -> Iterator[str]:
+        """The literal, a little at a time."""
+        if isinstance(self._content, str):
+            return iter([self._content])
+        if isinstance(self._content, HexSpan):
+            return self._content.pieces()
+        from .dense_text import encoded
+
+        return encoded(self._array, self.type.element)
+
+    @cached_property
+    def literal_digest(self) -> bytes:
+        """Equal for equal literals, which it does not decode."""
+        digest = hashlib.blake2b()
+        for piece in self.pieces():
+            digest.update(piece.encode(errors="surrogatepass"))
+        return digest.digest()
 
     @cached_property
     def _array(self) -> Array:
-        if not isinstance(self._content, str):
+        if not isinstance(self._content, str | HexSpan):
             return self._content() if callable(self._content) else self._content
         from .dense_text import decode
 
@@ -65,13 +79,13 @@ class DenseAttr(ElementsAttr):
     @cached_property
     def digest(self) -> bytes:
         """Equal for equal values, however they were spelled."""
-        from .elements import compact
+        from .elements import bytes_of, compact
 
         try:
             values = compact(self.array())
         except ValuesUnknownError:
-            return hashlib.blake2b(self.literal.encode(errors="surrogateescape")).digest()
-        data = repr(values.tolist()).encode() if values.dtype == object else values.tobytes()
+            return self.literal_digest
+        data = repr(values.tolist()).encode() if values.dtype == object else bytes_of(values)
         return hashlib.blake2b(data).digest()
 
     def __eq__(self, other: object) -> bool:
@@ -79,24 +93,16 @@ class DenseAttr(ElementsAttr):
             return NotImplemented
         if self.type != other.type:
             return False
-        as_text = isinstance(self._content, str) and isinstance(other._content, str)
-        return (as_text and self.literal == other.literal) or self.digest == other.digest
+        as_text = all(isinstance(each._content, str | HexSpan) for each in (self, other))
+        is_spelled_alike = as_text and self.literal_digest == other.literal_digest
+        return is_spelled_alike or self.digest == other.digest
 
     def __hash__(self) -> int:
         return hash(self.type)
 
     def brief(self, limit: int = 60) -> str:
-        literal = self._opening(limit) or self.literal
+        literal = "".join(islice(self.pieces(), 2))
         return f"dense<{literal if len(literal) <= limit else literal[:limit] + '…'}> : {self.type}"
-
-    def _opening(self, limit: int) -> str | None:
-        """The start of a large array's hex literal, made without reading the rest."""
-        if isinstance(self._content, str) or (self.type.size or 0) <= _SAMPLE:
-            return None
-        from .dense_text import encode
-
-        start = encode(self._array.flat[:_SAMPLE], self.type.element)
-        return start if start.startswith('"0x') and len(start) > limit else None
 
     def __str__(self) -> str:
         return f"dense<{self.literal}> : {self.type}"

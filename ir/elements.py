@@ -14,6 +14,8 @@ from .types import STRING, ComplexType, ScalarType, TextType, Type
 Array = npt.NDArray[Any]
 DType = np.dtype[Any]
 
+_GLANCE = 64
+"""So many elements tell most arrays from a splat."""
 _NUMPY_NAMES = {
     "i1": "bool",
     **{f"i{bits}": f"int{bits}" for bits in (2, 4, 8, 16, 32, 64)},
@@ -129,5 +131,12 @@ def compact(values: Array) -> Array:
         return first
     if values.dtype == object:
         return first if (values == first).all() else values
+    if values.flat[:_GLANCE].tobytes() != first.tobytes() * min(values.size, _GLANCE):
+        return values
     raw = np.ascontiguousarray(values).reshape(-1, 1).view(np.uint8)
     return first if (raw == raw[0]).all() else values
+
+
+def bytes_of(values: Array) -> memoryview:
+    """In row-major order, with no copy if they are stored so."""
+    return np.ascontiguousarray(values).reshape(-1).view(np.uint8).data

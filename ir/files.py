@@ -12,9 +12,10 @@ import signal
 import sys
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import IO
 
@@ -123,14 +124,19 @@ def write_atomically(path: Path, data: str | bytes) -> None:
     content = data.encode("utf-8", "surrogateescape") if isinstance(data, str) else data
     if is_compressed(path) and not content.startswith(_GZIP):
         content = gzip.compress(content, compresslevel=4, mtime=0)
+    write_pieces(path, [content])
+
+
+def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
     try:
         if path.exists() and not path.is_file():
             # A device or a pipe, such as /dev/stdout, cannot be replaced.
-            path.write_bytes(content)
+            path.write_bytes(b"".join(pieces))
             return
         target = Path(os.path.realpath(path))
         with temporary_in(target.parent) as (temporary, signals):
-            temporary.write_bytes(content)
+            with temporary.open("wb") as file:
+                file.writelines(takewhile(lambda _: not signals, pieces))
             if target.exists():
                 shutil.copymode(target, temporary)
             if not signals:

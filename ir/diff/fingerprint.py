@@ -56,10 +56,10 @@ def changed_attributes(old: Attributes, new: Attributes) -> list[str]:
     return sorted(n for n in {*old, *new} if not same_attribute(old.get(n), new.get(n)))
 
 
-def _content(attribute: Attribute) -> str:
+def _content(attribute: Attribute) -> str | bytes:
     if isinstance(attribute, ResourceAttr):
         return attribute.blobs.get(attribute.name.strip('"'), attribute.name)
-    return attribute.literal if isinstance(attribute, DenseAttr) else str(attribute)
+    return attribute.literal_digest if isinstance(attribute, DenseAttr) else str(attribute)
 
 
 def flow_order(region: Region) -> list[Block]:

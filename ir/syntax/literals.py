@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from irstep.ir.hex_span import HexSpan
 from irstep.ir.terms.quantized import QuantizedType
 from irstep.ir.types import ComplexType, ScalarType, TextType, Type, VectorType
 
@@ -17,6 +18,7 @@ _REAL = r"-?\s*(?:0x[0-9A-Fa-f]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)(?![\w.])"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*")
 _HEX = re.compile(r'"0x[0-9A-Fa-f]*"')
+_NOT_HEX = 'expected pairs of hex digits after "0x'
 _STRAY = re.compile(r"[^\[\],\x00\s][^\[\],\x00]{0,30}")
 
 
@@ -29,7 +31,7 @@ def integer_fits(value: int, type_: Type) -> bool:
     return value.bit_length() <= type_.bits - type_.name.startswith("s")
 
 
-def literal_fault(literal: str, type_: Type) -> str | None:
+def literal_fault(literal: str | HexSpan, type_: Type) -> str | None:
     """What is wrong with `dense<literal> : type_`, if anything."""
     if isinstance(type_, TextType | QuantizedType):
         return None
@@ -39,15 +41,15 @@ def literal_fault(literal: str, type_: Type) -> str | None:
     if type_.element is type_ or shape is None or size is None:
         return f"a constant needs a tensor type of static shape, not {type_}"
     element = type_.element
+    if isinstance(literal, HexSpan):
+        return _hex_fault(literal.end - literal.start, type_, size)
     is_long = len(literal) > _LONGEST_CHECKED
     if not is_long:
         literal = _COMMENT.sub(r"\1", literal) if "//" in literal else literal
     literal = literal.strip()
     if literal.startswith('"') and isinstance(element, ScalarType | ComplexType):
         well_formed = literal.startswith('"0x') if is_long else _HEX.fullmatch(literal)
-        if not well_formed or len(literal) % 2:
-            return 'expected pairs of hex digits after "0x'
-        return _hex_fault((len(literal) - 4) // 2, type_, size)
+        return _hex_fault(len(literal), type_, size) if well_formed else _NOT_HEX
     if not is_long:
         return _list_fault(literal, type_, shape, size)
     if '"' in literal or "/" in literal:
@@ -60,7 +62,10 @@ def _miscounted(count: int, type_: Type) -> str:
     return f"this constant has {count} elements, but {type_} has {type_.size}"
 
 
-def _hex_fault(length: int, type_: Type, size: int) -> str | None:
+def _hex_fault(characters: int, type_: Type, size: int) -> str | None:
+    length, odd = divmod(characters - len('"0x"'), 2)
+    if odd:
+        return _NOT_HEX
     element = type_.element
     part = element.part if isinstance(element, ComplexType) else element
     if not isinstance(part, ScalarType) or not part.bits or part.name == "tf32":

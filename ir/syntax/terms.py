@@ -27,6 +27,7 @@ from irstep.ir.attributes import (
 )
 from irstep.ir.dense import DenseAttr, ResourceAttr, SparseAttr
 from irstep.ir.errors import InputError, Source, ValuesUnknownError
+from irstep.ir.hex_span import PIECE, HexSpan
 from irstep.ir.terms.affine import AffineMap, Index
 from irstep.ir.terms.llvm import LlvmFunctionType
 from irstep.ir.terms.memref import MemRefType, StridedLayout
@@ -332,11 +333,15 @@ class Terms:
 
     def _on_elements(self, keyword: Token, type_: Type) -> Attribute:
         assert keyword.start_pos is not None and keyword.end_pos is not None
-        body = self._extents.text[keyword.start_pos + len(keyword) + 1 : keyword.end_pos - 1]
+        text, end = self._extents.text, keyword.end_pos - 1
+        start = keyword.start_pos + len(keyword) + 1
         if keyword.startswith("dense_resource"):
-            return ResourceAttr(body.strip(), type_, self.blobs)
+            return ResourceAttr(text[start:end].strip(), type_, self.blobs)
         if keyword.startswith("sparse"):
-            return SparseAttr(body, type_)
+            return SparseAttr(text[start:end], type_)
+        is_hex = text.startswith('"0x', start) and text[end - 1] == '"'
+        is_long = is_hex and end - start > PIECE and isinstance(type_.element, ScalarType)
+        body = HexSpan(text, start, end) if is_long else text[start:end]
         if fault := literal_fault(body, type_):
             raise self._error(fault, keyword)
         return DenseAttr(type_, body)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import gzip
 import json
 import re
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from irstep.ir.collector import collector_paused
+from irstep.ir.dense import DenseAttr
 from irstep.ir.errors import IrstepError
-from irstep.ir.files import Limit, name_of, read_bytes, unzipped, write_atomically
+from irstep.ir.files import Limit, name_of, read_bytes, unzipped, write_pieces
 
 SUFFIX = ".irstep"
 FORMAT = "irstep-run"
@@ -29,16 +30,31 @@ def json_text(data: object) -> str:
     return json.dumps(data, separators=(",", ":"), allow_nan=False, check_circular=False)
 
 
-def write_record(path: Path, record: Mapping[str, object]) -> None:
-    whole = {"format": FORMAT, "version": VERSION, **record}
-    data = json_text(whole).encode()
-    if _is_too_large(data):
-        raise IrstepError(
-            f"cannot save {path}: the run is over {_limits()}; "
-            "elide the input's large constants, or save after fewer steps"
-        )
-    # Without a time in it, the same run gives the same bytes.
-    write_atomically(path, gzip.compress(data, compresslevel=2, mtime=0))
+def write_record(path: Path, record: Mapping[str, object], weights: Sequence[DenseAttr]) -> None:
+    """The weights are written a piece at a time, as they may fill most of the memory."""
+
+    def texts() -> Iterator[str]:
+        yield json_text({"format": FORMAT, "version": VERSION, **record}).removesuffix("}")
+        yield ',"weights":['
+        for number, constant in enumerate(weights):
+            yield ',"' if number else '"'
+            yield from (json_text(piece)[1:-1] for piece in constant.pieces())
+            yield '"'
+        yield "]}"
+
+    def compressed() -> Iterator[bytes]:
+        packer, size, items = zlib.compressobj(level=1, wbits=31), 0, 0
+        for data in map(str.encode, texts()):
+            size, items = size + len(data), items + sum(map(data.count, _SIGNS))
+            if size > MAX_BYTES or items > MAX_ITEMS:
+                raise IrstepError(
+                    f"cannot save {path}: the run is over {_limits()}; "
+                    "elide the input's large constants, or save after fewer steps"
+                )
+            yield packer.compress(data)
+        yield packer.flush()
+
+    write_pieces(path, compressed())
 
 
 def read_record(path: str, data: bytes | None = None) -> dict[str, object]:

@@ -6,6 +6,7 @@ import sys
 
 from irstep.ir.attributes import Attribute
 from irstep.ir.core import Attributes, Block, Op, Region, Value
+from irstep.ir.dense import DenseAttr
 from irstep.ir.dialects import has
 from irstep.ir.errors import Source
 from irstep.ir.location import Location
@@ -39,6 +40,7 @@ class GraphReader:
         self._attribute = lookup(self._attributes, "attributes")
         self._location = lookup(self._locations, "locations")
         self._aliases = lookup(each(_read_aliases, data.get("aliases")), "alias tables")
+        self._weights = lookup(each(text, data.get("weights")), "weights")
         top = record(data.get("module"))
         self._source, self._counters = optional(_read_source, top.get("source")), dict[Op, int]()
         # Version 1 has its counters in the module.
@@ -48,7 +50,7 @@ class GraphReader:
     def add(self, data: Record) -> None:
         """Go on with the tables of a section."""
         self._types += each(read_type, data.get("types"))
-        self._attributes += each(read_attribute, data.get("attributes"))
+        self._attributes += each(self._read_attribute, data.get("attributes"))
         self._locations += each(self._read_location, data.get("locations"))
         op_rows, block_rows = each(record, data.get("ops")), each(record, data.get("blocks"))
         ops = [self._read_op(row) for row in op_rows]
@@ -70,6 +72,12 @@ class GraphReader:
                 depth_of(op)
         for scope, number in (items(pair, 2) for pair in items(data.get("counters"))):
             self._counters[self.op(scope)] = count(number)
+
+    def _read_attribute(self, data: object) -> Attribute:
+        match data:
+            case ["weights", number, type_]:
+                return DenseAttr(read_type(type_), self._weights(number))
+        return read_attribute(data)
 
     def attributes(self, data: object) -> Attributes:
         return {text(name): self._attribute(number) for name, number in record(data).items()}

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 from operator import itemgetter
+from typing import TypeGuard
 
 from irstep.ir.attributes import Attribute
 from irstep.ir.core import Attributes, Block, Op, Region, Value, by_id
-from irstep.ir.dense import ElementsAttr
+from irstep.ir.dense import DenseAttr, ElementsAttr
 from irstep.ir.errors import Source
 from irstep.ir.location import Location
 from irstep.ir.module import Module
@@ -24,6 +25,7 @@ Node = Op | Block | Region | Value
 
 _ALIAS = re.compile(r"#[\w$.-]+")
 _LONGEST_LINE = 240
+_WEIGHTS_FROM = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,9 @@ class GraphWriter:
         self._numbers: dict[Node, int] = {}
         self._counts: Counter[type] = Counter()
         self.type = Table[Type](type_json)
-        self._attribute = Table[_Shared](lambda shared: attribute_json(shared.attribute))
+        self._attribute = Table[_Shared](self._attribute_json)
+        self.weights: list[DenseAttr] = []
+        """The large constants, whose literals stand apart."""
         self._dictionaries: dict[int, tuple[Attributes, dict[str, int]]] = {}
         self._aliases: dict[int, tuple[int, dict[str, str]]] = {}
         self._location = Table[tuple[str, int]](list)
@@ -122,6 +126,13 @@ class GraphWriter:
             "aliases": [aliases for _, aliases in self._aliases.values()],
         }
 
+    def _attribute_json(self, shared: _Shared) -> list[object]:
+        attribute = shared.attribute
+        if not _is_weights(attribute):
+            return attribute_json(attribute)
+        self.weights.append(attribute)
+        return ["weights", len(self.weights) - 1, type_json(attribute.type)]
+
     def _op(self, op: Op, offset: int | None) -> Record:
         row: Record = {"name": op.name, "results": list(map(self._value, op.results))}
         if op.operands:
@@ -158,6 +169,12 @@ class GraphWriter:
             _keep_used(location.text, location.aliases, kept)
             self._locations[id(location)] = self._location((location.text, table))
         return self._locations[id(location)]
+
+
+def _is_weights(attribute: Attribute) -> TypeGuard[DenseAttr]:
+    if not isinstance(attribute, DenseAttr) or (attribute.type.size or 0) < _WEIGHTS_FROM:
+        return False
+    return next(attribute.pieces(), "").startswith('"0x')
 
 
 def _key(attribute: Attribute) -> str:

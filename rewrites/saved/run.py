@@ -72,10 +72,12 @@ def save_run(path: Path, timeline: Timeline, setting: Setting | None = None) -> 
     with collector_paused():
         undo(edits)
         try:
-            record = _run_json(timeline)
+            graph = GraphWriter(timeline.module)
+            record = _run_json(timeline, graph)
         finally:
             redo(edits)
-        write_record(path, {"setting": setting_json(setting or Setting()), **record})
+        record = {"setting": setting_json(setting or Setting()), **record}
+        write_record(path, record, graph.weights)
 
 
 class SavedRun:
@@ -187,11 +189,10 @@ class SavedRun:
             raise damaged(self._name, "its steps do not fit its ops") from error
 
 
-def _run_json(timeline: Timeline) -> Record:
+def _run_json(timeline: Timeline, graph: GraphWriter) -> Record:
     branches = timeline.branches
     forks = [_fork_of(branch, branches[:index]) for index, branch in enumerate(branches)]
     own = [branch.steps[shared:] for branch, (_, shared) in zip(branches, forks, strict=True)]
-    graph = GraphWriter(timeline.module)
     graph.add([timeline.module.op])
     tables, writer = graph.tables(), StepWriter(graph)
     by_identity: dict[int, Stage] = {id(s): s for branch in branches for s in branch.stages}

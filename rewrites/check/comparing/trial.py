@@ -459,8 +459,11 @@ def _has_moved(first: Outputs, later: Outputs) -> bool:
     """Whether a result is another by more than its rounding."""
     return any(
         values.shape != later[key].shape
-        or distance(as_numbers(values), as_numbers(later[key])).max(initial=0)
-        > np.sqrt(epsilon(values.dtype)) * scale_of(values)
+        or (
+            (values != later[key]).any()
+            and distance(as_numbers(values), as_numbers(later[key])).max(initial=0)
+            > np.sqrt(epsilon(values.dtype)) * scale_of(values)
+        )
         for key, values in first.items()
         if key in later
     )

@@ -279,3 +279,45 @@ def test_a_file_of_version_1_opens_for_good():
     assert "\n// -----\n".join(texts) == FIXTURE.with_suffix(".mlir").read_text()
     assert run.place == (timeline.branches[1], 2)
     assert list(map(str, run.request.breakpoints)) == ["op:tf.Neg"]
+
+
+def with_weights(count, *lines):
+    """A program whose constant has so many bytes, written in hex."""
+    type_, digits = f"tensor<{count}xi8>", np.arange(count).astype(np.int8).tobytes().hex().upper()
+    constant = f'%w = "tf.Const"() {{value = dense<"0x{digits}"> : {type_}}} : () -> {type_}'
+    body = "".join(f"  {line.replace('T', type_)}\n" for line in lines)
+    return f"func.func @main(%x: {type_}) -> {type_} {{\n  {constant}\n{body}}}\n"
+
+
+SUM = ('%s = "tf.AddN"(%w, %x, %w) : (T, T, T) -> T', "return %s : T")
+SUM_OF_IDENTITIES = (
+    '%a = "tf.Identity"(%w) : (T) -> T',
+    '%b = "tf.Identity"(%x) : (T) -> T',
+    '%c = "tf.Identity"(%a) : (T) -> T',
+    '%s = "tf.AddN"(%a, %b, %c) : (T, T, T) -> T',
+    "return %s : T",
+)
+
+
+def test_a_file_of_version_3_opens_for_good():
+    """It has two sections, and weights that stand apart."""
+    timeline = start(FIXTURE.with_name("version-3.irstep")).timeline
+    assert to_text(timeline.module) == with_weights(1 << 16, *SUM_OF_IDENTITIES)
+    assert (timeline.run().reason, timeline.position) == (Reason.FIXPOINT, 3)
+    assert to_text(timeline.module) == with_weights(1 << 16, *SUM)
+
+
+@pytest.mark.parametrize("count", [(1 << 19) - 2, 1 << 19, (3 << 19) + 1])
+def test_weights_are_the_same_whatever_pieces_they_are_handled_in(tmp_path, path, count):
+    source = tmp_path / "weights.mlir"
+    source.write_text(with_weights(count, *SUM_OF_IDENTITIES))
+    run = start(source, rules=("strip-identity",))
+    read, values = run.timeline.module.function().body.first.attributes["value"], np.arange(count)
+    made = dense(values.astype(np.int8), read.type.element)
+    assert np.array_equal(read.array(), made.array()) and read == made
+    assert (read.literal_digest, read.brief()) == (made.literal_digest, made.brief())
+    run.timeline.run()
+    run.save(path)
+    timeline = start(path).timeline
+    timeline.run()
+    assert to_text(timeline.module) == with_weights(count, *SUM)
