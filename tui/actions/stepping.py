@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 from functools import partial
 
 from irstep.ir.cost.models import MODELS
-from irstep.ir.errors import IrstepError
+from irstep.ir.errors import IrstepError, counted
 from irstep.rewrites.debug.breakpoints import KINDS, Breakpoint
 from irstep.rewrites.history.step import Reason, Step
 from irstep.tui.draw.scene.model import View
@@ -65,6 +65,12 @@ def _run(
 def run_on(session: Session) -> Job:
     if not (yield from _run(session, session.forward, session.breakpoints)):
         _say_ended(session)
+    session.check_step()
+    steps = session.timeline.steps[: session.timeline.position]
+    if unchecked := len(steps) - sum(map(session.verdicts.knows, steps)):
+        said = session.notice
+        assert said is not None
+        session.say(f"{counted(unchecked, 'step')} unchecked until x · {said.text}", said.ink)
 
 
 def run_back(session: Session) -> Job:

@@ -177,6 +177,8 @@ class Session:
         if not self.verdicts.knows_ends and (count := self.replayed_steps):
             self.check_step()
             steps, checker = self.timeline.steps[:count], self.checker
+            if not all(map(self.verdicts.knows, steps)):
+                return
             compare = partial(end_to_end, steps, checker.settings, checker.entry)
             self.verdicts.submit_ends(steps, compare)
 

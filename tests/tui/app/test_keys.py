@@ -8,8 +8,9 @@ import numpy as np
 from irstep.ir import parse, to_text
 from irstep.tui.actions.table import BY_KEY
 from irstep.tui.session.graph import Mode
-from tests.tui.app.driving import demo, in_app, on_text
+from tests.tui.app.driving import demo, in_app, on_text, play
 from tests.tui.app.test_screens import SCENES
+from tests.tui.cli.running import function
 
 HERE = Path(__file__).parent
 TOUR = demo("tour")
@@ -141,6 +142,19 @@ async def test_the_first_bad_verdict_and_its_witness(app):
     await app.press("W 'w.npz enter")
     saved = np.load("w.npz")
     assert not np.allclose(saved["before0"], saved["after0"])
+
+
+def test_steps_that_go_by_unchecked_are_told_and_checked_on_request(tmp_path, monkeypatch):
+    async def scenario(app):
+        screen = await app.press("c")
+        assert "1 step unchecked until x · the end" in screen and "≠" not in screen
+        assert "step 1 is the first that differs" in await app.press("x")
+
+    monkeypatch.setattr("irstep.tui.session.verdicts._MOST_PENDING", 0)
+    model, rules = tmp_path / "m.mlir", tmp_path / "r.py"
+    model.write_text(function("%a = Neg %x; %b = Identity %a; %b"))
+    rules.write_text(RULE.format("tf.Abs(m[x])"))
+    play(scenario, model, "--rules", f"{rules},strip-identity")
 
 
 @on_text(CALLS)
