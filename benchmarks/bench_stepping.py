@@ -82,9 +82,10 @@ def against_xdsl() -> None:
         print("skipped: the comparison needs xdsl, which `pip install -e '.[bench]'` gives")
         return
     mine, xdsl = map(min, zip(*pairs, strict=True))
-    costed = min(ours(text, with_costs=True) for _ in range(2))
-    detail = f"{mine:.2f} s and {xdsl:.2f} s; {costed:.2f} s with six costs after each step"
-    report(f"{SITES:,} rewrites, time over xDSL's", mine / xdsl, "≤ 1", mine <= xdsl, detail)
+    costed = min(ours(text, with_costs=True) for _ in range(3))
+    for what, taken in (("", mine), (" with six costs after each", costed)):
+        title, detail = f"{SITES:,} rewrites{what}, over xDSL's", f"{taken:.2f} s and {xdsl:.2f} s"
+        report(title, taken / xdsl, "≤ 1", taken <= xdsl, detail)
 
 
 def one_step(ops: int) -> tuple[float, float]:

@@ -14,8 +14,10 @@ IRSTEP = str(Path(sys.executable).with_name("irstep"))
 _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+if subprocess.call(sys.argv[2:], stdout=subprocess.DEVNULL) != int(sys.argv[1]):
+    sys.exit(f"{sys.argv[2:]} failed")
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)
 """
 
 
@@ -23,6 +25,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 class Usage:
     seconds: float
     megabytes: float
+    cpu: float
 
 
 def best_of(runs: int, work: Callable[[], object]) -> float:
@@ -35,13 +38,13 @@ def best_of(runs: int, work: Callable[[], object]) -> float:
     return min(times)
 
 
-def process(command: Sequence[object], runs: int = 3) -> Usage:
-    """The least wall time of a whole process, and that run's peak memory."""
+def process(command: Sequence[object], runs: int = 3, status: int = 0) -> Usage:
+    """The least wall time of a whole process, and that run's peak memory and CPU time."""
     found = []
     for _ in range(runs):
-        launcher = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
+        launcher = [sys.executable, "-c", _LAUNCHER, *map(str, [status, *command])]
         figures = subprocess.run(launcher, stdout=subprocess.PIPE, check=True).stdout.split()
-        found.append(Usage(float(figures[0]), int(figures[1]) / 1024))
+        found.append(Usage(*map(float, figures)))
     return min(found, key=lambda run: run.seconds)
 
 
