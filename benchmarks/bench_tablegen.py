@@ -5,17 +5,15 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import IRSTEP, best_of, process, report
+from benchmarks.measure import IRSTEP, best_of, process, report, tensorflow_rules
 from irstep.rewrites import load_rules
 from irstep.rewrites.rules.options import RuleOptions
 
-_RULES = "tensorflow/compiler/mlir/lite/transforms/optimize_patterns.td"
+_RULES = "lite/transforms/optimize_patterns.td"
 
 
 def main() -> None:
-    root = Path(os.environ.get("IRSTEP_TENSORFLOW_SOURCE", ""))
-    if not (root / _RULES).is_file():
-        print("skipped: IRSTEP_TENSORFLOW_SOURCE names no TensorFlow source tree")
+    if (root := tensorflow_rules()) is None:
         return
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = folder
@@ -32,7 +30,7 @@ def main() -> None:
 
         def edit_and_load() -> None:
             copy.write_text(text.replace('"1e-3"', f'"{next(edits)}e-3"', 1))
-            load_rules(str(copy), RuleOptions(include_dirs=(str(root),)))
+            load_rules(str(copy), RuleOptions(include_dirs=(str(root.parents[2]),)))
 
         again = best_of(4, edit_and_load)
         report("loading them again after an edit, seconds", again, "at most 1", again <= 1)

@@ -1,5 +1,6 @@
 """Timers and the report line that all benchmarks use."""
 
+import os
 import subprocess
 import sys
 import time
@@ -26,6 +27,15 @@ class Usage:
     seconds: float
     megabytes: float
     cpu: float
+
+
+def tensorflow_rules() -> Path | None:
+    """The folder above TensorFlow's `.td` files. Without one, says that it skips."""
+    folder = Path(os.environ.get("IRSTEP_TENSORFLOW_SOURCE", ""), "tensorflow/compiler/mlir")
+    if folder.is_dir():
+        return folder
+    print("skipped: IRSTEP_TENSORFLOW_SOURCE names no TensorFlow source tree")
+    return None
 
 
 def best_of(runs: int, work: Callable[[], object]) -> float:

@@ -55,11 +55,15 @@ _LEFT_ALONE = frozenset(
 _HLO = ("stablehlo", "mhlo", "chlo")
 
 
-def options_for(name: str, dialect: str, default: Attribute | None) -> Sequence[AttributeLike]:
+def options_for(
+    name: str, dialect: str, default: Attribute | None
+) -> Sequence[AttributeLike | None]:
     """None where the attribute is best left out."""
     if name in _ENUMS and dialect in _HLO:
         kind, cases = _ENUMS[name]
         return [EnumAttr(dialect, kind, case) for case in cases]
+    if name == "result_accuracy" and default is None:
+        return [None, TextAttr(f"#{dialect}.{name}<mode = #{dialect}.{name}_mode<DEFAULT>>")]
     if isinstance(default, BoolAttr):
         return () if name in _LEFT_ALONE else (default.value, not default.value)
     return _OPTIONS.get(name, ())

@@ -5,11 +5,12 @@ from __future__ import annotations
 import inspect
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from types import CodeType, FunctionType
 
+from irstep.ir.attributes import Attribute
 from irstep.ir.dialects import definitions
 from irstep.rewrites.rules.pattern import Var
 from irstep.rewrites.rules.rule import Condition
@@ -58,6 +59,8 @@ class RuleHints:
         self._texts = [f"{c.name} {c.code or ' '.join(_mentioned(c.test))}" for c in conditions]
         self.all = hints_in(" ".join(self._texts))
         self._by_variable: dict[Var | None, Hints] = {None: Hints()}
+        self.constants: dict[Hashable, Attribute | None] = {}
+        """Those that were found to meet a constraint of the pattern."""
 
     def of(self, variable: Var | None) -> Hints:
         if variable not in self._by_variable:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,7 +45,7 @@ _MEMORY = 1 << 17
 _HUGE = 1e30
 """Some kernels clamp what would be inf."""
 _HANDLES = {Role.VARIABLE: "tf_type.resource", Role.LIST: "tf_type.variant"}
-_USERS = {"tf": "tf.Identity", "tfl": "tfl.zeros_like"}
+_USERS = {"tf": "tf.Identity", "tfl": "tfl.expand_dims"}
 _ON_SCALARS = ("arith", "math")
 _ROOT = Var("the root")
 
@@ -57,6 +57,7 @@ class Program:
     module: Module
     root: Op
     ops: Sequence[Op]
+    is_dynamic: bool
 
 
 class Drawing:
@@ -93,7 +94,13 @@ class Drawing:
         inner = [value for value in self._inner if value.op is not root and with_users]
         if inner and choices.chance("shared", 0.15):
             returned.append(choices.pick("extra", inner))
-        return Program(self._module(returned), root, self.ops)
+        return Program(self._module(returned), root, self.ops, self._is_dynamic)
+
+    @property
+    def _is_dynamic(self) -> bool:
+        return not self._scalars and any(
+            each.value.type.static_shape is None for each in self._arguments
+        )
 
     def _user(self, name: str, used: Sample) -> Op:
         signature = listing_of(name)
@@ -211,15 +218,27 @@ class Drawing:
             array = values.constant(choices, shape, element, own, self.hints.all, is_positive)
         attribute = self._stored(array, element)
         if not passes(held.test, attribute):
-            elements = dict.fromkeys((element, F32, I32, I1, I64))
-            tried = values.alternatives(array, [*elements], hints_in(held.needs))
-            fitting = (self._stored(each, element_of(each.dtype)) for each in tried)
-            attribute = next((each for each in fitting if passes(held.test, each)), attribute)
+            attribute = self._nearest(held, array, element) or attribute
         if held.binds is not None:
             attribute = self.attributes.setdefault(held.binds, attribute) or attribute
         op = constant(0, dialect=maker).op
         assert op is not None
         return self._run(build(maker if "." in maker else op.name, (), {"value": attribute}))[0]
+
+    def _nearest(self, held: Tested, drawn: Array, element: Type) -> Attribute | None:
+        """A constant that `held` takes, as it does not take the one that was drawn."""
+        elements = [*dict.fromkeys((element, F32, I32, I1, I64))]
+
+        def first(arrays: Iterable[Array]) -> Attribute | None:
+            stored = (self._stored(each, element_of(each.dtype)) for each in arrays)
+            return next((each for each in stored if passes(held.test, each)), None)
+
+        if recast := first(values.cast(drawn.real, drawn.shape, each) for each in elements):
+            return recast
+        known, key = self.hints.constants, (held.needs, drawn.shape, element, self._scalars)
+        if key not in known:
+            known[key] = first(values.alternatives(drawn.shape, elements, hints_in(held.needs)))
+        return known[key]
 
     def _stored(self, array: Array, element: Type) -> Attribute:
         if not self._scalars or array.ndim:
@@ -276,9 +295,8 @@ class Drawing:
         if definition and not definition.elementwise and wishes and wishes[0].shape is None:
             op.results = tuple(Value(tensor(None, e), op, n) for n, e in enumerate(elements))
             self._interpreter.execute(op, self._data)
-            is_static = all(each.value.type.static_shape is not None for each in self._arguments)
             ran = (np.shape(_content(self._data[result])) for result in op.results)
-            found = [shape if is_static else (None,) * len(shape) for shape in ran]
+            found = [(None,) * len(shape) if self._is_dynamic else shape for shape in ran]
         return list(map(tensor, found, elements))
 
     def _run(self, op: Op) -> list[Sample]:

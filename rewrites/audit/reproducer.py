@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from irstep.ir.analysis.extract import copy_with_module
 from irstep.ir.syntax.reader import parse
+from irstep.rewrites.check.comparing.compare import compare
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Outcome
 from irstep.rewrites.driver.stage import rule_stage
@@ -44,6 +46,20 @@ def timeline_of(subject: Subject, text: str, plan: Plan, name: str = "<text>") -
         ]
         stage = rule_stage(plan.rules[0], rules)
     return Timeline(parse(text, name), [stage], _MOST_STEPS)
+
+
+def with_own_witness(subject: Subject, shown: Reproducer, seed: int) -> Reproducer | None:
+    """A step's witness holds the values that enter the step. This one holds the program's
+    arguments, so that it can be run. None if no arguments lead to the finding."""
+    if shown.outcome.witness is None or isinstance(subject.rule, Gradient):
+        return shown
+    timeline = timeline_of(subject, shown.text, shown.plan)
+    timeline.seek(shown.number)
+    with timeline.before():
+        before = copy_with_module(timeline.module.function("main"))
+    settings = Settings(seed, bound=subject.rule.bound)
+    whole = compare(before, timeline.module.function("main"), settings)
+    return replace(shown, outcome=whole) if whole.verdict.is_finding() else None
 
 
 def reproduced(subject: Subject, text: str, seed: int) -> Reproducer | None:

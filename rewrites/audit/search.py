@@ -17,11 +17,16 @@ from irstep.rewrites.rules.rule import Rule
 
 from .choices import Choices, Record, mutated
 from .program import Drawing, Program
-from .reproducer import Reproducer, reproduced
+from .reproducer import Reproducer, reproduced, with_own_witness
+from .shapes import SIZE_LABELS
 from .subjects import Miss, Subject
 
 UNTESTED = "untested"
-_GLANCE, _TRIES, _DRAWS_PER_PROGRAM = 3, 3, 8
+_DRAWS_PER_PROGRAM = 8
+_TRIES = 12
+"""Findings of one verdict that are followed up. One that another rule hides counts as four."""
+_JUDGED_SHARE = 0.5
+"""A rule passes only if so many of its programs got a verdict."""
 _RESTART = 250
 """Draws without progress, after which the search starts anew."""
 
@@ -71,6 +76,11 @@ class _Firing:
     text: str
     timeline: Timeline
 
+    @property
+    def glance(self) -> int:
+        """The number of probes. Dynamic sizes can relate in many ways, and so they get more."""
+        return 12 if self.program.is_dynamic else 4
+
 
 def audit(subject: Subject, seed: int = 0, budget: Budget | None = None) -> Audit:
     steps = auditing(subject, seed, budget)
@@ -87,6 +97,14 @@ def auditing(
 ) -> Generator[int, None, Audit]:
     """Pauses after each draw, with the number of programs that the rule has fired on."""
     return _Search(subject, seed, budget or Budget()).run()
+
+
+def _groups(record: Record) -> Iterator[list[str]]:
+    """Each choice alone, and then equal sizes together, since a finding may rest on that."""
+    yield from ([key] for key in record)
+    sizes = [key for key in record if key.rstrip("'").endswith(SIZE_LABELS)]
+    for index in sorted({record[key] for key in sizes}):
+        yield [key for key in sizes if record[key] == index]
 
 
 class _Search:
@@ -113,16 +131,15 @@ class _Search:
                 return replace(self._concluded(failed), raised=True)
             outcome = self._judged(found)
             verdict = outcome.verdict
+            self.findings += verdict.is_finding()
             if not verdict.is_finding():
                 self.outcomes.append(outcome)
             elif tries[verdict] < _TRIES:
-                tries[verdict] += 1
-                if (small := (yield from self._shrunk(found, verdict))) is not None:
-                    shown.append(small)
-                    tries[verdict] += 0 if small.plan.disabled else _TRIES
+                small = yield from self._shrunk(found, verdict)
+                shown += [small] if small else []
+                tries[verdict] += 1 if small is None else 4 if small.plan.disabled else _TRIES
                 if tries[Verdict.DIFFERS] >= _TRIES:
                     break
-            self.findings += verdict.is_finding()
         if not self.fired:
             origin = str(self.subject.origin)
             return Audit(self.subject.name, origin, 0, 0, None, self._obstacle())
@@ -135,7 +152,9 @@ class _Search:
         budget, rng = self.budget, self.rng
         climbing, height, since = Choices({}).taken, -1.0, 0
         for number in range(budget.draws):
-            if len(self.outcomes) >= budget.programs:
+            if number > _RESTART and self._lacked and not self.fired:
+                return
+            if len(self.fired) >= budget.programs:
                 return
             if self.fired and number - since > _DRAWS_PER_PROGRAM * budget.programs:
                 return
@@ -156,10 +175,14 @@ class _Search:
             self.fired[found.text] = found.record
             yield found
 
+    @property
+    def _lacked(self) -> tuple[str, ...]:
+        return self.subject.rule.missing if isinstance(self.subject.rule, Rule) else ()
+
     def _obstacle(self) -> str:
-        rule, misses = self.subject.rule, self.misses
-        if isinstance(rule, Rule) and rule.missing:
-            return f"it lacks {', '.join(rule.missing)}"
+        if self._lacked:
+            return f"it lacks {', '.join(self._lacked)}"
+        misses = self.misses
         return max(misses, key=lambda miss: (miss.progress, misses[miss])).reason
 
     def _attempt(self, choices: Choices) -> _Firing | Miss:
@@ -178,43 +201,43 @@ class _Search:
         found.seek(position)
         return _Firing(choices.taken, program, text, found)
 
-    def _check(self, found: _Firing, glance: int | None) -> Outcome:
+    def _check(self, found: _Firing, in_full: bool) -> Outcome:
         """The types of an op that irstep does not know were guessed, so no fault in them counts."""
         known = definitions()
         if name := next((op.name for op in found.program.ops if op.name not in known), None):
             return Outcome(Verdict.UNKNOWN, f"irstep has no kernel for {name}")
-        return self.subject.checker(found.timeline, Settings(self.seed, glance=glance)).check()
+        settings = Settings(self.seed, glance=None if in_full else found.glance)
+        return self.subject.checker(found.timeline, settings).check()
 
     def _judged(self, found: _Firing) -> Outcome:
         """A few are checked in full, and so are a few of those that a glance leaves in doubt."""
         budget = self.budget
-        if len(self.outcomes) % max(1, budget.programs // budget.checks) == 0:
-            return self._check(found, None)
-        outcome = self._check(found, _GLANCE)
+        if (len(self.fired) - 1) % max(1, budget.programs // budget.checks) == 0:
+            return self._check(found, True)
+        outcome = self._check(found, False)
         if outcome.verdict is Verdict.UNKNOWN and self.doubts < budget.checks:
             self.doubts += 1
-            return self._check(found, None)
+            return self._check(found, True)
         return outcome
 
     def _shrunk(self, found: _Firing, verdict: Verdict) -> Generator[int, None, Reproducer | None]:
         """Each choice is made simpler for as long as the finding stays. It is not traded for one
         that another rule hides."""
-        glance = _GLANCE if self._check(found, _GLANCE).verdict is verdict else None
+        in_full = self._check(found, False).verdict is not verdict
         best = reproduced(self.subject, found.text, self.seed)
-        left, is_shrinking = self.budget.shrinks // (1 if glance else 4), True
+        left, is_shrinking = self.budget.shrinks // (4 if in_full else 1), True
         while is_shrinking and best is not None:
             is_shrinking = False
-            for key in list(found.record):
-                for simpler in range(min(2, found.record.get(key, 0)) if left > 0 else 0):
+            for keys in _groups(found.record):
+                for simpler in range(min(4, found.record.get(keys[0], 0)) if left > 0 else 0):
                     yield len(self.fired)
-                    tried = self._attempt(
-                        Choices({**found.record, key: simpler}, None, self.budget.rank)
-                    )
+                    record = {**found.record, **dict.fromkeys(keys, simpler)}
+                    tried = self._attempt(Choices(record, None, self.budget.rank))
                     if isinstance(tried, Miss) or len(tried.text) > len(found.text) + 8:
                         continue
                     if tried.text != found.text:
                         left -= 1
-                        if self._check(tried, glance).verdict is not verdict:
+                        if self._check(tried, in_full).verdict is not verdict:
                             continue
                         shown = reproduced(self.subject, tried.text, self.seed)
                         if shown is None or len(shown.plan.disabled) > len(best.plan.disabled):
@@ -222,7 +245,7 @@ class _Search:
                         best, is_shrinking = shown, True
                     found = tried
                     break
-        return best
+        return best and with_own_witness(self.subject, best, self.seed)
 
     def _concluded(self, shown: Reproducer | None) -> Audit:
         judged = [each for each in self.outcomes if each.verdict is not Verdict.UNKNOWN]
@@ -230,9 +253,14 @@ class _Search:
         if shown is not None:
             outcome = shown.outcome
         elif self.findings:
-            outcome = Outcome(Verdict.UNKNOWN, "a finding did not show again in a run of all rules")
+            outcome = Outcome(
+                Verdict.UNKNOWN, "a step differs, but no run of its program showed that"
+            )
+        elif len(judged) < len(self.outcomes) * _JUDGED_SHARE:
+            reasons = Counter(e.reason for e in self.outcomes if e.verdict is Verdict.UNKNOWN)
+            outcome = Outcome(Verdict.UNKNOWN, reasons.most_common(1)[0][0])
         else:
-            outcome = (edges or judged or self.outcomes)[0]
+            outcome = (edges or judged)[0]
         name, origin = self.subject.name, str(self.subject.origin)
-        fired, count = len(self.fired), len(judged) + bool(shown)
+        fired, count = len(self.fired), len(judged) + self.findings
         return Audit(name, origin, fired, count, outcome.verdict, outcome.reason, shown)

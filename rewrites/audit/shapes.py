@@ -11,6 +11,7 @@ Dims = tuple[int, ...]
 RANKS = (1, 2, 0, 3, 4, 5)
 _RANK_WEIGHTS = (3, 5, 1, 4, 4, 0.5)
 _SIZES, _SIZE_WEIGHTS = (1, 2, 3, 4, 6), (3, 4, 4, 2, 0.4)
+SIZE_LABELS = ("size", "inner", "side")
 
 
 def size(choices: Choices, label: str = "size") -> int:

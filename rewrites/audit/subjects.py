@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from irstep.ir.errors import IrstepError
@@ -97,7 +97,6 @@ class Subject:
         return Checker(timeline, settings, gradients=gradients)
 
 
-@cache
 def load_subjects(spec: str, options: RuleOptions) -> Sequence[Subject]:
     """Those of a pack, of a file, of several between commas, or the built-in gradients."""
     plan = Plan(grad=True, options=options)

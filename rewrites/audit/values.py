@@ -79,14 +79,12 @@ def constant(
     return cast(values.flat[:1], shape, element) if mode == 1 and values.size else values
 
 
-def alternatives(drawn: Array, elements: Sequence[Type], hints: Hints) -> Iterator[Array]:
-    """What to try where a constraint refuses `drawn`, from the least change on."""
+def alternatives(drawn: Dims, elements: Sequence[Type], hints: Hints) -> Iterator[Array]:
+    """What to try where a constraint refuses a constant of the shape `drawn`."""
     for element in elements:
-        yield cast(drawn.real, drawn.shape, element)
-    for element in elements:
-        for shape in dict.fromkeys((drawn.shape, (), (1,))):
+        for shape in dict.fromkeys((drawn, (), (1,))):
             for number in dict.fromkeys((*hints.numbers[::-1], *_PLAIN[:3])):
                 yield cast(number, shape, element)
         for numbers in hints.lists:
             yield cast(numbers, (len(numbers),), element)
-        yield cast(0, (0, *drawn.shape[1:]), element)
+        yield cast(0, (0, *drawn[1:]), element)

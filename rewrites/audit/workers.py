@@ -7,16 +7,18 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import partial
+from functools import cache, partial
 
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.rules.options import RuleOptions
 
 from .search import Audit, Budget, audit
-from .subjects import load_subjects
+from .subjects import Subject, load_subjects
+
+_loaded = cache(load_subjects)
 
 
 def cores() -> int:
@@ -27,23 +29,20 @@ def cores() -> int:
 def audit_all(
     spec: str,
     options: RuleOptions,
-    numbers: Sequence[int],
+    subjects: Mapping[int, Subject],
     seed: int = 0,
     budget: Budget | None = None,
     jobs: int | None = None,
 ) -> Iterator[Audit]:
-    """The audits of the rules of `spec` that have these numbers, in their order."""
-    work, count = (
-        partial(_audit_one, spec, options, seed, budget),
-        min(jobs or cores(), len(numbers)),
-    )
+    """The audits of `subjects`, in their order. Each is under its number in `spec`."""
+    count = min(jobs or cores(), len(subjects))
     if count <= 1:
-        yield from map(work, numbers)
+        yield from (audit(subject, seed, budget) for subject in subjects.values())
         return
     pool = ProcessPoolExecutor(count, initializer=_start_worker)
     others = multiprocessing.active_children()
     try:
-        yield from pool.map(work, numbers)
+        yield from pool.map(partial(_audit_one, spec, options, seed, budget), subjects)
     except BrokenProcessPool:
         raise IrstepError("a worker ended in the middle of a rule; try --jobs 1") from None
     finally:
@@ -57,7 +56,7 @@ def _audit_one(
     spec: str, options: RuleOptions, seed: int, budget: Budget | None, number: int
 ) -> Audit:
     """A rule holds closures, and so each worker loads its own."""
-    return audit(load_subjects(spec, options)[number], seed, budget)
+    return audit(_loaded(spec, options)[number], seed, budget)
 
 
 def _start_worker() -> None:

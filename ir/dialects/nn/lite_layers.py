@@ -14,7 +14,7 @@ from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.array.join import concat, concatenated
 from irstep.ir.dialects.definition import InvalidOpError, define
 from irstep.ir.dialects.math.activation import clamped, fused
-from irstep.ir.dialects.runtime import Call, Datum, Handle, UnsupportedError
+from irstep.ir.dialects.runtime import Call, Datum, DomainError, Handle
 from irstep.ir.elements import Array
 from irstep.ir.types import I32, Shape, Type, tensor
 
@@ -80,10 +80,8 @@ class LiteConvolution:
         weights, slides = self._weights(call, filter_), tfl_slides(call.op, self.axes)
         shape = sizes_in(sizes, weights.ndim)
         if convolved_shape(shape, weights.shape, slides) != x.shape:
-            raise UnsupportedError(
-                f"{call.op.name} to a shape that does not convolve back to its input's "
-                "is unsupported"
-            )
+            # TFLite does not check this, and its kernel then reads beyond its buffers.
+            raise DomainError("the result's shape does not convolve back to the input's")
         convolution = Convolution(call, shape, weights.shape, slides)
         return _finished(call, convolution.image_gradient(weights, working_floats(call, x)), bias)
 

@@ -10,7 +10,7 @@ from irstep.rewrites.audit.draft import Draft, Role
 
 from . import recipe
 
-_SIDES = (3, 4, 5, 1, 2, 6)
+_SIDES, _SIDE_WEIGHTS = (1, 2, 3, 4, 5, 6), (1, 1, 2, 2, 2, 1)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ def image(d: Draft, at: int | str | None) -> Image:
     count = 3 if "3d" in d.name.lower() else 2
     formats = ("NHWC", "NCHW") if count == 2 else ("NDHWC", "NCDHW")
     is_first = d.attr("data_format", *formats) == formats[1]
-    sides = [d.choices.pick("side", _SIDES[: 6 if count == 2 else 2], None) for _ in range(count)]
+    most = 6 if count == 2 else 4
+    sides = [d.choices.pick("side", _SIDES[:most], _SIDE_WEIGHTS[:most]) for _ in range(count)]
     drawn = Image(
         d.choices.pick("batch", (1, 2)), sides, d.choices.pick("channels", (1, 2, 3)), is_first
     )

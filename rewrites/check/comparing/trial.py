@@ -33,7 +33,13 @@ from irstep.rewrites.check.probing.budget import (
     work_of_run,
 )
 from irstep.rewrites.check.probing.coverage import Coverage, Unseen, lone_outcomes
-from irstep.rewrites.check.probing.probes import BRIEF_SCHEDULE, HEAVY_SCHEDULE, SCHEDULE, ProbeKind
+from irstep.rewrites.check.probing.probes import (
+    BRIEF_SCHEDULE,
+    GLANCE_SCHEDULE,
+    HEAVY_SCHEDULE,
+    SCHEDULE,
+    ProbeKind,
+)
 from irstep.rewrites.check.probing.sampler import Sampler, constants_in
 from irstep.rewrites.check.probing.sizes import (
     is_elementwise,
@@ -219,6 +225,8 @@ class Trial:
             return LOSSY_SCHEDULE
         if self.work > HEAVY_FROM:
             return HEAVY_SCHEDULE
+        if self.settings.glance:
+            return GLANCE_SCHEDULE
         integers = any(slot.type and slot.type.is_integer for slot in self.interface.slots)
         limits = [ProbeKind.INTEGER_LIMITS] if integers else []
         if self.work > COSTLY_FROM:

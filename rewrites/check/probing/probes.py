@@ -70,6 +70,11 @@ BRIEF_SCHEDULE = (
     ProbeKind.INFINITE,
 )
 """For programs that are costly to run."""
+GLANCE_SCHEDULE = (
+    *(ProbeKind.UNIT, ProbeKind.LARGE, ProbeKind.MIXED, ProbeKind.TIES, ProbeKind.LANDMARKS),
+    *[ProbeKind.MIXED] * 12,
+)
+"""For a check that is cut short: the most unlike kinds come first."""
 HEAVY_SCHEDULE = (ProbeKind.UNIT, ProbeKind.SMALL)
 """For whole networks."""
 

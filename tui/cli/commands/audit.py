@@ -8,6 +8,7 @@ import tempfile
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -34,21 +35,20 @@ _NOTES_EVERY = 25
 
 def main(arguments: Namespace) -> int:
     options, spec = request_of(arguments).plan.options, arguments.rule_set
-    subjects = load_subjects(spec, options)
-    numbers = _chosen(subjects, arguments.rule)
+    subjects = _chosen(load_subjects(spec, options), arguments.rule)
     folder = _Folder(arguments.output, arguments.seed)
     budget = Budget().times(arguments.effort)
-    audits = audit_all(spec, options, numbers, arguments.seed, budget, arguments.jobs)
+    audits = audit_all(spec, options, subjects, arguments.seed, budget, arguments.jobs)
     console = Console(stderr=True)
     is_live = console.is_terminal and sys.stderr.isatty()
     shown = track(
-        audits, "auditing", len(numbers), console=console, transient=True, disable=not is_live
+        audits, "auditing", len(subjects), console=console, transient=True, disable=not is_live
     )
     done: list[tuple[Audit, dict[str, str]]] = []
-    for each, number in zip(shown, numbers, strict=True):
-        done.append((each, folder.save(subjects[number], each)))
+    for each, subject in zip(shown, subjects.values(), strict=True):
+        done.append((each, folder.save(subject, each)))
         if not is_live and not len(done) % _NOTES_EVERY:
-            note(f"audited {len(done):,} of {counted(len(numbers), 'rule')}")
+            note(f"audited {len(done):,} of {counted(len(subjects), 'rule')}")
     if arguments.json:
         say_json({"rules": [_json(*pair) for pair in done], "seed": arguments.seed})
     else:
@@ -60,13 +60,17 @@ def main(arguments: Namespace) -> int:
     return exit_status(outcomes, is_judged, arguments.strict)
 
 
-def _chosen(subjects: Sequence[Subject], parts: Sequence[str] | None) -> list[int]:
+def _chosen(subjects: Sequence[Subject], parts: Sequence[str] | None) -> dict[int, Subject]:
     names = [subject.name for subject in subjects]
     for part in parts or ():
         if not any(part.lower() in name.lower() for name in names):
             raise IrstepError(f"--rule {part}: no rule's name holds that{suggestion(part, names)}")
     wanted = [part.lower() for part in parts or [""]]
-    return [n for n, name in enumerate(names) if any(part in name.lower() for part in wanted)]
+    return {
+        number: subject
+        for number, subject in enumerate(subjects)
+        if any(part in subject.name.lower() for part in wanted)
+    }
 
 
 class _Folder:
@@ -127,6 +131,7 @@ def _json(audit: Audit, saved: dict[str, str]) -> dict[str, object]:
         "judged": audit.judged,
         "verdict": audit.word,
         "reason": audit.reason,
+        "hidden_by": list(audit.reproducer.plan.disabled) if audit.reproducer else [],
         "witness": audit.reproducer and witness_json(audit.reproducer.outcome),
         **dict.fromkeys(("reproducer", "witness_file", "picture", "command")),
         **saved,
@@ -137,14 +142,18 @@ def _say(done: Sequence[tuple[Audit, dict[str, str]]]) -> None:
     width = min(48, max(len(each.name) for each, _ in done))
     for each, _ in done:
         fired = counted(each.fired, "program") if each.fired else ""
+        if each.reproducer is None and 0 < each.judged < each.fired:
+            fired += f", {each.judged} judged"
         why = "" if each.verdict is Verdict.SAME or each.reproducer else each.reason
         say(f"{each.name:<{width}}  {each.word:<8}  {': '.join(filter(None, (fired, why)))}")
     for each, saved in done:
         if each.reproducer is not None:
             say()
-            say_outcome(each.reproducer.outcome, f"{each.name} ({each.origin}): ")
+            outcome = each.reproducer.outcome
+            reason = outcome.reason.removeprefix(f"{each.origin}: error: ")
+            say_outcome(replace(outcome, reason=reason), f"{each.name} ({each.origin}): ")
             if hiding := each.reproducer.plan.disabled:
-                say(f"  in a run of all rules, {', '.join(hiding)} takes this match away")
+                say(f"  in a run of all rules, this match is taken away by {', '.join(hiding)}")
             say(f"  {saved['command']}")
     counts = Counter(each.word for each, _ in done)
     words = [*(verdict.value for verdict in Verdict), UNTESTED]

@@ -34,6 +34,11 @@ OUT_OF_DOMAIN = {
     "the label 4": Case("tf.SparseSoftmaxCrossEntropyWithLogits", [normal(1, 4), [4]]),
     "at least 1": Case("tf.ResizeBilinear", [X, [0, 2]]),
     "forward op gives 1x3x3x2": Case("tf.Conv2DBackpropInput", [X.shape, W, X], VALID),
+    "convolve back": Case(
+        "tfl.transpose_conv",
+        [[1, 9, 9, 3], normal(3, 2, 2, 4), X, None],
+        {"padding": "VALID", "stride_h": 1, "stride_w": 1},
+    ),
     "not less than its max": Case("tf.FakeQuantWithMinMaxVars", [X, 1.0, -1.0]),
     "must rise": Case("tf.FractionalAvgPoolGrad", [X.shape, X, [0, 9], [0, 5]]),
 }

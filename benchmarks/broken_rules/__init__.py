@@ -1,0 +1,1 @@
+"""Real `.td` rules, each broken in one place."""

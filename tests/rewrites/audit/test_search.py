@@ -1,0 +1,65 @@
+"""What the audit varies, and how small its findings are."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from irstep.ir import parse
+from irstep.ir.verifier import verify
+from irstep.rewrites.audit.search import Budget, audit
+from irstep.rewrites.audit.subjects import load_subjects
+from irstep.rewrites.rules.options import RuleOptions
+from tests.rewrites.audit.breaks import BREAKS, FUSION, broken_file
+from tests.rewrites.tablegen.real import source_tree
+
+
+def subject(path, name, *include_dirs):
+    """Alone, so that no other rule takes its matches."""
+    subjects = load_subjects(str(Path(__file__).parent / path), RuleOptions(include_dirs))
+    (found,) = (each for each in subjects if each.name == name)
+    return replace(found, siblings=[found.rule])
+
+
+@pytest.mark.parametrize(
+    ("freedom", "shown"),
+    [
+        ("higher_ranks", "tensor<1x1x2xf32>"),
+        ("ones", "%x: tensor<1xf32>"),
+        ("dynamic_sizes", "?"),
+        ("broadcasts", "%x: tensor<f32>, %y: tensor<1xf32>"),
+        ("integers", "tensor<1xi32>"),
+        ("negative_constants", "dense<-"),
+        ("an_attribute", "transpose_b = true"),
+        ("a_second_user", "return %1, %0"),
+    ],
+)
+def test_a_fault_that_needs_one_freedom_is_found_and_shrunk(freedom, shown):
+    found = audit(subject("slips.py", f"wrong_for_{freedom}"))
+    assert found.verdict.is_finding() and shown in found.reproducer.text
+    module = parse(found.reproducer.text)
+    assert not verify(module)
+    assert all((value.type.size or 1) <= 4 for value in module.function().body.arguments)
+
+
+@pytest.mark.parametrize(
+    "name", ["Right", "BiasNotScaled", "StridesSwapped", "ActivationDropped", "GuardRemoved"]
+)
+def test_four_breaks_of_a_depthwise_fusion(name):
+    found = audit(subject("depthwise.td", name), budget=Budget(programs=20, checks=1, shrinks=0))
+    assert found.verdict.is_finding() == (name != "Right")
+    assert found.judged
+
+
+@pytest.mark.oracle
+@pytest.mark.parametrize("name", BREAKS)
+def test_four_breaks_of_tensorflows_own_fusion(name, tmp_path):
+    root = source_tree()
+    broken = subject(broken_file(root, name, tmp_path), FUSION, str(root.parents[2]))
+    assert all(audit(broken, seed).verdict.is_finding() for seed in range(3))
+
+
+@pytest.mark.oracle
+def test_tensorflows_own_fusion_passes():
+    found = audit(subject(source_tree() / "lite/transforms/optimize_patterns.td", FUSION))
+    assert found.word in ("same", "edge") and found.judged > 60
