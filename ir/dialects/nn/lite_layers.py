@@ -14,7 +14,7 @@ from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.array.join import concat, concatenated
 from irstep.ir.dialects.definition import InvalidOpError, define
 from irstep.ir.dialects.math.activation import clamped, fused
-from irstep.ir.dialects.runtime import Call, Datum, DomainError, Handle
+from irstep.ir.dialects.runtime import Call, Datum, DomainError, Handle, UnsupportedError
 from irstep.ir.elements import Array
 from irstep.ir.types import I32, Shape, Type, tensor
 
