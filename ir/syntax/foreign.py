@@ -24,4 +24,4 @@ def advice_for_bytes(data: bytes, name: str) -> str | None:
     # A stray control character is better shown at its line.
     if len(_CONTROL.findall(text.rstrip("\x00\x1a") or text)) < max(2, len(text) // 100):
         return None
-    return f"{name} is a binary file, not MLIR text: docs/formats.md lists what irstep reads"
+    return f"{name} is a binary file, not MLIR text: docs/inputs.md lists what irstep reads"

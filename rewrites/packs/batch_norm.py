@@ -1,4 +1,12 @@
-"""Batch norm as multiplies and adds, as the TFLite converter's prepare pass makes it."""
+"""Batch norm as multiplies and adds, as the TFLite converter's prepare pass makes it.
+
+It takes only `tf.FusedBatchNormV3`, with an f32 `x`, channels last, channel sizes that agree and
+no user of results 1 to 5. Training also needs rank 4. `canonicalize` turns `FusedBatchNorm` into
+V3; `FusedBatchNormV2` and `BatchNormWithGlobalNormalization` stay.
+
+Many steps are `edge`, as with the real formula: x · m − mean · m cancels where (x − mean) · m
+does not.
+"""
 
 from irstep.ir import F32, Value, compatible, constant, tensor
 from irstep.ir.dialects.access import is_training

@@ -1,6 +1,14 @@
 """Ops that update variables as reads, arithmetic and assignments, as the TensorFlow bridge does.
 
-Like the real patterns, these ignore `use_locking`: XLA runs them without other threads.
+Like the real patterns, these ignore `use_locking`, since XLA runs them without other threads, and
+leave `AdagradV2` when `update_slots` is false. Of a `ResourceGather`'s other attributes, only
+`_xla_outside_compilation` is kept.
+
+Where it stops short:
+- `RngReadAndSkip` and `CollectiveReduceV2` stay, as does an op whose operands contradict each
+  other.
+- Nothing is folded or merged. The real pass also drops Adagrad's `+ 0` and shares equal constants
+  and reads; here `canonicalize` does that.
 """
 
 from irstep.ir import I64, Value, constant, tensor

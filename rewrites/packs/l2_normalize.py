@@ -2,6 +2,10 @@
 
 Like the real patterns, these accept axes that the fused op does not reduce over, and drop the
 epsilon. Both can change the results.
+
+The axes have to be an i32 constant that starts with the last axis or lists all of them, and ε one
+constant under 0.001. `x` has to be the left operand and the square a `tfl.square`. With an
+unranked `x`, only the axis -1 matches.
 """
 
 from irstep.ir import I32, Value

@@ -1,4 +1,18 @@
-"""Wraps each op that can be quantized, with its bias and activation, in a composite function."""
+"""Wraps each op that can be quantized, with its bias and activation, in a composite function.
+
+The ops become a `tf.PartitionedCall` of a private function that is marked
+`tf_quant.composite_function`. If the result is f32, the call is marked `fully_quantizable` and the
+op gets an `attr_map`. A gather needs a constant table, a convolution channels last, and an einsum
+an equation that is one dot. The longest spot wins. As in TensorFlow, a layer whose result has
+another user is copied into two functions, and so is computed twice.
+
+Where it stops short of `quant-lift-quantizable-spots-as-functions`:
+- Functions are numbered from the top down. TensorFlow numbers them from the bottom up.
+- Where an op leaves out a default attribute, TensorFlow ends the `attr_map`. irstep skips that
+  attribute and numbers the rest.
+- It lifts as for the default `TF` op set. The `XLA` op set's refusals, the per-node options and
+  the `-drq` pass are absent, and no constants are folded along the way.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,9 @@
-"""Removes `tf.Identity`, which TensorFlow's canonicalizer leaves."""
+"""Removes `tf.Identity`, which TensorFlow's canonicalizer leaves.
+
+Freezing a model leaves one behind each weight, where it would keep every rule that needs a
+constant from matching. One stays if it reads a reference, or if it changes the stated shape for a
+user outside the tf dialect. `device` is not looked at, so a copy to another device goes too.
+"""
 
 from irstep.ir import Value, compatible
 from irstep.rewrites.rules.pattern import any_op

@@ -1,4 +1,27 @@
-"""Turns each composite function into one with int8 weights, made from a library's template."""
+"""Turns each composite function into one with int8 weights, made from a library's template.
+
+The weights become round(w / s), with s = max|w| / 127 for each output channel and a zero point of
+0. A gather's table, `quantize=per-tensor` and another library get one scale. The weights have to
+be a finite f32 constant. Those that two calls share are quantized once, and the saving shows when
+the last call lets go of the floats. A bias and an activation stay in floats.
+
+With `--inputs`, `calibrate` notes the range of each composite's input and result in a
+`quantfork.stats`, and `quantize_activation` rounds that value to int8 and back. The layers still
+compute in floats.
+
+A step whose error is up to 5% of the largest result is `edge`. Beyond that it `differs`, as when
+one outlier makes the scale too coarse. Behind `Relu6`, large inputs grow the error but not the
+results, so that error does not count.
+
+`--library FILE` takes another library of templates. For each layer irstep uses
+`@quantized_LAYER_fn` if that takes the layer's operands with i8 weights, a scale and a zero point,
+and else `@dequantize_i8` in front of the float op. Of TensorFlow's libraries, `_xla_weight_only`
+and the plain one quantize weights only, `_tf_drq` gives dynamic range for `MatMul` and 2-D
+convolutions, and no rule fires with `_uniform_quantized*`, which take `qint8`.
+
+TensorFlow's weight-only path takes only composites without a bias or an activation, and by default
+only weights of 1,024 elements or more. irstep quantizes them all.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,22 @@
-"""XLA's auto-clustering: marks groups of fusible ops. `xla-cluster=PW+RED` chooses categories."""
+"""XLA's auto-clustering: marks groups of fusible ops. `xla-cluster=PW+RED` chooses categories.
+
+Four connected ops, not counting `Const` and `Identity`, get the same `_XlaCluster`, and a cluster
+takes in its neighbours. Two stay apart if one is in no chosen category, works on strings or has
+`_XlaCompile = false`, if their devices differ, or if merging would form a cycle. The order between
+a write of a variable and other uses of its handle counts as a path.
+
+The categories are those of `--tf_xla_ops_to_cluster`: `PW`, `RED`, `PWRED`, `REDUCEWINDOW`,
+`REDUCEWINDOWPW`, `BN`, `Conv`, `SORT` and `MISC`. An op's name works too. The default is `FUSIBLE`,
+which is all of them.
+
+Where it stops short:
+- irstep merges from the top down and XLA from the bottom up, so an op that could join either of
+  two clusters may join the other.
+- XLA takes large shared constants and some `Fill` ops out of clusters again. irstep does not.
+- Deadness, `_XlaScope` and which element types a device has kernels for are not looked at.
+- A cluster stays within one block, so ops in separate `tf_executor` islands never merge.
+- Ops that come with the same `_XlaCluster` are taken to be connected.
+"""
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass

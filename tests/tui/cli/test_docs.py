@@ -35,11 +35,17 @@ def has_its_files(words):
     return all(Path(name).exists() or name.startswith("examples/") for name in paths)
 
 
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_commands_run_and_links_lead_somewhere(page, scratch):
     text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\(([^)#:\s]+)[^):\s]*\)", BLOCK.sub("", text)):
-        assert (page.parent / target).exists(), target
+    for name, heading in re.findall(r"\]\(([^)#:\s]*)#?([^):\s]*)\)", BLOCK.sub("", text)):
+        target = page.parent / name if name else page
+        assert target.exists() and (not heading or heading in anchors(target)), (name, heading)
     shutil.copytree(ROOT / "examples", "examples")
     for language, name, body in BLOCK.findall(text):
         if name:
@@ -62,6 +68,10 @@ def test_commands_run_and_links_lead_somewhere(page, scratch):
 
 def test_every_key_is_in_the_manual():
     text = (ROOT / "docs/app.md").read_text(encoding="utf-8")
-    assert [
-        a.label for a in ACTIONS if a.title and f"| `{a.label}` | {a.title} |" not in text
-    ] == []
+    keys = text[text.index("## Keys") : text.index("## Exports")]
+    assert [a.label for a in ACTIONS if a.title and f"`{a.label}`" not in keys] == []
+
+
+def test_a_pack_that_is_named_tells_where_it_stops_short():
+    assert "Control flow is left alone" in cli("rules", "canonicalize").out
+    assert "Control flow is left alone" not in cli("rules").out

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from inspect import getdoc
 
 from irstep.ir.errors import counted
 from irstep.rewrites.planning.rule_sets import PIPELINES, load_rules, pack_module, pack_names
@@ -42,6 +43,14 @@ def main(arguments: Namespace) -> int:
             if rule.missing:
                 say(f"    at {rule.origin}, lacks {', '.join(rule.missing)}")
         say()
+        if spec in pack_names() and arguments.sets:
+            _say_limits(spec)
     for name, stages in PIPELINES.items() if not arguments.sets else ():
         say(f"{name}: {' → '.join(stages)}")
     return 0
+
+
+def _say_limits(pack: str) -> None:
+    """They follow the first line of the pack's docstring."""
+    if limits := (getdoc(pack_module(pack)) or "").partition("\n\n")[2]:
+        say(f"{limits}\n")
