@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -23,10 +24,14 @@ class Choices:
     rng: Random | None = None
     rank: int = 4
     taken: dict[str, int] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
+    """How many options each choice had."""
     place: str = ""
 
     def within(self, step: object) -> Choices:
-        return Choices(self.given, self.rng, self.rank, self.taken, f"{self.place}{step}/")
+        return Choices(
+            self.given, self.rng, self.rank, self.taken, self.counts, f"{self.place}{step}/"
+        )
 
     def below(self, label: str, count: int, weights: Sequence[float] | None = None) -> int:
         if count <= 1:
@@ -37,7 +42,7 @@ class Choices:
         index = self.given.get(key, count)
         if index >= count:
             index = self.rng.choices(range(count), weights)[0] if self.rng else 0
-        self.taken[key] = index
+        self.taken[key], self.counts[key] = index, count
         return index
 
     def pick(self, label: str, options: Sequence[T], weights: Sequence[float] | None = None) -> T:
@@ -56,6 +61,14 @@ class Choices:
 
     def subset(self, label: str, items: Sequence[T]) -> list[T]:
         return [item for item in items if self.chance(label)]
+
+
+def ventured(choices: Choices, tried: Counter[tuple[str, int]], rng: Random) -> Record:
+    """With another option for one choice: one of those that have been tried least."""
+    taken, counts = choices.taken, choices.counts
+    keys = rng.sample(list(taken), min(4, len(taken)))
+    others = [(key, (taken[key] + rng.randrange(1, counts[key])) % counts[key]) for key in keys]
+    return {**taken, **dict(sorted(others, key=tried.__getitem__)[:1])}
 
 
 def mutated(record: Record, rng: Random) -> Record:

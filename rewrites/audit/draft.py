@@ -28,7 +28,7 @@ from .elements import elements_of
 from .hints import RuleHints, hints_in
 from .shapes import RANKS, Dims
 
-A = TypeVar("A", bound=AttributeLike)
+A = TypeVar("A", bound="AttributeLike | None")
 FREE = Tested()
 
 

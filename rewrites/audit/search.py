@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from random import Random
+from statistics import fmean
 
 from irstep.ir.dialects import definitions
 from irstep.ir.errors import IrstepError
@@ -15,18 +16,18 @@ from irstep.rewrites.check.verdict import Outcome, Verdict
 from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.rules.rule import Rule
 
-from .choices import Choices, Record, mutated
+from .choices import Choices, Record, mutated, ventured
 from .program import Drawing, Program
 from .reproducer import Reproducer, reproduced, with_own_witness
 from .shapes import SIZE_LABELS
 from .subjects import Miss, Subject
 
 UNTESTED = "untested"
-_DRAWS_PER_PROGRAM = 8
+_DRAWS_PER_PROGRAM = 12
+_USUAL_CHOICES = 16
+"""A pattern that leaves more choices than this gets more programs, and one with fewer, fewer."""
 _TRIES = 12
 """Findings of one verdict that are followed up. One that another rule hides counts as four."""
-_JUDGED_SHARE = 0.5
-"""A rule passes only if so many of its programs got a verdict."""
 _RESTART = 250
 """Draws without progress, after which the search starts anew."""
 
@@ -111,10 +112,10 @@ class _Search:
     def __init__(self, subject: Subject, seed: int, budget: Budget) -> None:
         self.subject, self.seed, self.budget = subject, seed, budget
         self.rng = Random(f"{seed} {subject.name}")
-        self.fired: dict[str, Record] = {}
+        self.fired: dict[str, Choices] = {}
         self.outcomes: list[Outcome] = []
         self.misses: Counter[Miss] = Counter()
-        self.doubts = self.findings = 0
+        self.doubts = self.settled = self.findings = 0
 
     def run(self) -> Generator[int, None, Audit]:
         """Ends at the first finding that has a witness and that no other rule hides."""
@@ -147,33 +148,47 @@ class _Search:
         return self._concluded(shown[0] if shown else None)
 
     def _firings(self) -> Iterator[_Firing | None]:
-        """One for each draw: None unless the rule fired on a new program. Until it first fires,
-        the draw that got furthest is varied; from then on, any on which it fired."""
-        budget, rng = self.budget, self.rng
-        climbing, height, since = Choices({}).taken, -1.0, 0
-        for number in range(budget.draws):
-            if number > _RESTART and self._lacked and not self.fired:
+        """One for each draw: None unless the rule fired on a new program."""
+        yield from self._climbed()
+        if not self.fired:
+            return
+        rng, tried = self.rng, Counter[tuple[str, int]]()
+        for _ in range(_DRAWS_PER_PROGRAM * self.budget.programs):
+            parents = list(self.fired.values())
+            freedom = fmean(len(each.taken) for each in parents) / _USUAL_CHOICES
+            if len(parents) >= self.budget.programs * min(max(freedom, 0.6), 2.5):
                 return
-            if len(self.fired) >= budget.programs:
-                return
-            if self.fired and number - since > _DRAWS_PER_PROGRAM * budget.programs:
-                return
+            way, parent = rng.random(), rng.choice(parents)
             given: Record = {}
-            if rng.random() > (0.4 if self.fired else 0.2):
-                given = mutated(rng.choice([*self.fired.values()]) if self.fired else climbing, rng)
-            choices = Choices(given, rng, budget.rank)
+            if way > 0.35:
+                given = ventured(parent, tried, rng) if way > 0.7 else mutated(parent.taken, rng)
+            choices = Choices(given, rng, self.budget.rank)
             found = self._attempt(choices)
-            if isinstance(found, Miss):
-                self.misses[found] += 1
-                if not self.fired and (found.progress > height or number - since > _RESTART):
-                    height, since = found.progress, number
-                climbing = choices.taken if found.progress == height else climbing
-            if isinstance(found, Miss) or found.text in self.fired:
+            tried.update(choices.taken.items())
+            if isinstance(found, _Firing) and found.text not in self.fired:
+                self.fired[found.text] = choices
+                yield found
+            else:
                 yield None
-                continue
-            since = since if self.fired else number
-            self.fired[found.text] = found.record
-            yield found
+
+    def _climbed(self) -> Iterator[_Firing | None]:
+        """Up to the first firing. The draw that got furthest is varied."""
+        best, height, since = Choices({}).taken, -1.0, 0
+        for number in range(
+            min(self.budget.draws, _RESTART) if self._lacked else self.budget.draws
+        ):
+            given = mutated(best, self.rng) if self.rng.random() > 0.2 else {}
+            choices = Choices(given, self.rng, self.budget.rank)
+            found = self._attempt(choices)
+            if isinstance(found, _Firing):
+                self.fired[found.text] = choices
+                yield found
+                return
+            self.misses[found] += 1
+            if found.progress > height or number - since > _RESTART:
+                height, since = found.progress, number
+            best = choices.taken if found.progress == height else best
+            yield None
 
     @property
     def _lacked(self) -> tuple[str, ...]:
@@ -216,8 +231,9 @@ class _Search:
             return self._check(found, True)
         outcome = self._check(found, False)
         if outcome.verdict is Verdict.UNKNOWN and self.doubts < budget.checks:
+            outcome = self._check(found, True)
             self.doubts += 1
-            return self._check(found, True)
+            self.settled += outcome.verdict is not Verdict.UNKNOWN
         return outcome
 
     def _shrunk(self, found: _Firing, verdict: Verdict) -> Generator[int, None, Reproducer | None]:
@@ -248,6 +264,7 @@ class _Search:
         return best and with_own_witness(self.subject, best, self.seed)
 
     def _concluded(self, shown: Reproducer | None) -> Audit:
+        """A rule passes only if half of its programs got a verdict, or would if checked in full."""
         judged = [each for each in self.outcomes if each.verdict is not Verdict.UNKNOWN]
         edges = [each for each in judged if each.verdict is Verdict.EDGE]
         if shown is not None:
@@ -256,7 +273,9 @@ class _Search:
             outcome = Outcome(
                 Verdict.UNKNOWN, "a step differs, but no run of its program showed that"
             )
-        elif len(judged) < len(self.outcomes) * _JUDGED_SHARE:
+        elif not judged or (
+            2 * len(judged) < len(self.outcomes) and 2 * self.settled <= self.doubts
+        ):
             reasons = Counter(e.reason for e in self.outcomes if e.verdict is Verdict.UNKNOWN)
             outcome = Outcome(Verdict.UNKNOWN, reasons.most_common(1)[0][0])
         else:

@@ -11,7 +11,7 @@ from irstep.ir.dialects.array.dims import concrete, merged_shape
 from irstep.ir.dialects.array.known import known_int
 from irstep.ir.dialects.array.operands import axis_of, check_indices
 from irstep.ir.dialects.definition import InvalidOpError
-from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
+from irstep.ir.dialects.runtime import Call, UnsupportedError
 from irstep.ir.dialects.shapes import normalize_axis, shape_text
 from irstep.ir.elements import Array
 from irstep.ir.types import Shape, Type, tensor
@@ -95,20 +95,20 @@ def picked_shape(shape: Shape | None, indices: Shape | None) -> Shape | None:
     return (*indices[:-1], *shape[indices[-1] :])
 
 
-def coordinates(op: Op, shape: tuple[int, ...], indices: Array) -> tuple[Array, ...]:
+def coordinates(shape: tuple[int, ...], indices: Array) -> tuple[Array, ...]:
     """A checked NumPy index into `x[None]`; the new axis serves indices with no coordinates."""
     picked_shape(shape, indices.shape)
     columns = tuple(np.moveaxis(indices, -1, 0))
-    try:
-        for column, size in zip(columns, shape, strict=False):
-            check_indices(column, size, range(min(shape[: len(columns)])))
-    except DomainError:
-        if str_attr(op, "bad_indices_policy", "") == "IGNORE":
-            raise UnsupportedError(
-                "ignoring indices that are out of range is unsupported"
-            ) from None
-        raise
+    for column, size in zip(columns, shape, strict=False):
+        check_indices(column, size, range(min(shape[: len(columns)])))
     return (np.zeros(indices.shape[:-1], np.intp), *columns)
+
+
+def heeded(op: Op, shape: tuple[int, ...], indices: Array) -> Array | None:
+    """Which coordinates are in range, for an op that passes over the others."""
+    if str_attr(op, "bad_indices_policy", "") != "IGNORE":
+        return None
+    return np.asarray(((indices >= 0) & (indices < shape[: indices.shape[-1]])).all(-1))
 
 
 def gather_nd_type(op: Op) -> Type:
@@ -119,4 +119,8 @@ def gather_nd_type(op: Op) -> Type:
 @array_op("tf.GatherNd", "tfl.gather_nd", infer=gather_nd_type, copies=True)
 def gather_nd(call: Call, x: Array, indices: Array) -> Array:
     call.reserve(concrete(picked_shape(x.shape, indices.shape)), x.dtype)
-    return x[None][coordinates(call.op, x.shape, indices)]
+    if (kept := heeded(call.op, x.shape, indices)) is None:
+        return x[None][coordinates(x.shape, indices)]
+    result = np.zeros((*kept.shape, *x.shape[indices.shape[-1] :]), x.dtype)
+    result[kept] = x[None][coordinates(x.shape, indices[kept])]
+    return result

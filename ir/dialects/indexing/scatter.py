@@ -18,7 +18,7 @@ from irstep.ir.dialects.shapes import same_type, shape_text
 from irstep.ir.elements import Array
 from irstep.ir.types import Type, tensor
 
-from .gather import coordinates, picked_shape
+from .gather import coordinates, heeded, picked_shape
 
 COMBINERS: dict[str, np.ufunc | None] = {
     "Update": None,
@@ -42,7 +42,9 @@ def scatter_into(
         raise InvalidOpError(
             f"the updates are {shape_text(updates.shape)}, not {shape_text(wanted)}"
         )
-    where, result = coordinates(call.op, x.shape, indices), x.copy()
+    if (kept := heeded(call.op, x.shape, indices)) is not None:
+        indices, updates = indices[kept], updates[kept]
+    where, result = coordinates(x.shape, indices), x.copy()
     if combine is None:
         result[None][where] = updates
     else:

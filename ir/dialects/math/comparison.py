@@ -21,8 +21,8 @@ RELATIONS: dict[str, np.ufunc] = {
 }
 _ORDERS = ("NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED")
 _NAMES = {
-    "EQ": ("tf.Equal", "tfl.equal"),
-    "NE": ("tf.NotEqual", "tfl.not_equal"),
+    "EQ": ("tfl.equal",),
+    "NE": ("tfl.not_equal",),
     "LT": ("tf.Less", "tfl.less"),
     "LE": ("tf.LessEqual", "tfl.less_equal"),
     "GT": ("tf.Greater", "tfl.greater"),
@@ -30,6 +30,16 @@ _NAMES = {
 }
 for relation, names in _NAMES.items():
     binary(*names, gives=boolean)(RELATIONS[relation])
+
+
+@pointwise("tf.Equal", "tf.NotEqual", infer=elementwise_type(2, boolean))
+def equality(op: Op, x: Array, y: Array) -> Array:
+    """Where that is no error, tensors that do not broadcast are unequal as a whole."""
+    sizes = zip(x.shape[::-1], y.shape[::-1], strict=False)
+    is_apart = any(a != b and 1 not in (a, b) for a, b in sizes)
+    if is_apart and op.attr("incompatible_shape_error") is False:
+        return np.array(op.name == "tf.NotEqual")
+    return np.asarray(x == y if op.name == "tf.Equal" else x != y)
 
 
 def total_order(x: Array) -> Array:

@@ -57,7 +57,7 @@ def broadcasting(d: Draft, first: int = 0) -> tuple[int, ...]:
     goal = d.shape()
     places = [at for at in range(first, len(d.operands)) for _ in range(d.count(at))]
     is_last_largest = len(places) > 1 and d.choices.chance("last is largest", 0.2)
-    shape = goal
+    shape, ranks = goal, []
     for number, at in enumerate(places):
         if is_last_largest:
             shape = goal if at == places[-1] else shapes.narrowed(d.choices, goal)
@@ -66,4 +66,7 @@ def broadcasting(d: Draft, first: int = 0) -> tuple[int, ...]:
         got = d.tensor(at, shape).shape
         if got != shape or (not is_last_largest and len(got) > len(goal)):
             goal = got
+        ranks.append(len(got))
+    if d.has("broadcast_dimensions") and d.choices.chance("stated"):
+        d.ints("broadcast_dimensions", range(max(ranks) - min(ranks), max(ranks)))
     return goal

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from irstep.ir.attributes import TextAttr
+from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.types import I1, I32
 from irstep.rewrites.audit import shapes
 from irstep.rewrites.audit.draft import Draft, Role
@@ -165,14 +166,8 @@ def pad(d: Draft) -> None:
         rows.append((low, low if is_even else d.choices.below("high", 3)))
     if d.has("mode"):
         modes = ("REFLECT", "SYMMETRIC")
-        d.attr(
-            "mode",
-            *(
-                modes
-                if d.dialect == "tf"
-                else [TextAttr(f"#tfl<mirror_pad_attr {m}>") for m in modes]
-            ),
-        )
+        cases = [EnumAttr("tfl", "mirror_pad_attr", mode) for mode in modes]
+        d.attr("mode", *(modes if d.dialect == "tf" else cases))
         rows = [
             (min(low, dim - 1), min(high, dim - 1))
             for (low, high), dim in zip(rows, x.shape, strict=True)
@@ -217,7 +212,9 @@ def invert_permutation(d: Draft) -> None:
 def depth_blocks(d: Draft) -> None:
     block = d.attr("block_size", 2, 3)
     times = (1, 1, 1, block**2) if d.name.lower().endswith("space") else (1, block, block, 1)
-    d.tensor(0, [n * d.choices.pick("size", (1, 2)) for n in times])
+    batch, *sides, channels = (n * d.choices.pick("size", (1, 2)) for n in times)
+    is_first = d.attr("data_format", "NHWC", "NCHW") == "NCHW"
+    d.tensor(0, (batch, channels, *sides) if is_first else (batch, *sides, channels))
 
 
 @recipe(tf="SpaceToBatch* BatchToSpace*", tfl="space_to_batch_nd batch_to_space_nd")
@@ -246,6 +243,18 @@ def ensure_shape(d: Draft) -> None:
 @recipe(tf="Diag MatrixDiag Unique* ListDiff", tfl="matrix_diag unique")
 def of_vector(d: Draft) -> None:
     d.tensor(0, shapes.fresh(d.choices, (1, 2) if "iag" in d.name else (1,)))
+    if d.has("y"):
+        d.tensor("y", [d.size()])
+
+
+@recipe(tf="Shape", tfl="shape")
+def shape_of(d: Draft) -> None:
+    """Its user mostly wishes for certain sizes."""
+    wished = d.wish.values
+    if wished is not None and wished.ndim == 1 and (wished > 0).all():
+        d.tensor(0, wished.tolist())
+    else:
+        d.tensor(0, shapes.fresh(d.choices))
 
 
 @recipe(tf="DiagPart")

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from irstep.ir.attributes import ArrayAttr
 from irstep.ir.build import build
 from irstep.ir.core import Block, Region
 from irstep.ir.terms.attributes import ConvolutionLabels, DimensionNumbers, EnumAttr
-from irstep.ir.types import F32, I32, Type, tensor
+from irstep.ir.types import F32, I1, I32, Type, tensor
 from irstep.rewrites.audit import shapes
 from irstep.rewrites.audit.draft import Draft, Role
 from irstep.rewrites.audit.elements import C64
 
-from . import recipe
+from . import alike, broadcasting, recipe
 from .indexing import bounds, indices
 from .math import SOME, axes_of
 
@@ -66,6 +67,17 @@ def iota(d: Draft) -> None:
     shape = d.ints(0, d.shape(SOME)).tolist()
     d.attr("iota_dimension", d.axis(len(shape)))
     d.gives(shape, d.choices.pick("element", (F32, I32)))
+
+
+@recipe(hlo="compare", chlo="broadcast_compare")
+def compare(d: Draft) -> None:
+    (broadcasting if d.dialect == "chlo" else alike)(d)
+    if "compare_type" in d.pattern.attributes or d.choices.chance("typed"):
+        name = str(d.element)
+        is_whole = d.element is not None and d.element.is_integer
+        whole = "UNSIGNED" if name.startswith("u") or name == "i1" else "SIGNED"
+        cases = [whole] if is_whole else ["FLOAT", *["TOTALORDER"] * (d.element != C64)]
+        d.attr("compare_type", None, *(EnumAttr(d.dialect, "comparison_type", x) for x in cases))
 
 
 @recipe(hlo="get_dimension_size")
@@ -125,7 +137,11 @@ def _windows(d: Draft, shape: Sequence[int], given: Sequence[int] = ()) -> list[
 @recipe(hlo="reduce_window")
 def reduce_window(d: Draft) -> None:
     d.count(0, [1])
-    _windows(d, d.tensor(0, d.shape((1, 2, 3)), F32).shape)
+    shape = d.tensor(0, d.shape((1, 2, 3)), F32).shape
+    _windows(d, shape)
+    for name in ("base_dilations", "window_dilations"):
+        if d.choices.chance(name, 0.2):
+            d.ints(name, [d.choices.pick("dilation", (1, 2)) for _ in shape])
     _reducer(d, 1)
 
 
@@ -155,6 +171,9 @@ def convolution(d: Draft) -> None:
     _windows(d, sides, sizes)
     for name in ("lhs_dilation", "rhs_dilation"):
         d.ints(name, [d.choices.pick(name, (1, 2), (3, 1)) for _ in sides])
+    if d.choices.chance("reversed", 0.15):
+        flips = tuple(d.choices.chance("flips") for _ in sides)
+        d.attr("window_reversal", ArrayAttr(I1, flips) if d.dialect != "mhlo" else np.array(flips))
     axes = tuple(map(str, range(len(sides))))
     image = ("b", *axes, "f")
     d.attr("dimension_numbers", ConvolutionLabels(d.dialect, image, (*axes, "i", "o"), image))

@@ -75,10 +75,12 @@ def strided_slice(d: Draft) -> None:
         bits = [
             1 << axis for axis in range(len(shape)) if name != "shrink_axis" or strides[axis] == 1
         ]
-        is_used = not is_plain and d.choices.chance(name, 0.25)
+        is_used = not is_plain and d.choices.chance(name, 0.3)
         masks[name] = d.attr(
             f"{name}_mask", d.choices.pick("bit", bits or [0]) if is_used else 0, 0
         )
+    if not is_plain and len(shape) > 1 and d.choices.chance("short", 0.15):
+        del begin[-1], end[-1], strides[-1]
     for name, values in (("begin", begin), ("end", end), ("strides", strides)):
         d.ints(name, values, element=I32)
     if d.has("dy value"):
@@ -121,6 +123,8 @@ def points(d: Draft, at: int, shape: Sequence[int]) -> tuple[int, ...]:
     count = min(total, d.choices.pick("points", (shape[0], 1, 2)))
     flat = np.arange(count) if not d.choices.chance("backwards") else total - 1 - np.arange(count)
     found = np.stack(np.unravel_index(flat, shape[:depth]), -1)
+    if d.attr("bad_indices_policy", "", "DEFAULT", "ERROR", "IGNORE") == "IGNORE":
+        found[-1, 0] += shape[0] * d.choices.chance("beyond")
     found = found[None] if d.choices.chance("batched", 0.2) else found
     return (*d.ints(at, found, Role.INDICES).shape[:-1], *shape[depth:])
 

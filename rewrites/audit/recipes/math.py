@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from irstep.ir.attributes import FloatAttr, TypeAttr
@@ -28,6 +30,27 @@ def select(d: Draft) -> None:
     d.tensor(2, shape)
     rows = [shape[:1]] if d.dialect in ("tf", "tfl") else []
     d.tensor(0, d.choices.pick("condition", [shape, (), *rows], (4, 1, 1)[: 2 + len(rows)]), I1)
+
+
+@recipe(tf="Equal NotEqual")
+def equal(d: Draft) -> None:
+    """Where shapes that do not broadcast are no error, they give a scalar."""
+    if d.attr("incompatible_shape_error", True, False):
+        broadcasting(d)
+        return
+    x = d.tensor(0, d.shape(SOME))
+    if d.choices.chance("apart"):
+        d.tensor(1, (*x.shape[:-1], x.shape[-1] + 1))
+        d.gives(() if x.shape[-1] > 1 else (*x.shape[:-1], 2))
+    else:
+        d.tensor(1, shapes.narrowed(d.choices, x.shape))
+
+
+@recipe(tf="InTopKV2")
+def in_top_k(d: Draft) -> None:
+    rows, classes = d.tensor(0, shapes.fresh(d.choices, (2,))).shape
+    d.ints(1, np.arange(rows) % classes, Role.INDICES)
+    d.ints(2, d.choices.between("k", 1, classes))
 
 
 @recipe(tf="ClipByValue", hlo="clamp")
@@ -62,18 +85,20 @@ def _casts(name: str, source: Type, result: Type) -> bool:
     return source != C64 or result == C64
 
 
-def _quantized(d: Draft) -> Type:
+def _quantized(d: Draft, shape: Sequence[int]) -> Type:
     scale, zero_point = d.choices.pick("grid", ((0.125, 0), (0.05, -20), (0.5, 3)))
-    return UniformType(Storage.full(8, True), F32, (scale,), (zero_point,))
+    if not shape or not d.choices.chance("per axis", 0.25):
+        return UniformType(Storage.full(8, True), F32, (scale,), (zero_point,))
+    axis = d.axis(len(shape), negative=False)
+    scales = tuple(scale * (n + 1) for n in range(shape[axis]))
+    return UniformType(Storage.full(8, True), F32, scales, (0,) * len(scales), axis)
 
 
 @recipe(tfl="quantize", hlo="uniform_quantize")
 def quantize(d: Draft) -> None:
-    wished = d.wish.element
-    element = (
-        wished if wished and wished.is_quantized and d.choices.chance("kept") else _quantized(d)
-    )
-    x = d.tensor(0, None, F32)
+    wished, x = d.wish.element, d.tensor(0, None, F32)
+    is_kept = wished and wished.is_quantized and x.shape == d.wish.shape
+    element = wished if wished and is_kept and d.choices.chance("kept") else _quantized(d, x.shape)
     inner = x.value.op.operands[0].type.element if x.value.op and x.value.op.operands else F32
     if inner.is_quantized and d.choices.chance("undoes"):
         element = inner
@@ -83,7 +108,7 @@ def quantize(d: Draft) -> None:
 
 @recipe(tfl="dequantize", hlo="uniform_dequantize")
 def dequantize(d: Draft) -> None:
-    d.tensor(0, None, _quantized(d))
+    d.tensor(0, shape := d.shape(), _quantized(d, shape))
     d.gives(None, F32)
 
 
@@ -187,9 +212,11 @@ def fake_quantization(d: Draft) -> None:
     shape = d.shape(SOME)
     for at in range(first):
         shape = d.tensor(at, shape).shape
+    axis = d.attr("axis", -1, -1, *range(len(shape)))
+    channels = shape[-1:] if "PerChannel" in d.name else () if axis < 0 else (shape[axis],)
     for at, ends in ((first, (-1, 0, -6)), (first + 1, (1, 6, 2.5))):
-        per_channel = shape[-1:] if "PerChannel" in d.name else ()
-        d.tensor(at, per_channel, None, Role.FIXED, np.array(d.choices.pick("end", ends)))
+        end = d.choices.pick("end", ends)
+        d.tensor(at, channels, None, Role.FIXED, np.array([end, 2 * end]))
     if d.name.endswith("V3"):
         d.ints(3, 8)
 

@@ -55,6 +55,13 @@ CASES = [
     *both("GatherNd", "gather_nd", [M, [[1, 2], [0, 1]]], expected=[6, 2]),
     *both("GatherNd", "gather_nd", [M, [[[1]]]], expected=[[[4, 5, 6]]]),
     Case("tf.GatherNd", [M, [1, 0]], expected=4),
+    Case("tf.GatherNd", [M, [[1, 0], [0, 3]]], {"bad_indices_policy": "IGNORE"}, expected=[4, 0]),
+    Case(
+        "tf.ScatterNd",
+        [[[-1], [1], [2]], [5.0, 6.0, 7.0], [2]],
+        {"bad_indices_policy": "IGNORE"},
+        expected=[0, 6],
+    ),
     Case("tf.GatherNd", [M, EMPTY.reshape(2, 0)], expected=[M, M]),
     *both("ScatterNd", "scatter_nd", [[[2], [0], [2]], M[0], [4]], {}, [2], [2, 0, 4, 0]),
     Case("tf.ScatterNd", [[[1, 0]], [5.0], [2, 2]], expected=[[0, 0], [5, 0]]),

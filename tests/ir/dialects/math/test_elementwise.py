@@ -211,6 +211,16 @@ FORMULAS = [
     Case("tf.ClipByValue", [X, 2.0, 3.0], expected=[[2, 2], [3, 3]]),
     Case("tf.ClipByValue", [X, 3.0, 2.0], expected=[[3, 3], [3, 3]]),
     Case("tf.Equal", [np.array(["a", "b"], object), np.array("b", object)], expected=[False, True]),
+    *(
+        Case(
+            name,
+            [X, [1.0, 2.0, 3.0]],
+            {"incompatible_shape_error": False},
+            expected=name == "tf.NotEqual",
+            results=[tensor([], I1)],
+        )
+        for name in ("tf.Equal", "tf.NotEqual")
+    ),
     Case("tf.Equal", [X, 2.0], {"incompatible_shape_error": False}, results=[tensor([2, 2], I1)]),
     Case("tf.Complex", [[1.0, 2.0], 3.0], expected=[1 + 3j, 2 + 3j]),
     Case("tf.Angle", [COMPLEX[3:]], expected=[math.pi / 2, 0]),
