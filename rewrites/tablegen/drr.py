@@ -6,6 +6,7 @@ import contextlib
 import re
 import textwrap
 
+from irstep.ir.dialects import definitions
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.rewrites.rules.declared import Driving
 from irstep.rewrites.rules.pattern import OpPattern
@@ -24,7 +25,7 @@ _FORMULA_WIDTH = 160
 
 def rule_of(record: Record, vocabulary: Vocabulary, driving: Driving) -> Rule:
     source, symbols = record.dag("sourcePattern"), Symbols()
-    pattern = OpPattern((spell(source.operator.value),))
+    pattern = OpPattern(_root_names(source.operator.value, vocabulary))
     conditions: list[Condition] = []
     try:
         pattern = SourceSide(vocabulary, symbols).op(source)
@@ -58,6 +59,20 @@ def rule_of(record: Record, vocabulary: Vocabulary, driving: Driving) -> Rule:
         missing=tuple(symbols.missing),
         driving=driving,
     )
+
+
+def _root_names(root: Datum, vocabulary: Vocabulary) -> tuple[str, ...]:
+    """Where a rule that lacks a definition is reported as blocked. Without its root's, that is at
+    the ops which are spelled like the record: `Arith_SubIOp` is `arith.subi`."""
+    if not (isinstance(root, Record) and root.is_a("Op")):
+        return ()
+    with contextlib.suppress(UndefinedOpError):
+        return (vocabulary.signature(root).name,)
+    dialect, _, word = root.name.removesuffix("Op").partition("_")
+    snake = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word)
+    plain = f"{dialect}.{word}".lower()
+    known = (name for name in definitions() if name.replace("_", "") == plain)
+    return tuple(known) or tuple(dict.fromkeys((plain, f"{dialect}.{snake}".lower())))
 
 
 def _added_benefit(record: Record) -> int:

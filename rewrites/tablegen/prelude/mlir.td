@@ -326,6 +326,7 @@ class Res<Constraint limit, string text = "", list<Trait> effects = []> : OpVari
 class Trait;
 class TraitList<list<Trait> marks> : Trait { list<Trait> traits = marks; }
 class NativeOpTrait<string cpp, list<Trait> marks = []> : Trait;
+class GenInternalOpTrait<string property, list<Trait> marks = []> : Trait;
 class PredOpTrait<string text, Pred test, list<Trait> marks = []> : Trait;
 class OpInterface<string cpp, list<Trait> bases = []> : Trait;
 class DeclareOpInterfaceMethods<Trait interface, list<string> methods = []> : Trait;

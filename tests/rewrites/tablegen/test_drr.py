@@ -249,6 +249,21 @@ def test_an_op_of_a_dialect_that_was_not_found_is_missing(load):
     assert nearest(program("%r tf.Abs %a"), rules).blocked
 
 
+@pytest.mark.parametrize(
+    ("source", "op"),
+    [
+        ("(Arith_IndexCastUIOp $x)", "arith.index_castui"),
+        ("(Arith_NotYetOp $x)", "arith.not_yet"),
+        ("(TF_AbsOp (Arith_NegFOp $x, $_))", "tf.Abs"),
+    ],
+)
+def test_a_source_op_that_was_not_found_blocks_the_rule_where_it_is_rooted(load, source, op):
+    rules = load(f"""include "mlir/Dialect/Arith/IR/ArithOps.td"
+                     def : Pat<{source}, (replaceWithValue $x)>;""")
+    found = nearest(program(f"%r {op} %a"), rules)
+    assert found.blocked and found.reason.endswith("add MLIR's include folder with -I DIR")
+
+
 def test_the_demo():
     text = (ROOT / "examples/tablegen.mlir").read_text()
     rules = load_rules(str(ROOT / "examples/tablegen.td"))

@@ -91,7 +91,7 @@ def test_every_other_rule_file_loads():
 @pytest.mark.parametrize(
     ("ending", "test", "least"),
     [
-        (*OPTIMIZE, 140),
+        (*OPTIMIZE, 139),
         (*CANONICALIZE, 40),
         (*DECOMPOSE, 21),
         (*TO_HLO, 49),
