@@ -65,7 +65,7 @@ class Trait(enum.Enum):
 
     CONSTANT = (
         *("tf.Const", "arith.constant", "tfl.pseudo_const", "chlo.constant", *hlo("constant")),
-        *("tosa.const", "tosa.const_shape"),
+        *("tosa.const", "tosa.const_shape", "llvm.mlir.constant"),
     )
     """Gives the attribute that `Op.value_key` names."""
     STORED = (
@@ -119,6 +119,8 @@ class Trait(enum.Enum):
         *("tf.While", "tf.StatelessWhile", "tf.WhileRegion", "tfl.while", *hlo("while")),
         *("scf.while", "tosa.while_loop", *COUNTED_LOOP),
     )
+    FREE_BODY = ("linalg.generic", "linalg.map", "linalg.reduce")
+    """Runs a body that its name does not tell, for each point of its loops."""
     FOREIGN = (*hlo("custom_call"), "tfl.custom", "tosa.custom")
     """Runs code that is not in the module."""
     DATAFLOW = ("tf_executor.graph", "tfg.graph", "tfg.func")
@@ -131,7 +133,9 @@ class Trait(enum.Enum):
     )
     """May give elements that nothing has written yet."""
     RELEASE = ("memref.dealloc", "bufferization.dealloc")
-    STORE = ("memref.store", "affine.store", "vector.store", "vector.transfer_write")
+    COPY = ("memref.copy",)
+    """Fills its second operand from its first."""
+    STORE = ("memref.store", "affine.store", "vector.store", "vector.transfer_write", "llvm.store")
     LOAD = ("memref.load", "affine.load", "vector.load", "vector.transfer_read", "llvm.load")
     VIEW = (
         *("memref.dim", "memref.cast", "memref.subview", "memref.reinterpret_cast", "memref.rank"),

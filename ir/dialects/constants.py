@@ -17,6 +17,9 @@ from .shapes import no_results
 
 
 def constant_type(op: Op) -> Type | None:
+    if op.dialect == "llvm":
+        # An index stands for an integer there, and a tensor for an array.
+        return None
     if isinstance(op.attributes.get("value"), BoolAttr):
         return I1
     attribute = constant_attr(op)

@@ -28,8 +28,9 @@ class Matching:
     """Each table maps an old thing to its new partner, and a new thing to its old one.
     Partners have the same `outline`, and may differ in all else.
 
-    With `only_to_tell`, no edit is to follow. Then opaque ops may differ in their text, and a
-    constant may be paired with one of another value that took its place.
+    With `only_to_tell`, no edit is to follow. Then opaque ops may differ in their text, a
+    function in its dialect, and a constant may be paired with one of another value that took its
+    place.
     """
 
     only_to_tell: bool = True
@@ -103,6 +104,7 @@ class _Pairing:
                     prints.of_value[partner] = prints.of_value[argument]
         self.new = prints.take(self.paired[scope])
         self.scopes = [op for op in self.old if is_scope(op)]
+        self._pair_ported()
         self.common = {self.origin[op] for op in self.old} & {self.origin[op] for op in self.new}
         names = {op.name for op in self.old} & {op.name for op in self.new}
         self.old, self.new = (
@@ -125,6 +127,19 @@ class _Pairing:
         self._spread(loosely=True)
         self._pair_alike(self._lone_kind, in_order=True)
         return [op for op in self.scopes if op in self.paired]
+
+    def _pair_ported(self) -> None:
+        """A function that became another dialect's, which no edit can make of it."""
+        if self.matching.only_to_tell:
+            theirs = {op.symbol: op for op in self.new if _is_function(op)}
+            for op in filter(_is_function, self.old):
+                other = theirs.get(op.symbol)
+                if (
+                    other
+                    and other.name != op.name
+                    and op.parent is self.paired.get(other.parent or op)
+                ):
+                    self.matching.pair(op, other)
 
     def _own_constant(self, op: Op) -> Hashable:
         """A layer is known by its weights: a paired constant that no other op takes."""
@@ -309,6 +324,10 @@ class _Pairing:
             uses = [hash((keys.get(u), i)) for result in op.results for u, i in result.uses]
             keys[op] = hash((above[op], sum(uses), self._home(op)))
         return keys
+
+
+def _is_function(op: Op) -> bool:
+    return len(op.regions) == 1 and not op.results and has(op, Trait.FUNCTION)
 
 
 def _grouped(ops: Iterable[Op], key: Callable[[Op], Hashable]) -> dict[Hashable, list[Op]]:

@@ -42,6 +42,7 @@ class Changed:
             "order of effects": self.reordered,
         }
         return [
+            *([f"now {self.new.name}"] if self.old.name != self.new.name else []),
             *("text" if name == TEXT else f"attribute {name}" for name in self.attributes),
             *(f"operand {index}" for index in self.operands),
             *(text for text, is_set in flags.items() if is_set),
@@ -107,7 +108,7 @@ class _Comparer:
         blocks = bool(old.regions or old.successors or new.successors) and self._reshaped(old, new)
         block = old.block if old is not self.root else None
         moved = block is not None and self.matching.blocks.get(block) is not new.block
-        if names or operands or types or blocks or moved or reordered:
+        if names or operands or types or blocks or moved or reordered or old.name != new.name:
             return Changed(old, new, names, operands, types, blocks, moved, reordered)
         return None
 
@@ -130,7 +131,7 @@ def _same_types(old: Sequence[Value], new: Sequence[Value]) -> bool:
 def _is_worth_telling(change: Changed, matching: Matching) -> bool:
     if change.attributes or change.types or change.blocks or change.reordered:
         return True
-    if change.moved and not is_constant(change.old):
+    if change.old.name != change.new.name or (change.moved and not is_constant(change.old)):
         return True
     old, new = change.old.operands, change.new.operands
     return len(old) != len(new) or any(

@@ -32,6 +32,8 @@ class Explanation:
 
 
 def describe(piece: Piece) -> str:
+    if piece.kind is PieceKind.OLD_SYMBOL and piece.added:
+        return " → ".join(f"{op.name} @{op.symbol}" for op in (*piece.removed, *piece.added))
     if piece.kind in (PieceKind.NEW_SYMBOL, PieceKind.OLD_SYMBOL):
         verb = "adds" if piece.added else "removes"
         return f"{verb} {_listed(_titles(piece.added or piece.removed))}"

@@ -42,7 +42,9 @@ class Patch:
                 self._set_attributes(editor, change)
         elif piece.kind is PieceKind.CONSTANTS:
             self._settle_constants(editor, piece)
-        elif piece.kind is PieceKind.NEW_SYMBOL:
+        elif piece.kind in (PieceKind.NEW_SYMBOL, PieceKind.OLD_SYMBOL):
+            for op in piece.removed:
+                editor.erase(op)
             for op in piece.added:
                 self.ops[op] = self._adopter.copy(op)
                 self._place(editor, op)

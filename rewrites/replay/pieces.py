@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import enum
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from irstep.ir.analysis.buffer_flow import buffers_written
 from irstep.ir.analysis.state import is_resource
 from irstep.ir.attributes import SymbolAttr, TypeAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import ElementsAttr
+from irstep.ir.dialects import has
 from irstep.ir.diff.fingerprint import is_scope, same_attribute
 from irstep.ir.diff.matching import is_constant
 from irstep.ir.diff.structure import Changed, Diff
+from irstep.ir.traits import Trait
 from irstep.ir.types import compatible
 from irstep.rewrites.check.cut import is_inert
 
@@ -64,6 +67,7 @@ class _Splitter:
     def __init__(self, diff: Diff) -> None:
         self.matching = diff.matching
         self.side: dict[tuple[PieceKind, Op | None], Piece] = {}
+        self.gone: dict[tuple[Op | None, str], Piece] = {}
         self.removed = self._without_symbols(diff.removed, PieceKind.OLD_SYMBOL)
         self.added = self._without_symbols(diff.added, PieceKind.NEW_SYMBOL)
         self.holders = {op: op for op in (*self.removed, *self.added) if op.regions}
@@ -92,10 +96,20 @@ class _Splitter:
         for op in ops:
             is_free = op.parent in self.matching.ops and not op.operands and not op.results
             if is_free and op.symbol is not None:
-                piece = self._aside(kind, op if op.regions else None)
-                (piece.added if kind is PieceKind.NEW_SYMBOL else piece.removed).append(op)
+                self._place_symbol(op, op.symbol, kind)
                 within.update(op.walk())
         return [op for op in ops if op not in within]
+
+    def _place_symbol(self, op: Op, name: str, kind: PieceKind) -> None:
+        """A function that becomes another dialect's is one piece, with its old self."""
+        if kind is PieceKind.OLD_SYMBOL:
+            piece = self._aside(kind, op if op.regions else None)
+            piece.removed.append(op)
+            if op.regions and has(op, Trait.FUNCTION):
+                self.gone[op.parent, name] = piece
+        else:
+            old = self.gone.pop((op.parent and self.matching.ops[op.parent], name), None)
+            (old or self._aside(kind, op if op.regions else None)).added.append(op)
 
     def _without_constants(self, ops: list[Op], is_new: bool) -> list[Op]:
         """A constant comes with the first piece that needs it, and goes with the last."""
@@ -177,8 +191,26 @@ class _Splitter:
         for a, b in self._links():
             if a in self.nodes and b in self.nodes:
                 joined.union(self.nodes[a], self.nodes[b])
+        for old, new in self._rewritten_writes({op: joined[n] for op, n in self.nodes.items()}):
+            joined.union(old, new)
         pieces: dict[Op, Piece] = defaultdict(lambda: Piece(PieceKind.REWRITE))
         return {op: pieces[joined[node]] for op, node in self.nodes.items()}
+
+    def _rewritten_writes(self, leaders: Mapping[Op, Op]) -> list[tuple[Op, Op]]:
+        """No value ties a write to the loops that take its place. So the parts that only remove
+        are paired in order with those that only add, where they write the same buffers."""
+        sides: list[dict[frozenset[Value], list[Op]]] = []
+        partners = self.matching.values
+        for ops, others in ((self.old, self.new), (self.new, self.old)):
+            mixed, written = {leaders[op] for op in others}, defaultdict[Op, set[Value]](set)
+            for op in (op for op in ops if leaders[op] not in mixed):
+                for base in buffers_written(op):
+                    written[leaders[op]].add(base if ops is self.old else partners.get(base, base))
+            sides.append(defaultdict(list))
+            for leader, bases in written.items():
+                sides[-1][frozenset(bases)].append(leader)
+        gone, come = sides
+        return [pair for key in gone for pair in zip(gone[key], come[key], strict=False)]
 
     def _find_seams(self) -> None:
 

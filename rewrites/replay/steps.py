@@ -124,9 +124,11 @@ def _apply(draft: _PendingStep, piece: Piece, patch: Patch) -> list[Op]:
     draft.words.append(describe(piece))
     touched = patch.apply(draft.editor, piece)
     draft.replaced += [(value, patch.values[new]) for value, new in used]
-    if piece.kind is PieceKind.NEW_SYMBOL:
+    if piece.kind in (PieceKind.NEW_SYMBOL, PieceKind.OLD_SYMBOL):
         made = (patch.ops[op] for op in piece.added if has(op, Trait.FUNCTION))
-        draft.functions.update((op, op.symbol or "") for op in made)
+        functions = {op: op.symbol or "" for op in made}
+        kept = {op: name for op, name in draft.functions.items() if name not in functions.values()}
+        draft.functions = kept | functions
     return touched
 
 
@@ -139,7 +141,8 @@ def _symbols_around(ops: Iterable[Op | None]) -> set[str | None]:
 def _reach(piece: Piece) -> Reach:
     """Only ops with no effects, that stay in their blocks, can be judged apart from the rest."""
     if piece.kind is PieceKind.OLD_SYMBOL:
-        return Reach.FUNCTION if any(map(_is_entry, piece.removed)) else Reach.NOTHING
+        matters = piece.added or any(map(_is_entry, piece.removed))
+        return Reach.FUNCTION if matters else Reach.NOTHING
     if piece.kind is not PieceKind.REWRITE:
         return Reach.NOTHING
     if any(change.moved or changes_shape(change) for change in piece.changed):

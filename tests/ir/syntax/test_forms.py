@@ -72,7 +72,7 @@ def test_an_edit_to_any_op_survives_printing(name, edit):
     module = sample(name)
     for index, op in enumerate(module.walk()):
         is_free = not any(result.user_count for result in op.results)
-        if op.name in ("builtin.module", "func.func", "func.return") or not is_free:
+        if op.name in ("builtin.module", "func.func", "func.return", "llvm.return") or not is_free:
             continue
         # The types of these ops' results come from their terminators.
         if op.parent.name.startswith(("tf_executor.", "tf_device.", "tfl.")) and op.next is None:
