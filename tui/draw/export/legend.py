@@ -35,8 +35,12 @@ def entries(showings: Sequence[Showing], heat: tuple[str, str, str] | None) -> I
         yield _swatch("%", FOLDED, 8)
     if any(port.targets for port, _ in labels) or any(s.output_labels(b) for s, b in boxes):
         yield _swatch("↑↓", STUB, 8)
-    if any(wire.input.control for wire, _ in wires):
-        yield _named((Polyline(((0, 0), (_SWATCH, 0)), CONTROL),), _SWATCH, "control edge")
+    dotted = {
+        "write to read" if w.input.tag else "control edge" for w, _ in wires if w.input.control
+    }
+    if dotted:
+        name = ", or ".join(sorted(dotted))
+        yield _named((Polyline(((0, 0), (_SWATCH, 0)), CONTROL),), _SWATCH, name)
     if heat is not None:
         yield _heat(*heat)
 

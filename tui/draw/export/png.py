@@ -104,7 +104,8 @@ class _Pen:
         runs = []
         for words, font in text.runs:
             face, has_signs = _face(font.size * self.scale, font.bold)
-            words = legible(words).replace("\n", " ")
+            # No usual monospace font has the sign for parallel.
+            words = legible(words).replace("\n", " ").replace("∥", "‖")
             words = words if has_signs else _plain(words)
             weight = font.size * self.scale / 50 if font.bold and not has_signs else 0
             runs.append((words, face, font.colour, weight, face.getlength(words)))

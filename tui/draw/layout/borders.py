@@ -73,7 +73,8 @@ def _fit(
         )
         start, room = _widest_gap(left, right, crossing, need)
     rect = Rect(left, extent.top, right - left + 1, extent.bottom - extent.top + 1)
-    return [GroupFrame(extent.group, rect, cut(extent.group.label, room - 2), start + 1), *inner]
+    label = (extent.group.brief if room < need else "") or extent.group.label
+    return [GroupFrame(extent.group, rect, cut(label, room - 2), start + 1), *inner]
 
 
 def _free(edge: int, side: int, wires: set[int], limit: int) -> int:

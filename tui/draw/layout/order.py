@@ -129,8 +129,8 @@ def _look(item: Item) -> str:
 
 
 def _edge(link: Link, names: dict[Item, str]) -> str:
-    tail = f":o{link.out.index}" if _wired(link.upper.shape.bottom) else ""
-    head = f":i{link.into.index}" if _wired(link.lower.shape.top) else ""
+    tail = f":o{link.out.index}" if link.out in _wired(link.upper.shape.bottom) else ""
+    head = f":i{link.into.index}" if link.into in _wired(link.lower.shape.top) else ""
     return f"{names[link.upper]}{tail} -> {names[link.lower]}{head} [weight={link.weight}]\n"
 
 

@@ -105,7 +105,7 @@ def _order_block(block: Block, folding: Folding, order: list[Item]) -> None:
     # In a graph region, ops may feed only each other.
     for root in (*ends, *ops):
         start = folding.scopes.get(root, root)
-        if start in seen or folding.is_folded(root):
+        if start in seen or (folding.is_folded(root) and not root.regions):
             continue
         seen.update(clusters.get(root, (start,)))
         stack: list[tuple[Item, Iterator[Item]]] = [(start, needs(start))]
@@ -124,10 +124,10 @@ def _order_block(block: Block, folding: Folding, order: list[Item]) -> None:
 
 def _emit(item: Item, folding: Folding, order: list[Item]) -> None:
     if isinstance(item, Op):
-        if folding.is_folded(item):
-            return
         if item.regions and item.symbol is None and not folding.is_collapsed(item):
             order += ordered_items(item, folding)
+        if folding.is_folded(item):
+            return
     order.append(item)
 
 

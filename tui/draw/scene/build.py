@@ -18,16 +18,19 @@ from irstep.rewrites.gradients.placeholder import PLACEHOLDER
 
 from .folding import (
     ERROR,
+    BufferEdge,
     Edge,
     Folding,
     Item,
     NameScope,
     blocks_around,
+    has_flat_body,
     is_control,
     key_of,
     wrapped_op,
 )
 from .labels import detail_and_lines, fit, op_title, shape_label, short_name, value_label
+from .loops import loop_lines
 from .model import Feed, Group, Mark, Node, NodeInput, NodeKind, NodeOutput, Scene
 from .naming import argument_name, op_name, stem_of
 from .sharding import sharding_label
@@ -35,6 +38,7 @@ from .sharding import sharding_label
 _MOST_INPUTS = 10
 _MOST_STUBS = 4
 _NAME_WIDTH = 22
+_FRAME_WIDTH = 50
 _PRINTER = Printer(brief=True)
 
 
@@ -101,6 +105,9 @@ class Scenery:
             wired = (one for one in edges if one[0].source is not None)
             edges = (*wired, (given[0], counted(len(given), "argument"), ""))
         outputs = tuple((value, tuple(folding.users_of(value))) for value in self._values(item))
+        if not outputs and (written := folding.readers(item)):
+            readers = (reader for some in written.values() for reader in some)
+            outputs = ((next(iter(written)), tuple(dict.fromkeys(readers))),)
         if isinstance(item, NameScope) and outputs:
             users = (user for _, some in outputs for user in some if user is not item)
             outputs = ((outputs[0][0], tuple(dict.fromkeys(users))),)
@@ -110,7 +117,7 @@ class Scenery:
 
     def union(self, before: Mapping[Item, Sighting], after: Mapping[Item, Sighting]) -> Scene:
         """One scene of both states. Each mapping is in drawing order."""
-        order = _merged(list(before), list(after))
+        order = _frames_whole(_merged(list(before), list(after)), before, after)
         present, nodes = set(order), []
         groups: dict[int, Group] = {}
         for item in order:
@@ -143,7 +150,9 @@ class Scenery:
         counts = Counter(edge.source for edge in edges if isinstance(edge.source, NameScope))
         for edge in edges:
             value, source = edge
-            if not isinstance(source, NameScope):
+            if isinstance(edge, BufferEdge):
+                yield edge, self._label(edge), self._label(edge)
+            elif not isinstance(source, NameScope):
                 is_one_of_many = isinstance(source, Op) and _has_several_results(source)
                 tag = (
                     f"#{value.index}" if is_one_of_many and value and not is_control(value) else ""
@@ -191,7 +200,8 @@ class Scenery:
         values = [] if isinstance(source, NameScope) else self._values(source)
         output = values.index(value) if value is not None and value in values else 0
         feed = Feed.WIRE if source in present else Feed.STUB
-        return NodeInput(label, feed, self._key(source), output, mark, is_control(value), tag)
+        is_dotted = is_control(value) or isinstance(seen[0], BufferEdge)
+        return NodeInput(label, feed, self._key(source), output, mark, is_dotted, tag)
 
     def _output_stubs(self, seen: Sighting, present: set[Item]) -> tuple[NodeOutput, ...]:
         outputs, stubs = [], 0
@@ -225,7 +235,8 @@ class Scenery:
             tooltip = fit(item.name, 200)
             return Node(key, title, detail, lines, kind=NodeKind.SCOPE, heat=heat, tooltip=tooltip)
         title = op_title(item)
-        if self.folding.is_collapsed(item) and (inner := wrapped_op(item)) is not None:
+        inner = None if has_flat_body(item) else wrapped_op(item)
+        if inner is not None and self.folding.is_collapsed(item):
             is_island = item.name == "tf_executor.island"
             title = op_title(inner) if is_island else f"{title} {inner.name.partition('.')[2]}"
         kind = (
@@ -241,18 +252,19 @@ class Scenery:
         if zoom and self.marks.get(item) is not Mark.ADDED:
             name = op_name(item, max(_NAME_WIDTH, len(title) + len(detail) + 1))
             lines = (name, *lines) if name else lines
+        lines = (*loop_lines(item), *lines)
         return Node(key, fit(mark + title), detail, lines, kind=kind, heat=heat, tooltip=tooltip)
 
     def _groups(self, item: Item) -> tuple[Group, ...]:
         """Innermost first."""
-        frames = [(id(block), _block_label(block)) for block in blocks_around(item)]
+        frames = [(id(block), *_frame_labels(block)) for block in blocks_around(item)]
         if isinstance(item, Op) and isinstance(cluster := item.attr("_XlaCluster"), str):
             key = self._cluster_keys.setdefault(cluster, -1 - len(self._cluster_keys))
-            frames.insert(0, (key, cluster))
-        parents = [key for key, _ in frames[1:]]
+            frames.insert(0, (key, cluster, ""))
+        parents = [key for key, _, _ in frames[1:]]
         return tuple(
-            Group(key, fit(label), parent)
-            for (key, label), parent in zip(frames, [*parents, None], strict=False)
+            Group(key, fit(label, _FRAME_WIDTH), parent, fit(brief, _FRAME_WIDTH))
+            for (key, label, brief), parent in zip(frames, [*parents, None], strict=False)
         )
 
 
@@ -273,6 +285,13 @@ def _as_stub(edge: NodeInput) -> NodeInput:
 
 
 _REGION_NAMES = {"while": ("condition", "body"), "if": ("then", "else")}
+
+
+def _frame_labels(block: Block) -> tuple[str, str]:
+    """In full, and in brief."""
+    if block.parent and (brief := ", ".join(loop_lines(block.parent))):
+        return f"{short_name(block.parent.name)} {brief}", brief
+    return _block_label(block), ""
 
 
 def _block_label(block: Block) -> str:
@@ -302,3 +321,19 @@ def _merged(before: Sequence[Item], after: Sequence[Item]) -> list[Item]:
         else:
             waiting.append(item)
     return [each for item in after for each in (*ahead.get(item, ()), item)] + waiting
+
+
+def _frames_whole(
+    order: list[Item], before: Mapping[Item, Sighting], after: Mapping[Item, Sighting]
+) -> list[Item]:
+    """`order`, with no frame of one state cut in parts by ops that moved out of it or into it."""
+    old, new = ({g.key for seen in side.values() for g in seen.groups} for side in (before, after))
+    places: dict[int, int] = {}
+    frames: dict[Item, int] = {}
+    for index, item in enumerate(order):
+        around = (group.key for group in reversed((after.get(item) or before[item]).groups))
+        if (key := next((key for key in around if (key in old) != (key in new)), None)) is not None:
+            frames[item] = key
+            places[key] = places.get(key, index) if key in old else index
+    turns = {item: places[frames[item]] if item in frames else i for i, item in enumerate(order)}
+    return sorted(order, key=turns.__getitem__)

@@ -11,6 +11,7 @@ from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.syntax.forms.opaque import TEXT as OPAQUE_TEXT
+from irstep.ir.terms.memref import MemRefType
 from irstep.ir.terms.quantized import uniform_of
 from irstep.ir.traits import Trait
 from irstep.ir.types import F32, TensorType, Type, short_type
@@ -49,7 +50,11 @@ def op_title(op: Op) -> str:
 
 def shape_label(type_: Type) -> str:
     """The shape, with the element type unless that is f32."""
+    if isinstance(type_, MemRefType):
+        return f"memref<{shape_label(TensorType(type_.shape, type_.element))}>"
     text = _INNER_TENSOR.sub(r"\1", short_type(type_).replace("!tf_type.", ""))
+    if text.startswith("!llvm."):
+        return text.removeprefix("!llvm.").partition("<(")[0]
     if isinstance(type_, TensorType) and type_.element == F32 and type_.rank != 0:
         return text.removesuffix("xf32")
     if uniform := uniform_of(type_):

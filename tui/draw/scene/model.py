@@ -104,6 +104,8 @@ class Group:
     key: int
     label: str
     parent: int | None = None
+    brief: str = ""
+    """Stands for a label that has no room between the wires."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,17 @@ from irstep.rewrites.history.timeline import Timeline
 
 from .bands import LONGEST, cut_bands, folded_scopes, ordered_items
 from .build import Heat, Scenery, Sighting
-from .folding import Folding, Item, Look, drawing_order, is_constant, key_of
+from .folding import (
+    Folding,
+    Item,
+    Look,
+    drawing_order,
+    has_flat_body,
+    is_bare_end,
+    is_bare_loop,
+    is_constant,
+    key_of,
+)
 from .model import Mark, Scene
 
 _CONTEXT = 10
@@ -99,6 +109,7 @@ def step_sheet(
     items: dict[Item, None] = dict.fromkeys(core)
     for state, absent in ((timeline.before, Mark.ADDED), (timeline.after, Mark.REMOVED)):
         with state():
+            folding.forget()
             there: list[Item] = [op for op in core if marks[op] not in (absent, Mark.NONE)]
             if radius == 1 and len(there) > _KEPT_WINDOW:
                 continue
@@ -137,8 +148,22 @@ def _worth_a_box(step: Step, marks: dict[Item, Mark]) -> list[Op]:
     ops = [op for op in marks if isinstance(op, Op)]
     users = [op for op in ops if marks[op] is Mark.NONE][:_MOST_MODIFIED]
     boxed = [op for op in ops if marks[op] is not Mark.NONE and not has(op, Trait.MODULE)]
-    inner = [op for op in boxed if not has(op, Trait.FUNCTION)]
+    inner = [op for op in boxed if not has(op, Trait.FUNCTION) and not _shows_otherwise(op, marks)]
     return (inner or boxed) + users
+
+
+def _shows_otherwise(op: Op, marks: dict[Item, Mark]) -> bool:
+    """The box of a structured op tells the body that comes or goes with it, and the frame around
+    a body tells its loop."""
+    owner, whole = op.parent, (Mark.ADDED, Mark.REMOVED)
+    if (
+        owner is not None
+        and marks.get(owner) in whole
+        and (has_flat_body(owner) or is_bare_end(op))
+    ):
+        return True
+    inner = (each for each in op.walk() if each.next and not (each.regions or is_constant(each)))
+    return marks[op] in whole and is_bare_loop(op) and marks[op] in map(marks.get, inner)
 
 
 def _unfolded(marked: Sequence[Op], marks: dict[Item, Mark]) -> list[Op]:
@@ -189,6 +214,7 @@ def _union(
             sides.append({})
             continue
         with state():
+            scenery.folding.forget()
             there = [item for item in there if _exists(item)]
             order = there if ordered else _clustered(sorted(there, key=drawing_order))
             sides.append({item: scenery.sight(item) for item in order})
