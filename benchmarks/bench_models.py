@@ -95,7 +95,7 @@ def long_run(folder: Path) -> None:
     terminal = Terminal(model, *CANONICALIZE)
     taken = terminal.first_graph + terminal.press(b"c", "unchecked until")
     terminal.press(b"S", "irstep")
-    terminal.press(b"\x15" + bytes(saved) + b"\r", "saved")
+    terminal.press(b"\x15" + bytes(saved) + b"\r", "wrote")
     terminal.close()
     ratio("the app and c over run, 100,000 steps", taken, plain, 1.3)
     firsts = []
