@@ -55,6 +55,18 @@ module = tf.Module()
 module.f = tf.function(lambda x: tf.py_function(abs, [x], tf.float32), input_signature=[SPEC])
 tf.saved_model.save(module, FOLDER / "calls_python", module.f)
 
+with tf.compat.v1.Session(graph=tf.Graph()) as session:
+    x, w = tf.compat.v1.placeholder(tf.float32, X.shape), tf.compat.v1.Variable(Y)
+    signature = tf.compat.v1.saved_model.predict_signature_def({"x": x}, {"y": x * w})
+    session.run(w.initializer)
+    writing = tf.raw_ops.SaveV2(prefix=mark, tensor_names=["w"], shape_and_slices=[""], tensors=[w])
+    for name, first in (("old_style", None), ("writes", writing)):
+        builder = tf.compat.v1.saved_model.Builder(str(FOLDER / name))
+        signatures = {"serving_default": signature}
+        builder.add_meta_graph_and_variables(session, ["serve"], signatures, main_op=first)
+        builder.save()
+expect("old_style", [X], X * Y)
+
 TEXT = """func.func @main(%x: T) -> T {
   %0 = "tf.Softmax"(%x) : (T) -> T
   return %0 : T

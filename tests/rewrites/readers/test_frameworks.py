@@ -186,6 +186,7 @@ def test_tensorflow_s_formats():
         assert_gives(name, Path(name).with_suffix(".npz"), python)
     assert "tf.Softmax" in cli("info", "tf.mlirbc", "--python", python).out
     assert_gives("two", "two.npz", python)
+    assert_gives("old_style", "old_style.npz", python)
     assert cli("check", "pair.keras", "pair.tflite", "--python", python).status == 0
     write("new.pbtxt", Path("plain.pbtxt").read_text().replace('"Relu"', '"Newer"'))
     Path("cut.pb").write_bytes(Path("plain.pb").read_bytes()[:-200])
@@ -193,12 +194,13 @@ def test_tensorflow_s_formats():
         "coded.keras": "node f",
         "coded.h5": "node f",
         "calls_python": "node",
+        "writes": "node SaveV2",
         "cut.pb": "byte",
         "new.pbtxt": "node",
     }
     for name, place in places.items():
         assert cli("info", name, "--python", python).err.startswith(f"error: {name}, at {place}")
-    assert not Path("ran").exists()
+    assert not list(Path().glob("ran*"))
     assert irstep("record", "plain.keras", "--python", python, "-o", "r.irstep").returncode == 0
     assert "tfl.fully_connected" in irstep("run", "r.irstep").stdout
 

@@ -17,6 +17,8 @@ _KERAS_MODULE = re.compile(
 )
 _PYTHON_OPS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 _FILE_OPS = ("WriteFile", "Save", "SaveSlices", "SaveDataset", "SaveDatasetV2", "DatasetToTFRecord")
+_CHECKPOINT_OPS = ("SaveV2", "MergeV2Checkpoints")
+"""Every SavedModel has these, in a part of its graph that only saving runs."""
 _MOST_CONFIG_BYTES = 1 << 27
 
 
@@ -28,12 +30,12 @@ class PlacedError(ValueError):
         self.place = place
 
 
-def screen_nodes(nodes: Iterable[tuple[str, str]]) -> None:
+def screen_nodes(nodes: Iterable[tuple[str, str]], are_run: bool = False) -> None:
     """Loading a SavedModel runs a part of its graph. Each node is a name and an op."""
     for name, op in nodes:
         if op in _PYTHON_OPS:
             raise PlacedError(f"{op} calls Python code, which irstep never runs", name)
-        if op in _FILE_OPS:
+        if op in _FILE_OPS or (are_run and op in _CHECKPOINT_OPS):
             raise PlacedError(f"{op} writes a file, so irstep does not load this model", name)
 
 

@@ -40,6 +40,7 @@ def screen_saved_model(path: str) -> None:
     saved = _parsed(binary if binary.exists() else binary.with_suffix(".pbtxt"), SavedModel())
     for meta in saved.meta_graphs:
         _screen_graph(meta.graph_def)
+        screen_nodes(_nodes_in_use(meta), are_run=True)
     if Path(path, "variables/variables.index").exists():
         stored = tf.train.load_checkpoint(str(Path(path, "variables/variables")))
         for name in sorted(stored.get_variable_to_shape_map()):
@@ -139,6 +140,28 @@ def _screen_graph(graph: tf.compat.v1.GraphDef) -> None:
 def _nodes(graph: tf.compat.v1.GraphDef) -> Iterator[tuple[str, str]]:
     for nodes in (graph.node, *(function.node_def for function in graph.library.function)):
         yield from ((node.name, node.op) for node in nodes)
+
+
+def _nodes_in_use(meta: tf.compat.v1.MetaGraphDef) -> Iterator[tuple[str, str]]:
+    """Those that restoring, an initializer, a signature or a method of the model may run."""
+    nodes = {node.name: node for node in meta.graph_def.node}
+    functions = {f.signature.name: f.node_def for f in meta.graph_def.library.function}
+    tensors = [meta.saver_def.restore_op_name]
+    tensors += [end.name for each in meta.signature_def.values() for end in each.outputs.values()]
+    tensors += [name for each in meta.collection_def.values() for name in each.node_list.value]
+    called = list(meta.object_graph_def.concrete_functions)
+    while tensors or called:
+        if not tensors:
+            found = functions.pop(called.pop(), ())
+        elif node := nodes.pop(tensors.pop().lstrip("^").partition(":")[0], None):
+            found = [node]
+            tensors += node.input
+        else:
+            continue
+        for node in found:
+            yield node.name, node.op
+            named = (f for value in node.attr.values() for f in (value.func, *value.list.func))
+            called += [node.op, *(function.name for function in named)]
 
 
 def _hdf5_config(file: Path) -> object:
