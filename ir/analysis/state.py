@@ -18,7 +18,7 @@ from irstep.ir.types import HandleType, Type
 
 from .buffers import global_variables, uses_buffers
 
-BOUND_INPUT = "tf_saved_model.bound_input"
+BOUND_INPUT, INDEX_PATH = "tf_saved_model.bound_input", "tf_saved_model.index_path"
 _UNIQUE_ID = "tf._resource_arg_unique_id"
 
 

@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from irstep.ir.analysis.state import global_tensors, labels_of, stored_variables, writes_state
+from irstep.ir.analysis.state import (
+    INDEX_PATH,
+    global_tensors,
+    labels_of,
+    stored_variables,
+    writes_state,
+)
 from irstep.ir.core import Op
 from irstep.ir.eval.inputs import InputSlot, slots_of
 from irstep.ir.module import function_type
@@ -22,8 +28,6 @@ from irstep.ir.types import (
 from irstep.rewrites.check.verdict import Outcome, Verdict
 
 from .destinations import fit_as_values, held_results, is_buffer
-
-_INDEX_PATH = "tf_saved_model.index_path"
 
 
 @dataclass(frozen=True)
@@ -173,7 +177,7 @@ def _results(before: Op, after: Op) -> list[int]:
 def _by_path(before: Op, after: Op, of: str, ours: list[int], theirs: list[int]) -> list[int]:
     """`theirs` in the order of `ours`, if a saved model gives them all the same names."""
     old, new = (
-        {str(labels[i].get(_INDEX_PATH)): i for i in numbers if i < len(labels)}
+        {str(labels[i].get(INDEX_PATH)): i for i in numbers if i < len(labels)}
         for labels, numbers in ((labels_of(before, of), ours), (labels_of(after, of), theirs))
     )
     is_named = len(old) == len(ours) == len(theirs) and old.keys() == new.keys()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
+from irstep.ir.analysis.state import INDEX_PATH
 from irstep.ir.attributes import Attribute, DictAttr, ListAttr, StringAttr
 from irstep.ir.module import Module, function_type
 from irstep.ir.syntax.reader import read_module
@@ -33,5 +34,5 @@ def signed_module(converted: Converted) -> Module:
 
 
 def _index_paths(names: Sequence[str], count: int) -> Attribute:
-    paths = [{"tf_saved_model.index_path": ListAttr((StringAttr(name),))} for name in names]
+    paths = [{INDEX_PATH: ListAttr((StringAttr(name),))} for name in names]
     return ListAttr(tuple(DictAttr(paths[i] if i < len(paths) else {}) for i in range(count)))

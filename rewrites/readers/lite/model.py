@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from irstep.ir.analysis.state import INDEX_PATH
 from irstep.ir.attributes import (
     Attribute,
     DictAttr,
@@ -158,4 +159,4 @@ def _index_paths(ends: Sequence[int], entries: Sequence[Table]) -> ListAttr:
     for entry in reversed(entries):
         names.setdefault(entry.number("TensorIndex"), []).append(StringAttr(entry.text("Name")))
     paths = (ListAttr((names[end].pop(),)) if names.get(end) else None for end in ends)
-    return ListAttr(tuple(DictAttr({"tf_saved_model.index_path": p} if p else {}) for p in paths))
+    return ListAttr(tuple(DictAttr({INDEX_PATH: p} if p else {}) for p in paths))
