@@ -39,6 +39,7 @@ HINTS = (
     Hint("p", "back", lambda session: session.timeline.position),
     Hint("c", "continue", _can_go_on),
     Hint("x", "first bad step", lambda session: session.has_finding),
+    Hint("U", "audit/back", lambda session: session.findings.luck or session.left),
     Hint("D", "damage by layer", lambda session: session.run.is_lossy_pair),
     Hint("W", "save witness", lambda session: session.shows_witness),
     Hint("escape", "graph", _in_pane),

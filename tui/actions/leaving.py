@@ -11,7 +11,9 @@ def at_stake(session: Session) -> str | None:
     """What leaving the open run would lose. It reads no IR, so any thread may ask."""
     if session.writing is not None:
         return f"{session.writing.name} is still being written"
-    count = len(session.forks() - session.saved_forks)
+    count = len(session.forks() - session.saved_forks) + (
+        session.left.unsaved if session.left else 0
+    )
     if count:
         return "1 branch is not saved" if count == 1 else f"{count} branches are not saved"
     return None

@@ -34,7 +34,8 @@ def _stem(session: Session) -> str:
 
 def _inputs(session: Session) -> dict[str, object]:
     """The command line's, and the rule files that were opened since."""
-    return {**session.flags, "rules": [*session.run.request.plan.rules, *session.watched]}
+    watched = [*session.watched, *(session.left.watched if session.left else ())]
+    return {**session.flags, "rules": [*session.run.request.plan.rules, *watched]}
 
 
 def ask_path(session: Session, title: str, default: str, write: Writer, hint: str = "") -> None:

@@ -14,6 +14,7 @@ from irstep.tui.session.state import Session
 from . import (
     arranging,
     asking_why,
+    auditing,
     copying,
     damage,
     looking,
@@ -95,6 +96,7 @@ GROUPS: dict[str, list[Action]] = {
         _action("R", "why not: places for a rule", asking_why.ask_rule),
         _action("y", "what if: skip, disable, benefit, fire", running.ask_what_if),
         _action("B", "branches, and comparing steps", running.ask_branch),
+        _action("U", "audit the rule; again: go back", auditing.audit_rule),
         _action("E", "edit the rule in $EDITOR", saving.edit_rule),
     ],
     "Moving": [

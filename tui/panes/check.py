@@ -23,6 +23,9 @@ def content(session: Session, width: int, height: int) -> Content:
     if (outcome := session.outcome) is None:
         return Content([row(("· checking…", "dim"))], quiet=True)
     rows = _verdict_rows(outcome, width)
+    if (luck := session.findings.luck) and session.graph.span is None:
+        words = f"only for these constants: the rule is wrong with {luck.change}"
+        rows += wrapped(width, (words, "changed"))
     ends = session.verdicts.ends
     if ends is not None and session.timeline.position == session.replayed_steps:
         whole, lead = ends.outcome, "end to end "

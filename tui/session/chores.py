@@ -38,6 +38,11 @@ def next_chore(session: Session) -> Job | None:
     inspecting = session.screen.is_up("op")
     if findings.trace is None and inspecting and session.run.request.inputs is not None:
         return trace_inputs(session)
+    agrees = (outcome := session.outcome) and outcome.agrees
+    if agrees and not findings.is_varied and session.screen.is_up("check"):
+        from .suspects import try_other_constants
+
+        return try_other_constants(session)
     return None
 
 

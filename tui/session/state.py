@@ -36,6 +36,7 @@ from .survey import Survey, Tally
 from .verdicts import Verdicts
 
 if TYPE_CHECKING:
+    from irstep.rewrites.audit.instance import Luck
     from irstep.rewrites.damage.pair import PairDamage
 
 T = TypeVar("T")
@@ -64,6 +65,23 @@ class Findings:
     why: tuple[str, list[tuple[Attempt, str]]] | None = None
     comparison: tuple[str, list[str], list[DiffRow]] | None = None
     memo: dict[Hashable, object] = field(default_factory=dict)
+    is_varied: bool = False
+    """Whether the step has been tried with other constants, which may have shown its `luck`."""
+    luck: Luck | None = None
+
+
+@dataclass(frozen=True)
+class Left:
+    """The run that was left for a counterexample. `unsaved` counts its branches that are."""
+
+    document: Document
+    run: Run
+    position: int
+    look: Look
+    breakpoints: list[Breakpoint]
+    watched: dict[str, int]
+    saved_forks: set[tuple[Choice, ...]]
+    unsaved: int
 
 
 class Session:
@@ -92,6 +110,7 @@ class Session:
         self.flags: Mapping[str, object] = {}
         """The command line, which names the files that must not be written over."""
         self.writing: Path | None = None
+        self.left: Left | None = None
         self.adopt(run, Look())
         self.saved_forks = self.forks()
 
