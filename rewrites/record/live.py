@@ -36,7 +36,7 @@ class Live:
             things.values.update(enumerate(op.results, row.number + 1))
             blocks = (block for region in op.regions for block in region.blocks)
             for (each, arguments), block in zip(row.blocks, blocks, strict=True):
-                things.blocks[each] = block
+                things.bind(each, block)
                 numbers = (argument[0] for argument in arguments)
                 things.values.update(zip(numbers, block.arguments, strict=True))
         self._settle()

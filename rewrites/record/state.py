@@ -112,6 +112,13 @@ class Things:
         self.terms = terms
         self.blocks: dict[int, Block] = {}
         self.values: dict[int, Value] = {}
+        self._numbers: dict[Block, int] = {}
+
+    def bind(self, number: int, block: Block) -> None:
+        """The block's earlier number is forgotten, since the compiler may use that again."""
+        if self.blocks.get(earlier := self._numbers.get(block, number)) is block:
+            del self.blocks[earlier]
+        self.blocks[number], self._numbers[block] = block, number
 
     def op(self, row: Row) -> Op:
         """A new op, with no operand and no block yet."""
@@ -133,7 +140,8 @@ class Things:
         return op
 
     def block(self, row: BlockRow) -> Block:
-        block = self.blocks[row.number] = Block(self.terms.type(each[1]) for each in row.arguments)
+        block = Block(self.terms.type(each[1]) for each in row.arguments)
+        self.bind(row.number, block)
         for (number, _, location), argument in zip(row.arguments, block.arguments, strict=True):
             self.values[number], argument.location = argument, self.terms.location(location)
         return block
