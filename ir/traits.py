@@ -141,7 +141,7 @@ class Trait(enum.Enum):
         *("memref.dim", "memref.cast", "memref.subview", "memref.reinterpret_cast", "memref.rank"),
         *("memref.expand_shape", "memref.collapse_shape", "memref.transpose", "memref.view"),
         *("memref.extract_strided_metadata", "memref.assume_alignment", "memref.reshape"),
-        *("memref.memory_space_cast", "llvm.getelementptr"),
+        *("memref.memory_space_cast", "vector.type_cast", "llvm.getelementptr"),
     )
     """Takes a buffer without touching what it holds."""
 

@@ -340,7 +340,8 @@ class _RunningCall:
         self.interpreter.tick(turns)
 
     def unwritten(self, shape: Sequence[int]) -> Array:
-        return np.broadcast_to(junk_of(self.dtype(), self.interpreter.junk[self.op]), shape)
+        dtype = self.dtype(self.op.result.type.element)
+        return np.broadcast_to(junk_of(dtype, self.interpreter.junk[self.op]), shape)
 
     def once(self, analyse: Callable[[Op], T]) -> T:
         return self.interpreter.once(self.op, analyse)

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from irstep.ir.dialects.definition import InvalidOpError
-from irstep.ir.dialects.runtime import Datum, DomainError, Handle, UnsupportedError
+from irstep.ir.dialects.runtime import Call, Datum, DomainError, Handle, UnsupportedError
 from irstep.ir.dialects.shapes import shape_text
-from irstep.ir.elements import Array
+from irstep.ir.elements import Array, DType
 from irstep.ir.terms.memref import MemRefType, StridedLayout
-from irstep.ir.types import Type, shapes_compatible
+from irstep.ir.types import Type, VectorType, shapes_compatible
 
 from .places import check_indices
+
+VECTOR = "vector"
 
 
 @dataclass(eq=False)
@@ -91,9 +93,13 @@ class Buffer(Handle):
     def addresses(self, indices: Sequence[Array]) -> Array:
         """The places in the allocation of the elements at `indices`, which may be arrays."""
         check_indices(self.shape, indices)
-        steps = list(zip(indices, self.strides, strict=True))
-        found = self.offset + sum(int(index) * stride for index, stride in steps if not index.ndim)
-        return np.asarray(sum((index * stride for index, stride in steps if index.ndim), found))
+        fixed, varying = 0, self.offset
+        for index, stride in zip(indices, self.strides, strict=True):
+            if index.ndim:
+                varying = varying + index * stride
+            else:
+                fixed += int(index) * stride
+        return np.asarray(varying + fixed)
 
     def fitted_to(self, type_: Type) -> Buffer:
         """A type is a promise, on which lowerings build."""
@@ -119,6 +125,25 @@ class Buffer(Handle):
         if first < 0 or last >= self.allocation.data.size:
             size = self.allocation.data.size
             raise DomainError(f"a view reaches from {first} to {last} of {size} elements")
+
+
+def cell_dtype(call: Call, element: Type) -> DType:
+    """Of a buffer's elements. One that is a vector is a record, with the field `VECTOR`."""
+    dtype = call.dtype(element)
+    return (
+        np.dtype([(VECTOR, dtype, lengths(element))]) if isinstance(element, VectorType) else dtype
+    )
+
+
+def lengths(type_: Type) -> tuple[int, ...]:
+    if type_.static_shape is None:
+        raise UnsupportedError(f"{type_} is unsupported: only the machine knows its length")
+    return type_.static_shape
+
+
+def numbers_in(cells: Array) -> Array:
+    """With the axes of each vector last."""
+    return cells[VECTOR] if cells.dtype.names else cells
 
 
 def row_major(shape: Sequence[int]) -> tuple[int, ...]:
@@ -150,5 +175,8 @@ def as_buffer(datum: Datum) -> Buffer:
 def elements_of(datum: Datum, writes: bool = False) -> Array:
     """Of a tensor or of a buffer. Where the caller `writes`, a tensor's are a copy."""
     if isinstance(datum, Handle):
-        return as_buffer(datum).array(writes)
+        cells = as_buffer(datum).array(writes)
+        if cells.dtype.names:
+            raise UnsupportedError("only loads, stores and views work on a buffer of vectors")
+        return cells
     return datum.copy() if writes else datum

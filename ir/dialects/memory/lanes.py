@@ -21,7 +21,7 @@ from irstep.ir.elements import Array
 from irstep.ir.traits import Trait
 from irstep.ir.types import ScalarType
 
-from .buffer import Allocation, Buffer, as_buffer
+from .buffer import Allocation, Buffer, as_buffer, numbers_in
 
 _MOST_LANES = 1 << 20
 LANES_PER_TURN = 2048
@@ -49,7 +49,9 @@ def is_lanewise(op: Op) -> bool:
     definition = definitions().get(op.name)
     if definition is not None and definition.elementwise:
         return all(isinstance(value.type, ScalarType) for value in op.operands)
-    return op.name in _ON_LANES or has(op, Trait.CONSTANT)
+    if op.name in _ON_LANES:
+        return all(isinstance(value.type, ScalarType) for value in op.results)
+    return has(op, Trait.CONSTANT)
 
 
 def written_by(body: Iterable[Op]) -> list[Value] | None:
@@ -167,11 +169,11 @@ class Lanes:
 
     def load(self, buffer: Buffer, indices: Sequence[Array]) -> Array:
         data, addresses = buffer.allocation.open(False), buffer.addresses(indices)
-        return np.asarray(data[self._noted(buffer.allocation, addresses, False)])
+        return np.asarray(numbers_in(data)[self._noted(buffer.allocation, addresses, False)])
 
     def store(self, buffer: Buffer, indices: Sequence[Array], values: Array) -> None:
         data, addresses = buffer.allocation.open(True), buffer.addresses(indices)
-        data[self._noted(buffer.allocation, addresses, True)] = values
+        numbers_in(data)[self._noted(buffer.allocation, addresses, True)] = values
 
     def _give_up(self, attempts: Sequence[_Attempt]) -> None:
         self._in_order.update(attempt.key for attempt in attempts)

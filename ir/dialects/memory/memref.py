@@ -15,7 +15,7 @@ from irstep.ir.elements import Array
 from irstep.ir.module import find_symbol
 from irstep.ir.types import INDEX, Type, shapes_compatible
 
-from .buffer import Allocation, Buffer, as_buffer
+from .buffer import Allocation, Buffer, as_buffer, cell_dtype
 from .combining import ATOMIC_KINDS, combined
 from .lanes import Lanes
 from .places import arrays, result_shape
@@ -23,9 +23,10 @@ from .places import arrays, result_shape
 
 def unwritten(call: Call, sizes: tuple[Datum, ...]) -> Array:
     """The contents of a first result that is only allocated."""
-    shape = result_shape(call, sizes)
-    call.reserve(shape, call.dtype())
-    return call.unwritten(shape)
+    shape, element = result_shape(call, sizes), call.op.result.type.element
+    dtype = cell_dtype(call, element)
+    call.reserve(shape, dtype)
+    return np.broadcast_to(call.unwritten(()).astype(dtype), shape)
 
 
 def element_type(operand: int, first_index: int | None = None) -> TypeRule:

@@ -49,15 +49,19 @@ def result_shape(call: Call, sizes: Iterable[Datum]) -> list[int]:
     return shape
 
 
-def slice_lists(op: Op, operands: Iterable[T]) -> list[list[int | T]]:
+def slice_lists(call: Call, operands: Iterable[T]) -> list[list[int | T]]:
     """The offsets, the sizes and the strides."""
     pending = iter(operands)
-    return [mixed(ints_attr(op, f"static_{n}"), pending) for n in ("offsets", "sizes", "strides")]
+    return [mixed(known, pending) for known in call.once(_static_lists)]
+
+
+def _static_lists(op: Op) -> list[tuple[int, ...]]:
+    return [ints_attr(op, f"static_{name}") for name in ("offsets", "sizes", "strides")]
 
 
 def check_slice(dim: int, offset: int, size: int, stride: int) -> None:
-    ends = (offset, offset + (size - 1) * stride)
-    if not 0 <= size <= dim or (size and not all(0 <= end < dim for end in ends)):
+    last = offset + (size - 1) * stride
+    if not 0 <= size <= dim or (size and not (0 <= offset < dim and 0 <= last < dim)):
         raise DomainError(f"a slice from {offset} of size {size} leaves size {dim}", range(dim))
 
 

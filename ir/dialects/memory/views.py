@@ -21,7 +21,7 @@ from irstep.ir.terms.affine import AffineMap, Index
 from irstep.ir.terms.memref import MemRefType
 from irstep.ir.types import INDEX, shapes_compatible
 
-from .buffer import Allocation, Buffer, as_buffer, row_major
+from .buffer import Allocation, Buffer, as_buffer, cell_dtype, lengths, numbers_in, row_major
 from .lanes import Lanes
 from .places import (
     arrays,
@@ -66,7 +66,7 @@ define("memref.distinct_objects", infer=operand_types)(yield_operands)
 
 def _slice(call: Call, operands: Sequence[Datum]) -> tuple[list[Array], list[int], list[int]]:
     """Only the offsets may differ between lanes."""
-    offsets, *others = map(arrays, slice_lists(call.op, operands))
+    offsets, *others = map(arrays, slice_lists(call, operands))
     sizes, strides = ([*map(call.state(Lanes).uniform, each)] for each in others)
     return offsets, sizes, strides
 
@@ -77,10 +77,10 @@ def subview(call: Call, source: Buffer, *operands: Datum) -> Buffer:
     start = source.offset
     axes = zip(source.shape, source.strides, offsets, sizes, steps, strict=True)
     for dim, stride, offset, size, step in axes:
-        for end in {int(offset.min()), int(offset.max())}:
+        for end in (int(offset.min()), int(offset.max())) if offset.ndim else (int(offset),):
             check_slice(dim, end, size, step)
         start = start + offset * stride
-    kept = kept_axes(call.op)
+    kept = call.once(kept_axes)
     strides = tuple(source.strides[axis] * steps[axis] for axis in kept)
     return Buffer(source.allocation, start, tuple(sizes[axis] for axis in kept), strides)
 
@@ -165,8 +165,18 @@ def retype(call: Call, source: Buffer, shift: Datum, *sizes: Datum) -> Buffer:
         raise UnsupportedError("memref.view has no meaning in float64")
     start, length = scalar(shift), math.prod(shape) * dtype.itemsize
     check_slice(source.shape[0], start, length, 1)
+    return _retyped(source, source.array()[start : start + length].view(dtype), shape)
+
+
+@_view("vector.type_cast")
+def regroup(call: Call, source: Buffer) -> Buffer:
+    type_ = call.op.result.type
+    numbers = numbers_in(source.array()).reshape(-1)
+    return _retyped(source, numbers.view(cell_dtype(call, type_.element)), lengths(type_))
+
+
+def _retyped(source: Buffer, data: Array, shape: tuple[int, ...]) -> Buffer:
     source.allocation.is_retyped = True
-    data = source.array()[start : start + length].view(dtype)
     part = Allocation(data, is_retyped=True, whole=source.allocation.owner)
     return Buffer(part, 0, shape, row_major(shape))
 

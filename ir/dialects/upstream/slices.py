@@ -32,29 +32,31 @@ from irstep.ir.types import Type, shapes_compatible, tensor
 
 from .tensors import destination_type
 
+Index = tuple[slice | Array, ...]
+
 define("tensor.yield", infer=no_results, effect=Effect.TERMINATES)(yield_operands)
 
 
-def _window(op: Op, x: Array, operands: Sequence[Array]) -> tuple[Array, ...]:
-    rows = []
-    for dim, offset, size, stride in zip(
-        x.shape, *slice_lists(op, map(scalar, operands)), strict=True
-    ):
-        check_slice(dim, offset, size, stride)
-        rows.append(offset + stride * np.arange(size))
-    return np.ix_(*rows)
+def _window(call: Call, x: Array, operands: Sequence[Array]) -> tuple[Index, tuple[int, ...]]:
+    """The index of a slice, and its sizes."""
+    offsets, sizes, strides = slice_lists(call, map(scalar, operands))
+    for axis in zip(x.shape, offsets, sizes, strides, strict=True):
+        check_slice(*axis)
+    axes = zip(offsets, sizes, strides, strict=True)
+    if min(strides, default=1) > 0:
+        return tuple(slice(at, at + size * step, step) for at, size, step in axes), tuple(sizes)
+    return np.ix_(*(at + step * np.arange(size) for at, size, step in axes)), tuple(sizes)
 
 
 @array_op("tensor.extract_slice", infer=stated_types, copies=True)
 def extract_slice(call: Call, x: Array, *operands: Array) -> Array:
-    part = np.asarray(x[_window(call.op, x, operands)])
-    return part.reshape([part.shape[axis] for axis in kept_axes(call.op)])
+    window, sizes = _window(call, x, operands)
+    return np.asarray(x[window]).reshape([sizes[axis] for axis in call.once(kept_axes)])
 
 
-def _put(op: Op, part: Array, target: Array, operands: Sequence[Array]) -> Array:
-    window = _window(op, target, operands)
-    sizes = tuple(row.size for row in window)
-    if [n for n in sizes if n != 1] != [n for n in part.shape if n != 1]:
+def _put(call: Call, part: Array, target: Array, operands: Sequence[Array]) -> Array:
+    window, sizes = _window(call, target, operands)
+    if part.shape != sizes and [n for n in sizes if n != 1] != [n for n in part.shape if n != 1]:
         raise DomainError(f"it puts {shape_text(part.shape)} elements into {shape_text(sizes)}")
     target[window] = part.reshape(sizes)
     return target
@@ -62,7 +64,7 @@ def _put(op: Op, part: Array, target: Array, operands: Sequence[Array]) -> Array
 
 @array_op("tensor.insert_slice", infer=destination_type, copies=True)
 def insert_slice(call: Call, part: Array, x: Array, *operands: Array) -> Array:
-    return _put(call.op, part, x.copy(), operands)
+    return _put(call, part, x.copy(), operands)
 
 
 class SharedOutputs(dict[Value, Array]):
@@ -71,7 +73,7 @@ class SharedOutputs(dict[Value, Array]):
 
 @array_op("tensor.parallel_insert_slice", infer=no_results, effect=Effect.WRITES)
 def parallel_insert_slice(call: Call, part: Array, x: Array, *operands: Array) -> None:
-    _put(call.op, part, call.state(SharedOutputs)[call.op.operands[1]], operands)
+    _put(call, part, call.state(SharedOutputs)[call.op.operands[1]], operands)
 
 
 def generated_flops(op: Op) -> int | None:

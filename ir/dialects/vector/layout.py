@@ -11,18 +11,12 @@ from irstep.ir.core import Op
 from irstep.ir.dialects.access import ints_attr
 from irstep.ir.dialects.array.declare import array_op
 from irstep.ir.dialects.hlo.control import scalar
+from irstep.ir.dialects.memory.buffer import lengths
 from irstep.ir.dialects.memory.places import arrays, check_indices, check_slice, filled
 from irstep.ir.dialects.runtime import Call, UnsupportedError
 from irstep.ir.dialects.shapes import stated_types
 from irstep.ir.dialects.upstream.tensors import destination_type
 from irstep.ir.elements import Array
-from irstep.ir.types import Type
-
-
-def lengths(type_: Type) -> tuple[int, ...]:
-    if type_.static_shape is None:
-        raise UnsupportedError(f"{type_} is unsupported: only the machine knows its length")
-    return type_.static_shape
 
 
 @array_op("vector.broadcast", "vector.splat", infer=stated_types)

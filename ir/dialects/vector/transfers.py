@@ -8,7 +8,7 @@ import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.definition import Effect, define
-from irstep.ir.dialects.memory.buffer import elements_of, row_major
+from irstep.ir.dialects.memory.buffer import elements_of, lengths, row_major
 from irstep.ir.dialects.memory.bufferization import destination_types
 from irstep.ir.dialects.memory.places import arrays, check_indices, segments
 from irstep.ir.dialects.runtime import Call, Datum, Handle
@@ -17,7 +17,6 @@ from irstep.ir.dialects.upstream.affine import applied, map_attr
 from irstep.ir.elements import Array
 from irstep.ir.terms.affine import Index
 
-from .layout import lengths
 from .masking import mask_around
 
 

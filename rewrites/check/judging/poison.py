@@ -7,12 +7,14 @@ from functools import partial
 
 import numpy as np
 
+from irstep.ir.analysis.buffers import uses_buffers
 from irstep.ir.core import Op
 from irstep.ir.dialects.runtime import Datum, DomainError
 from irstep.ir.dialects.upstream.undefined import PROMISES, broken, flags_of
 from irstep.ir.elements import Array, integer_limits, is_integer
 from irstep.ir.eval.inputs import Inputs
 from irstep.ir.eval.unwritten import Unwritten, changed, may_be_unwritten
+from irstep.ir.types import INDEX
 
 from .side import Outputs, Side
 
@@ -25,7 +27,14 @@ class Poison:
     def __init__(self, side: Side) -> None:
         self._side = side
         flags = {op: found for op in side.ops if (found := flags_of(op))}
-        self._promises = {op: found & PROMISES for op, found in flags.items() if found & PROMISES}
+        # An address that follows only from sizes and counters is far from its limits.
+        arguments = side.function.body.arguments
+        are_small = uses_buffers(side.ops) and all(value.type.is_float for value in arguments)
+        self._promises = {
+            op: found & PROMISES
+            for op, found in flags.items()
+            if found & PROMISES and not (are_small and found == {"nsw"} and op.result.type == INDEX)
+        }
         self.licences = Counter(flag for found in flags.values() for flag in found - PROMISES)
         """The flags that let an op round otherwise."""
         self._broken = ""

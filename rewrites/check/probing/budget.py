@@ -19,6 +19,8 @@ _AIMING_WORK = 1 << 26
 _FEWEST_RUNS, _MOST_RUNS = 12, 6000
 _OP_WORK = 2000
 """Starting an op takes as long as making so many elements."""
+_LOWERED_OP_WORK = 8000
+"""Likewise for one that slices, loads or runs a structured body."""
 _OPS_PER_TURN = 4
 _FLOPS_PER_ELEMENT = 128
 """A matrix product is that much cheaper for each FLOP than an elementwise op."""
@@ -34,7 +36,7 @@ def work_of(function: Op, sizes: Mapping[int, int], dynamic: int = 1) -> int:
 
 def work_of_run(ops: int, turns: int) -> int:
     """Of a run that has started so many ops. A turn may stand for many, which ran at once."""
-    return _OP_WORK * ops + _OPS_PER_TURN * LANES_PER_TURN * turns
+    return _LOWERED_OP_WORK * ops + _OPS_PER_TURN * LANES_PER_TURN * turns
 
 
 def runs_within_budget(work: int, ops: int) -> int:

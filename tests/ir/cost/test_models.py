@@ -127,7 +127,10 @@ def test_a_size_is_known_from_its_type_or_marked(line, model, figure, is_exact):
     [
         ("util.func @f(%x: f32) pure {\n%y = arith.negf %x : f32\nutil.return\n}", list(MODELS)),
         (f"%c = stablehlo.constant dense<1.0> : {T}", list(MODELS)),
-        ("memref.global constant @w : memref<2xf32> = dense<1.0>", ["weights"]),
+        (
+            '"my.global"() {sym_name = "w", value = dense<1.0> : tensor<2xf32>} : () -> ()',
+            ["weights"],
+        ),
         ("func.func private @declared()", []),
         ("func.func @f(%v: tensor<!tf_type.resource>) { return }", ["weights"]),
     ],

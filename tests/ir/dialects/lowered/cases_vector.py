@@ -156,3 +156,16 @@ def masked_loads(p, name):
     row = p.op(f"{text} into {others.type}", others.type)
     p.op(f"vector.{store} {x}{there}, {chosen}, {row} : {x.type}, {listed(types)}")
     p.give(row, x)
+
+
+@case
+def buffer_of_vectors(p):
+    shape = p.shape(2)
+    whole, row = vector(shape), vector(shape[1:])
+    cell, rows = f"memref<{whole}>", f"memref<{shape[0]}x{row}>"
+    x = p.op(f"memref.alloca() : {cell}", cell)
+    p.op(f"memref.store {p.vector(shape)}, {x}[] : {cell}")
+    view = p.op(f"vector.type_cast {x} : {cell} to {rows}", rows)
+    here, there = (f"{view}[{p.index(p.size(0, shape[0] - 1))}] : {rows}" for _ in "ab")
+    p.op(f"memref.store {p.op(f'memref.load {here}', row)}, {there}")
+    p.result(f"memref.load {x}[] : {cell}", whole)
