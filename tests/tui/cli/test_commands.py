@@ -223,7 +223,7 @@ def test_each_demo_of_one_file_runs_and_exports(name):
     assert result.status == (name == "cycle"), result.err
     verdicts = {step["verdict"] for step in cli("run", *words, "--json", "--check").json["steps"]}
     assert verdicts - {"same", "edge"} == (
-        {"differs"} if name in ("l2-bug", "recording") else set()
+        {"differs"} if name in ("l2-bug", "lowering", "recording") else set()
     )
     assert bool(result.json["steps"]) or name == "why-not"
     if result.json["steps"]:
