@@ -148,6 +148,9 @@ class Drawing:
         """An argument, a constant, a value that is there already, or an op that a hint names."""
         hints, role = self.hints.of(leaf.binds), wish.role
         wish = _accepted(leaf, wish, choices)
+        counts_elements = 0 in hints.numbers and any("NumElements" in x for x in hints.names)
+        if counts_elements and wish.shape and role is Role.DATA and choices.chance("empty", 0.3):
+            wish = replace(wish, shape=(0, *wish.shape[1:]))
         assert wish.shape is not None and wish.element is not None
         if role is Role.OPTIONAL and choices.chance("absent", 0.3):
             return self._run(build("tfl.no_value", (), {"value": UnitAttr()}, [NONE]))[0]

@@ -51,14 +51,19 @@ def timeline_of(subject: Subject, text: str, plan: Plan, name: str = "<text>") -
 def with_own_witness(subject: Subject, shown: Reproducer, seed: int) -> Reproducer | None:
     """A step's witness holds the values that enter the step. This one holds the program's
     arguments, so that it can be run. None if no arguments lead to the finding."""
-    if shown.outcome.witness is None or isinstance(subject.rule, Gradient):
+    if (witness := shown.outcome.witness) is None or isinstance(subject.rule, Gradient):
         return shown
     timeline = timeline_of(subject, shown.text, shown.plan)
     timeline.seek(shown.number)
     with timeline.before():
         before = copy_with_module(timeline.module.function("main"))
+    named = {witness.labels.get(key): values for key, values in witness.inputs.items()}
+    given = {f"arg{a.index}": named[a.name] for a in before.body.arguments if a.name in named}
     settings = Settings(seed, bound=subject.rule.bound)
-    whole = compare(before, timeline.module.function("main"), settings)
+    after = timeline.module.function("main")
+    whole = compare(before, after, settings)
+    if not whole.verdict.is_finding():
+        whole = compare(before, after, replace(settings, inputs=given))
     return replace(shown, outcome=whole) if whole.verdict.is_finding() else None
 
 

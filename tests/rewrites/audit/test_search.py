@@ -28,7 +28,7 @@ def subject(path, name, *include_dirs):
         ("ones", "%x: tensor<1xf32>"),
         ("dynamic_sizes", "?"),
         ("broadcasts", "%x: tensor<f32>, %y: tensor<1xf32>"),
-        ("integers", "tensor<1xi32>"),
+        ("integers", "i32>) ->"),
         ("negative_constants", "dense<-"),
         ("an_attribute", "transpose_b = true"),
         ("a_second_user", "return %1, %0"),
