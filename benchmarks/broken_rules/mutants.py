@@ -26,7 +26,7 @@ FILES = (
     "tensorflow/transforms/optimize.td",
     "quantization/tensorflow/passes/prepare_lifting.td",
 )
-_SEED, _OF_EACH_KIND = 0, 36
+_SEED, _OF_EACH_KIND = 0, 60
 
 
 @dataclass(frozen=True)

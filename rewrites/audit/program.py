@@ -73,7 +73,7 @@ class Drawing:
         self._data: dict[Value, Datum] = {}
         self._arguments: list[Sample] = []
         self._inner: list[Value] = []
-        self._dynamic = choices.pick("dynamic", (0, 0.3, 0.7), (8, 1.5, 0.5))
+        self._dynamic = choices.pick("dynamic", (0, 0.4, 1), (7, 2, 1))
         self._scalars = False
 
     def program(self, pattern: OpPattern, with_users: bool = True) -> Program:

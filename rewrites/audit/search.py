@@ -76,6 +76,8 @@ class _Firing:
     program: Program
     text: str
     timeline: Timeline
+    bulk: tuple[int, int]
+    """Its ops, and the elements that they take."""
 
     @property
     def glance(self) -> int:
@@ -213,8 +215,10 @@ class _Search:
         position = found.position
         found.seek(0)
         text = to_text(found.module)
+        sizes = (value.type.size or 1 for op in program.ops for value in op.operands)
+        bulk = len(program.ops), sum(sizes)
         found.seek(position)
-        return _Firing(choices.taken, program, text, found)
+        return _Firing(choices.taken, program, text, found, bulk)
 
     def _check(self, found: _Firing, in_full: bool) -> Outcome:
         """The types of an op that irstep does not know were guessed, so no fault in them counts."""
@@ -249,7 +253,7 @@ class _Search:
                     yield len(self.fired)
                     record = {**found.record, **dict.fromkeys(keys, simpler)}
                     tried = self._attempt(Choices(record, None, self.budget.rank))
-                    if isinstance(tried, Miss) or len(tried.text) > len(found.text) + 8:
+                    if isinstance(tried, Miss) or tried.bulk > found.bulk:
                         continue
                     if tried.text != found.text:
                         left -= 1

@@ -22,8 +22,11 @@ def fresh(choices: Choices, ranks: Sequence[int] = RANKS) -> Dims:
     """Equal sizes let axes be mixed up without a change of type, and so they are often drawn."""
     weights = [_RANK_WEIGHTS[RANKS.index(rank)] if rank in RANKS else 1 for rank in ranks]
     rank = choices.pick("rank", ranks, weights)
-    if rank > 1 and choices.chance("equal", 0.25):
-        return (size(choices),) * rank
+    # This is no choice of its own, so that each size can be shrunk alone.
+    if rank > 1 and choices.rng and choices.rng.random() < 0.25:
+        first = size(choices)
+        odds = [float(each == first) for each in _SIZES]
+        return (first, *(choices.pick("size", _SIZES, odds) for _ in range(rank - 1)))
     return tuple(size(choices) for _ in range(rank))
 
 

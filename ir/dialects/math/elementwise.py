@@ -130,6 +130,11 @@ def prepared(call: Call, operands: Sequence[Array], precise: bool = False) -> li
     """The operands in their working dtypes, ready for NumPy's broadcasting."""
     op = call.op
     arrays = [double(values) if precise else working(values) for values in operands]
+    if len(arrays) > 1 and (op.name.endswith("Grad") or not op.name.startswith(_BROADCASTING)):
+        types = (value.type for value in op.operands)
+        if any(isinstance(each, TensorType) and each.static_shape is None for each in types):
+            # The types could not tell, and NumPy would broadcast.
+            equal_shape(op, [values.shape for values in arrays if values.ndim])
     if "broadcast_dimensions" in op.attributes:
         shapes = aligned_shapes(op, [values.shape for values in arrays])
         sizes = [[dim or 0 for dim in shape or ()] for shape in shapes]

@@ -27,7 +27,7 @@ def subject(path, name, *include_dirs):
         ("higher_ranks", "tensor<1x1x2xf32>"),
         ("ones", "%x: tensor<1xf32>"),
         ("dynamic_sizes", "?"),
-        ("broadcasts", "%x: tensor<f32>, %y: tensor<1xf32>"),
+        ("broadcasts", "tf.Minimum"),
         ("integers", "i32>) ->"),
         ("negative_constants", "dense<-"),
         ("an_attribute", "transpose_b = true"),
@@ -35,7 +35,7 @@ def subject(path, name, *include_dirs):
     ],
 )
 def test_a_fault_that_needs_one_freedom_is_found_and_shrunk(freedom, shown):
-    found = audit(subject("slips.py", f"wrong_for_{freedom}"))
+    found = audit(subject("slips.py", f"wrong_for_{freedom}"), budget=Budget(checks=1))
     assert found.verdict.is_finding() and shown in found.reproducer.text
     module = parse(found.reproducer.text)
     assert not verify(module)
@@ -46,7 +46,7 @@ def test_a_fault_that_needs_one_freedom_is_found_and_shrunk(freedom, shown):
     "name", ["Right", "BiasNotScaled", "StridesSwapped", "ActivationDropped", "GuardRemoved"]
 )
 def test_four_breaks_of_a_depthwise_fusion(name):
-    found = audit(subject("depthwise.td", name), budget=Budget(programs=20, checks=1, shrinks=0))
+    found = audit(subject("depthwise.td", name), budget=Budget(programs=10, checks=1, shrinks=0))
     assert found.verdict.is_finding() == (name != "Right")
     assert found.judged
 

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from irstep.ir import IrstepError, parse
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import DomainError, LimitError, UnsupportedError
+from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.types import I8, tensor
 from tests.ir.dialects.harness import Case, build, run
 
@@ -78,3 +80,14 @@ def test_a_fused_tanh_is_unsupported():
 def test_a_huge_result_is_refused_before_it_is_made(case):
     with pytest.raises(LimitError, match="memory budget"):
         run(case)
+
+
+@pytest.mark.parametrize("name", ["arith.addf", "stablehlo.maximum", "tf.ReluGrad"])
+def test_dynamic_sizes_do_not_broadcast_where_static_ones_would_not(name):
+    text = f"""func.func @main(%x: T, %y: T) -> T {{
+      %0 = "{name}"(%x, %y) : (T, T) -> T
+      return %0 : T
+    }}"""
+    function = parse(text.replace("T", "tensor<?xf32>")).function()
+    with pytest.raises(IrstepError, match="needs operands of one shape, not 1 and 3"):
+        Interpreter().run(function, [np.ones(1, np.float32), np.ones(3, np.float32)])
