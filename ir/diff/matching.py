@@ -131,14 +131,10 @@ class _Pairing:
     def _pair_ported(self) -> None:
         """A function that became another dialect's, which no edit can make of it."""
         if self.matching.only_to_tell:
-            theirs = {op.symbol: op for op in self.new if _is_function(op)}
+            theirs = {(self._home(op), op.symbol): op for op in self.new if _is_function(op)}
             for op in filter(_is_function, self.old):
-                other = theirs.get(op.symbol)
-                if (
-                    other
-                    and other.name != op.name
-                    and op.parent is self.paired.get(other.parent or op)
-                ):
+                other = theirs.get((self._home(op), op.symbol))
+                if other is not None and other.name != op.name:
                     self.matching.pair(op, other)
 
     def _own_constant(self, op: Op) -> Hashable:

@@ -69,6 +69,24 @@ def test_the_file_chooses_among_helpers_of_one_name(scratch, path, made):
     )
 
 
+@pytest.mark.parametrize(
+    ("path", "axes"),
+    [
+        ("compiler/mlir/tf2xla/transforms/legalize_tf_patterns.td", "array<i64: 1>"),
+        ("compiler/mlir/stablehlo/transforms/legalize_tf_patterns.td", "dense<1> : tensor<1xi64>"),
+    ],
+)
+def test_each_legalization_gets_its_own_kind_of_attribute(scratch, path, axes):
+    (scratch / path).parent.mkdir(parents=True)
+    (scratch / path).write_text("""def Axes : NativeCodeCall<"ConvertAxisAttr($0, $1, &$_builder)">;
+      def : Pat<(TF_ReverseV2Op $x, (TF_ConstOp $a)), (MHLO_ReverseOp $x, (Axes $x, $a))>;""")
+    text = program(
+        "%k tf.Const | {value = dense<-1> : tensor<1xi32>} : () -> tensor<1xi32>",
+        "%r tf.ReverseV2 %a %k | : (tensor<2x3xf32>, tensor<1xi32>) -> tensor<2x3xf32>",
+    )
+    assert f"dimensions = {axes}" in to_text(run(text, load_rules(path)).module)
+
+
 def test_an_absent_operand_is_a_constant(load):
     rules = load("def : Pat<(TFL_AbsOp (ConstantLikeMatcher $_)), (TFL_NoValueOp ConstUnitAttr)>;")
     lines = "%n tfl.no_value | {value} : () -> none", "%r tfl.abs %n | : (none) -> none"

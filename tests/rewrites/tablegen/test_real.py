@@ -173,12 +173,12 @@ def test_protocol_buffers_are_read_as_the_real_pass_reads_them():
 @pytest.mark.parametrize(
     ("ending", "test", "pipeline", "same", "otherwise", "flagged"),
     [
-        (*DECOMPOSE, DECOMPOSE_PASS, 31, 0, {"DecomposeResourceScatterUpdate"}),
-        (*CANONICALIZE, "canonicalize", 83, 0, {"TruncateDivWithSqrtDivisor"}),
+        (*DECOMPOSE, DECOMPOSE_PASS, 32, 0, {"DecomposeResourceScatterUpdate"}),
+        (*CANONICALIZE, "canonicalize", 86, 0, {"TruncateDivWithSqrtDivisor"}),
         (
             *OPTIMIZE,
             "tfl-optimize",
-            216,
+            220,
             4,
             {
                 *("L2NormalizePattern2", "L2NormalizePattern3", "FuseOneHotAndCastToFloat"),
@@ -216,4 +216,4 @@ def test_stablehlos_simplification_patterns_beside_the_real_pass():
     fired = {rule for ours, _ in found.values() for rule in ours.fired}
     print(counts, len(fired), [name for name, (_, a) in found.items() if a is Agreement.OTHER])
     assert len(fired) >= 52 and not any(ours.faults for ours, _ in found.values())
-    assert counts[Agreement.REFUSED] == 0
+    assert counts[Agreement.REFUSED] == counts[Agreement.OTHER] == 0
