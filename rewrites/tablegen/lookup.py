@@ -66,7 +66,8 @@ class Lookup:
         ]
         if not found or not (found[0].home and found[0].home.files):
             return found[0] if found else None
-        word = re.compile(rf"\b{found[0].name}\b")
+        # The name comes before the test of its start, so that the search skips ahead to it.
+        word = re.compile(rf"{found[0].name}\b(?<!\w{found[0].name})")
         files = [path for path, text in self._program.texts.items() if word.search(text)]
         for each in found:
             if each.home and any(re.search(each.home.files, path) for path in files):
