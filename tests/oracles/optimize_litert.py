@@ -10,10 +10,11 @@ from litert_converter.mlir import ir, passmanager
 
 def optimize(request):
     text, name = (request, "tfl-optimize") if isinstance(request, str) else request
+    nested = name if "compatibility-expander" in name else f"func.func({name})"
     with ir.Context() as context:
         api.prepare_mlir_context(context)
         module = ir.Module.parse(text)
-        pipeline = passmanager.PassManager.parse(f"builtin.module(func.func({name}))")
+        pipeline = passmanager.PassManager.parse(f"builtin.module({nested})")
         pipeline.run(module.operation)
         return [str(module)]
 

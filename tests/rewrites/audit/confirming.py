@@ -1,0 +1,207 @@
+"""Puts an audit's findings to the real pass, and runs both sides on the real runtime."""
+
+import enum
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from irstep.ir import IrstepError, parse
+from irstep.ir.analysis.state import is_resource
+from irstep.ir.dialects.access import constant_attr
+from irstep.ir.elements import dtype_of
+from irstep.ir.eval.inputs import evaluate, slots_of
+from irstep.ir.eval.interpreter import Interpreter
+from irstep.rewrites.audit.values import varied
+from tests.oracles.batch import run_batch
+from tests.rewrites.tablegen.real import source_tree
+from tests.support import oracle_python
+
+CONVERTER = "the whole TFLite converter"
+"""No published package runs `tfl-prepare-tf`, `tfl-legalize-tf` or all of `lower_tf.td` alone."""
+TO_HLO = "xla-legalize-tf"
+_HLO = "stablehlo/transforms/"
+_PLAIN = int | float | str | tuple | np.ndarray
+PASSES = {
+    "lite/transforms/optimize_patterns.td": ["tfl-optimize"],
+    "lite/transforms/legalize_patterns.td": [CONVERTER],
+    "lite/transforms/prepare_patterns.td": [CONVERTER],
+    "tf2xla/transforms/legalize_tf_patterns.td": [TO_HLO],
+    "tensorflow/transforms/lower_tf.td": [TO_HLO, CONVERTER],
+    "tensorflow/transforms/canonicalize.td": ["canonicalize"],
+    "tensorflow/transforms/decompose_resource_ops.td": [
+        "func.func(tf-device-decompose-resource-ops)"
+    ],
+    "quantization/tensorflow/passes/lift_quantizable_spots_as_functions_drq.td": [
+        "quant-lift-quantizable-spots-as-functions-drq{min-num-elements-for-weights=1}"
+    ],
+    f"{_HLO}optimization/StablehloAggressiveSimplificationPatterns.td": [
+        "stablehlo-aggressive-simplification"
+    ],
+    f"{_HLO}StablehloCompatibilityExpanderPatterns.td": [
+        "stablehlo-compatibility-expander{target=1.0.0}"
+    ],
+    f"{_HLO}StablehloComplexMathExpanderPatterns.td": ["stablehlo-complex-math-expander"],
+    f"{_HLO}StablehloLegalizeDeprecatedOpsPatterns.td": ["stablehlo-legalize-deprecated-ops"],
+    f"{_HLO}ChloDecompositionPatterns.td": ["chlo-legalize-to-stablehlo"],
+}
+"""Each rule file, and the real passes that hold its patterns."""
+
+
+def rule_file(name):
+    """Skips the test without the source tree."""
+    if not name.startswith(_HLO):
+        return source_tree() / name
+    path = Path(os.environ.get("IRSTEP_STABLEHLO_SOURCE") or "/nonexistent", name)
+    if not path.is_file():
+        pytest.skip("IRSTEP_STABLEHLO_SOURCE names no StableHLO source tree")
+    return path
+
+
+class Fate(enum.Enum):
+    VALUES = "other values"
+    TYPE = "another shape or dtype"
+    STOPS = "the result does not run"
+    GOES_ON = "the result runs where the input stops"
+    REFUSED = "the pass fails"
+    SAME = "the same results"
+    NO_INPUT = "the input does not run"
+    KERNEL = "the input gives other results than in irstep"
+
+    @property
+    def confirms(self):
+        return self not in (Fate.SAME, Fate.NO_INPUT, Fate.KERNEL)
+
+
+@dataclass(frozen=True)
+class Case:
+    """`inputs` are those of its witness, if it has one."""
+
+    text: str
+    inputs: dict | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A side is its results, or the words of its failure."""
+
+    fate: Fate
+    before: object
+    after: object
+
+
+def trials(cases, pipeline):
+    inputs = [case.inputs or _any_inputs(case.text) for case in cases]
+    texts = [re.sub(r"(?m)^\s*//.*\n", "", case.text) for case in cases]
+    befores = _run([[text] for text in texts], inputs)
+    rewritten = _rewritten(texts, inputs, pipeline)
+    afters = _run(rewritten, inputs)
+    found = []
+    for text, given, before, made, after in zip(texts, inputs, befores, rewritten, afters, strict=True):
+        ours = _evaluated(text, given)
+        if isinstance(before, str):
+            stops_too = isinstance(ours, str) and not isinstance(after, str)
+            fate = Fate.GOES_ON if stops_too else Fate.NO_INPUT
+        elif isinstance(ours, str) or _compared(before, ours) is not Fate.SAME:
+            fate, after = Fate.KERNEL, ours
+        elif isinstance(after, str):
+            fate = Fate.REFUSED if isinstance(made, str) else Fate.STOPS
+        else:
+            fate = _compared(before, after)
+        found.append(Trial(fate, before, after))
+    return found
+
+
+def _compared(before, after):
+    pairs = [(np.asarray(old), np.asarray(new)) for old, new in zip(before, after, strict=True)]
+    if any((old.shape, old.dtype) != (new.shape, new.dtype) for old, new in pairs):
+        return Fate.TYPE
+    for old, new in pairs:
+        slack = 0 if old.dtype.kind in "biu" else 1e-5 if old.real.itemsize > 2 else 1e-2
+        old, new = (each.astype(complex if old.dtype.kind == "c" else float) for each in (old, new))
+        scale = np.abs(old[np.isfinite(old)]).max(initial=0)
+        if not np.allclose(new, old, slack, slack * scale, equal_nan=True):
+            return Fate.VALUES
+    return Fate.SAME
+
+
+def _evaluated(text, inputs):
+    try:
+        with np.errstate(all="ignore"):
+            return list(evaluate(Interpreter(), parse(text).function("main"), inputs).values())
+    except IrstepError as error:
+        return str(error)
+
+
+def _any_inputs(text):
+    """Every dynamic size is the first of a few with which the program runs."""
+    slots = slots_of(parse(text).function("main"))
+    for size in (1, 2, 3, 4, 6):
+        shapes = [tuple(dim or size for dim in slot.type.shape or ()) for slot in slots]
+        inputs = {
+            slot.key: varied(0, shape, slot.type.element, True)
+            for slot, shape in zip(slots, shapes, strict=True)
+        }
+        if not isinstance(_evaluated(text, inputs), str):
+            break
+    return inputs
+
+
+def _rewritten(texts, inputs, pipeline):
+    """For each text, a list of the module or flatbuffer that the pass makes, or its refusal."""
+    if pipeline == CONVERTER:
+        asked = [("convert", *_listed(*pair)) for pair in zip(texts, inputs, strict=True)]
+        return run_batch(oracle_python(), "run_tensorflow_function", asked)
+    if pipeline.startswith(("tfl-", "stablehlo-", "chlo-")):
+        python = oracle_python("IRSTEP_LITERT_PYTHON")
+        return run_batch(python, "optimize_litert", [(text, pipeline) for text in texts])
+    pipeline += ",hlo-legalize-to-stablehlo" * (pipeline == TO_HLO)
+    return run_batch(oracle_python(), "bridge_tensorflow", [(text, pipeline) for text in texts])
+
+
+def _run(programs, inputs):
+    """Each on the runtime of its dialect. They come as `_rewritten` gives them."""
+
+    def ask(variable, script, requests):
+        found = run_batch(oracle_python(variable), script, requests.values())
+        return dict(zip(requests, found, strict=True))
+
+    answers = {n: each for n, each in enumerate(programs) if isinstance(each, str)}
+    made = {n: each[0] for n, each in enumerate(programs) if n not in answers}
+    models = {n: each for n, each in made.items() if isinstance(each, bytes)}
+    texts = {n: each for n, each in made.items() if n not in models}
+    hlo = {n: text for n, text in texts.items() if re.search(r"\b(stable|c)hlo\.", text)}
+    lite = {n: text for n, text in texts.items() if "tfl." in text}
+    arrays = {n: list(map(np.array, inputs[n].values())) for n in made}
+    models |= ask("IRSTEP_LITERT_PYTHON", "convert_litert", lite)
+    requests = {n: (model, arrays[n]) for n, model in models.items()}
+    answers |= ask("IRSTEP_ORACLE_PYTHON", "run_tflite", requests)
+    requests = {n: (text, [arrays[n]]) for n, text in hlo.items()}
+    for n, runs in ask("IRSTEP_JAX_PYTHON", "run_jaxlib", requests).items():
+        answers[n] = runs if isinstance(runs, str) else runs[0]
+    requests = {n: ("run", *_listed(texts[n], inputs[n])) for n in texts if n not in answers}
+    answers |= ask("IRSTEP_ORACLE_PYTHON", "run_tensorflow_function", requests)
+    return [answers[n] for n in range(len(programs))]
+
+
+def _listed(text, inputs):
+    """As `run_tensorflow_function` takes it."""
+    block = parse(text).function("main").body
+    *ops, end = block
+    values = [*block.arguments, *(result for op in ops for result in op.results)]
+    listed = []
+    for op in ops:
+        name, attributes = op.name.removeprefix("tf."), {k: op.attr(k) for k in op.attributes}
+        if (held := constant_attr(op)) is not None:
+            name, attributes = "Const", {"value": np.array(held.array())}
+        plain = {k: v for k, v in attributes.items() if isinstance(v, _PLAIN)}
+        dtypes = [dtype_of(result.type) for result in op.results]
+        listed.append((name, list(map(values.index, op.operands)), plain, dtypes))
+    arguments = [
+        (np.array(inputs[f"arg{each.index}"]), each.type.shape, is_resource(each.type))
+        for each in block.arguments
+    ]
+    return listed, list(map(values.index, end.operands)), arguments
