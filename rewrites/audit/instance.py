@@ -61,6 +61,7 @@ def instance_of(timeline: Timeline) -> Instance | None:
 def luck_in(instance: Instance, subject: Subject, settings: Settings) -> Luck | None:
     """Changes one constant or attribute at a time. Where the rule's conditions refuse the new
     value, the rule knows that it needs the old one, which is no luck."""
+    subject = replace(subject, around=None)
     for number, op in enumerate(instance.function.body):
         for name, value, words in _changes(op):
             settings.pause()

@@ -28,6 +28,7 @@ from irstep.rewrites.rules.user_code import declared, run_file
 
 from .hints import RuleHints
 from .program import Program
+from .surroundings import Surroundings, surroundings
 
 GRADIENTS = "gradients"
 """Names the built-in gradient rules, as if they were a pack."""
@@ -51,6 +52,7 @@ class Subject:
     plan: Plan
     rule: Rule | Gradient
     siblings: Sequence[Rule] = ()
+    around: Surroundings | None = None
 
     @cached_property
     def hints(self) -> RuleHints:
@@ -61,6 +63,7 @@ class Subject:
         rule = self.rule
         if isinstance(rule, Gradient):
             return self._differentiated(program, rule)
+        program = self.around.prepare(program) if self.around else program
         trace: list[Observation] = []
         try:
             if match(rule, program.root, trace) is None:
@@ -113,7 +116,8 @@ def load_subjects(spec: str, options: RuleOptions) -> Sequence[Subject]:
 
 
 def rule_subject(rule: Rule, plan: Plan, siblings: Sequence[Rule]) -> Subject:
-    return Subject(rule.name, rule.pattern, rule.origin, plan, rule, siblings)
+    around = surroundings().get(rule.name) if rule.is_built_in else None
+    return Subject(rule.name, (around or rule).pattern, rule.origin, plan, rule, siblings, around)
 
 
 def gradient_subject(op_name: str, gradient: Gradient, plan: Plan) -> Subject:

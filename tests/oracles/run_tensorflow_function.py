@@ -21,7 +21,9 @@ def apply(name, operands, attributes, dtypes):
             inputs[key], operands = operands[: spare + 1], operands[spare + 1 :]
         else:
             inputs[key], *operands = operands
-    stated = {each.name: attributes[each.name] for each in definition.attr if each.name in attributes}
+    stated = {
+        each.name: attributes[each.name] for each in definition.attr if each.name in attributes
+    }
     given = {each.type_attr for each in definition.input_arg}
     for argument, dtype in zip(definition.output_arg, dtypes, strict=False):
         if argument.type_attr not in {"", *given}:
@@ -40,7 +42,9 @@ def call(ops, returned, values):
 
 def run(ops, returned, arguments):
     held = [tf.Variable(array) if is_held else None for array, _, is_held in arguments]
-    given = [tf.constant(a[0]) if v is None else v.handle for a, v in zip(arguments, held, strict=True)]
+    given = [
+        tf.constant(a[0]) if v is None else v.handle for a, v in zip(arguments, held, strict=True)
+    ]
     results = [*call(ops, returned, given), *(each for each in held if each is not None)]
     return [result.numpy() for result in results]
 

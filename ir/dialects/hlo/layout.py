@@ -80,10 +80,15 @@ def held_shape_type(op: Op) -> Type:
 
 @array_op(*hlo("dynamic_broadcast_in_dim"), infer=held_shape_type, copies=True)
 def dynamic_broadcast_in_dim(call: Call, x: Array, shape: Array) -> Array:
+    places = ints_attr(call.op, "broadcast_dimensions")
     try:
-        return _broadcast(x, ints_attr(call.op, "broadcast_dimensions"), held_shape(shape))
+        result = _broadcast(x, places, held_shape(shape))
     except InvalidOpError as error:
         raise DomainError(str(error)) from None
+    for axis in ints_attr(call.op, "known_nonexpanding_dimensions", ()):
+        if 0 <= axis < x.ndim and x.shape[axis] != result.shape[places[axis]]:
+            raise DomainError(f"dimension {axis} expands, and is known not to")
+    return result
 
 
 def broadcast_type(op: Op) -> Type:

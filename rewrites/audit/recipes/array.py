@@ -143,7 +143,7 @@ def unpack(d: Draft) -> None:
 @recipe(tf="Split SplitV", tfl="split split_v")
 def split(d: Draft) -> None:
     x = d.tensor("value", shapes.fresh(d.choices, SOME))
-    whole = x.shape[int(d.ints("split_dim", d.axis(x.rank)))]
+    whole = x.shape[d.ints("split_dim", d.axis(x.rank)).item()]
     count = d.choices.pick("parts", [n for n in range(1, whole + 1) if not whole % n][::-1])
     if d.has("size_splits"):
         first = d.choices.between("first", 1, max(1, whole - 1))

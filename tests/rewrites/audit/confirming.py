@@ -100,7 +100,9 @@ def trials(cases, pipeline):
     rewritten = _rewritten(texts, inputs, pipeline)
     afters = _run(rewritten, inputs)
     found = []
-    for text, given, before, made, after in zip(texts, inputs, befores, rewritten, afters, strict=True):
+    for text, given, before, made, after in zip(
+        texts, inputs, befores, rewritten, afters, strict=True
+    ):
         ours = _evaluated(text, given)
         if isinstance(before, str):
             stops_too = isinstance(ours, str) and not isinstance(after, str)
