@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import sys
 import traceback
-import types
 from collections.abc import Mapping
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,8 +26,9 @@ def run_file(path: Path) -> dict[str, object]:
         text = decoded(path.read_bytes()).replace("\r\n", "\n")
     source = Source(str(path), text)
     # Listed in sys.modules because dataclasses look their module up there.
-    module = sys.modules["irstep_rules"] = types.ModuleType("irstep_rules")
-    module.__file__ = str(path)
+    spec = spec_from_loader("irstep_rules", SourceFileLoader("irstep_rules", str(path)))
+    assert spec is not None
+    module = sys.modules[spec.name] = module_from_spec(spec)
     folder = str(path.resolve().parent)
     sys.path.append(folder)
     try:

@@ -50,7 +50,7 @@ FILES = {
     "cut short": GOOD[:-20],
     "damaged saved run": GOOD[:200] + bytes(20) + GOOD[220:],
     "damaged saved run: Unterminated": gzip.compress(b'{"format":"irstep-run","vers'),
-    "damaged saved run: maximum recursion": b'{"format":"irstep-run","a":' + b"[" * 200_000,
+    "while decoding a JSON array": b'{"format":"irstep-run","a":' + b"[" * 200_000,
     "newer irstep, in version 4": changed("version", to=4),
     "it has no version": changed("version", to="1"),
     "one of 0 ops": changed("ops", to=[]),

@@ -150,13 +150,12 @@ def test_an_output_named_gz_is_compressed_once():
 
 
 SIGNALLED = """
-import pathlib, signal, sys
+import signal, sys
 from irstep.tui.cli import main
-write = pathlib.Path.write_bytes
-def write_then_signal(path, data):
-    write(path, data)
-    signal.raise_signal(signal.Signals[sys.argv[1]])
-pathlib.Path.write_bytes = write_then_signal
+def signal_while_writing(event, arguments):
+    if event == "open" and ".irstep-" in str(arguments[0]):
+        signal.raise_signal(signal.Signals[sys.argv[1]])
+sys.addaudithook(signal_while_writing)
 main(sys.argv[2:])
 """
 
