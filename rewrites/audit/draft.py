@@ -12,12 +12,12 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from irstep.ir.attributes import Attribute
-from irstep.ir.build import AttributeLike
-from irstep.ir.core import Region, Value
+from irstep.ir.build import AttributeLike, build, inferred_types
+from irstep.ir.core import Block, Region, Value
 from irstep.ir.dialects import definitions
 from irstep.ir.elements import Array
 from irstep.ir.errors import IrstepError
-from irstep.ir.types import F32, I32, Type
+from irstep.ir.types import F32, I32, Type, tensor
 from irstep.rewrites.rules.pattern import Either, OpPattern, Pattern, Tested, Var, Variadic
 from irstep.rewrites.rules.signatures import Parameter, ParameterKind, listing_of
 
@@ -95,6 +95,15 @@ def draw_element(choices: Choices, allowed: Sequence[Type]) -> Type:
     return choices.pick("element", allowed, weights)
 
 
+def _may_take(name: str, count: int) -> bool:
+    """Whether the op's type rule has nothing against so many operands."""
+    try:
+        inferred_types(build(name, Block([tensor(None, F32)] * count).arguments, types=[]))
+    except IrstepError as error:
+        return not str(error).endswith((f"operand, not {count}", f"operands, not {count}"))
+    return True
+
+
 @cache
 def _parameters(name: str, operands: int | None) -> tuple[Parameter, ...]:
     """With no signature, an op has as many operands as its pattern, or else as its kernel."""
@@ -102,7 +111,8 @@ def _parameters(name: str, operands: int | None) -> tuple[Parameter, ...]:
         return signature.parameters
     if operands is None and (definition := definitions().get(name)):
         taken = list(inspect.signature(definition.kernel).parameters.values())[1:]
-        operands = sum(each.default is each.empty for each in taken)
+        least = sum(each.default is each.empty for each in taken)
+        operands = next((n for n in range(least, least + 5) if _may_take(name, n)), least)
     count = 1 if operands is None else operands
     return tuple(Parameter(f"operand{n}", ParameterKind.OPERAND) for n in range(count))
 

@@ -16,6 +16,7 @@ from irstep.rewrites.gradients.stage import gradient_stage
 from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.planning.plan import Plan
 
+from .folding import count_foldable
 from .subjects import Subject
 
 _MOST_STEPS = 30
@@ -30,6 +31,12 @@ class Reproducer:
     outcome: Outcome
     plan: Plan
     number: int = 1
+    foldable: int = 0
+
+    @property
+    def hindrances(self) -> tuple[int, int]:
+        """What may keep the real pass from the finding: other rules, and ops that it folds."""
+        return len(self.plan.disabled), self.foldable
 
 
 def timeline_of(subject: Subject, text: str, plan: Plan, name: str = "<text>") -> Timeline:
@@ -77,7 +84,9 @@ def reproduced(subject: Subject, text: str, seed: int) -> Reproducer | None:
             if step.cause.rule != subject.name:
                 others.append(step.cause.rule)
             elif (outcome := checker.check()).verdict.is_finding():
-                return Reproducer(text, outcome, plan, timeline.position)
+                is_mlirs = any(rule.driving for rule in subject.siblings)
+                foldable = count_foldable(parse(text).function("main")) if is_mlirs else 0
+                return Reproducer(text, outcome, plan, timeline.position, foldable)
         known = {*(rule.name for rule in subject.siblings), *TIDYING} - {*plan.disabled}
         if (first := next((name for name in others if name in known), None)) is None:
             return None

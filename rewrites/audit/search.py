@@ -140,13 +140,13 @@ class _Search:
             elif tries[verdict] < _TRIES:
                 small = yield from self._shrunk(found, verdict)
                 shown += [small] if small else []
-                tries[verdict] += 1 if small is None else 4 if small.plan.disabled else _TRIES
+                tries[verdict] += 1 if small is None else 4 if any(small.hindrances) else _TRIES
                 if tries[Verdict.DIFFERS] >= _TRIES:
                     break
         if not self.fired:
             origin = str(self.subject.origin)
             return Audit(self.subject.name, origin, 0, 0, None, self._obstacle())
-        shown.sort(key=lambda each: (bool(each.plan.disabled), each.outcome.witness is None))
+        shown.sort(key=lambda each: (each.hindrances, each.outcome.witness is None))
         return self._concluded(shown[0] if shown else None)
 
     def _firings(self) -> Iterator[_Firing | None]:
@@ -260,7 +260,7 @@ class _Search:
                         if self._check(tried, in_full).verdict is not verdict:
                             continue
                         shown = reproduced(self.subject, tried.text, self.seed)
-                        if shown is None or len(shown.plan.disabled) > len(best.plan.disabled):
+                        if shown is None or shown.hindrances > best.hindrances:
                             continue
                         best, is_shrinking = shown, True
                     found = tried

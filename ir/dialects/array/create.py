@@ -129,6 +129,8 @@ def one_hot_type(op: Op) -> Type:
 @array_op("tf.OneHot", "tfl.one_hot", infer=one_hot_type, copies=True, defaults={"axis": -1})
 def one_hot(call: Call, indices: Array, depth: Array, on: Array, off: Array) -> Array:
     (count,) = sizes(depth)
+    if call.op.dialect == "tf" and (on.ndim or off.ndim):
+        raise InvalidOpError("on_value and off_value of tf.OneHot need to be scalars")
     call.reserve((max(indices.size, 1), count), on.dtype)
     hot = np.where(indices[..., None] == np.arange(count), on.reshape(()), off.reshape(()))
     return np.moveaxis(hot, -1, int_attr(call.op, "axis", -1))

@@ -143,6 +143,8 @@ def sorted_segments(
 def sparse_segments(
     kind: str, call: Call, data: Array, indices: Array, ids: Array, count: Array | None = None
 ) -> Array:
+    if indices.ndim != 1:
+        raise InvalidOpError(f"the indices of {call.op.name} have rank {indices.ndim}, need 1")
     _check_range("the index", indices, len(data))
     return sorted_segments(kind, call, data[indices], ids, count)
 

@@ -62,6 +62,8 @@ def batch_norm(
         # Only the running variance has Bessel's correction.
         batch = [mean, variance * (count / max(count - 1, 1))]
         weight = float_attr(op, "exponential_avg_factor", 1.0)
+        for old in running if weight != 1 else ():
+            along(old, axis, x.shape, "a running statistic")
         running = [
             new if weight == 1 else (1 - weight) * old + weight * new
             for old, new in zip(running, batch, strict=True)

@@ -114,8 +114,9 @@ def quantize_and_dequantize(
     first, last, half, infinity = np.array([*levels, 0.5, np.inf], x.dtype)
     most = np.nextafter(infinity, half)
     range_given = bool_attr(op, "range_given", bits is not None)
-    if range_given:
+    if range_given or axis is not None:
         low, high = _bound(low, axis, x), _bound(high, axis, x)
+    if range_given:
         if (low > high).any():
             raise DomainError(f"input_min of {op.name} is more than its input_max")
     elif x.size:

@@ -126,6 +126,29 @@ def reduce(d: Draft) -> None:
     _reducer(d, 1)
 
 
+@recipe(hlo="all_reduce all_gather reduce_scatter all_to_all collective_permute")
+def collective(d: Draft) -> None:
+    """Among two devices."""
+    d.count(0, [1])
+    rows, *rest = d.tensor(0, (2 * d.size(), d.size()), F32).shape
+    d.ints("replica_groups", [[0, 1]])
+    d.ints("source_target_pairs", [[0, 1], [1, 0]])
+    for name in ("all_gather_dim", "scatter_dimension", "split_dimension", "concat_dimension"):
+        d.attr(name, 0)
+    d.attr("split_count", 2)
+    if "reduce" in d.name:
+        _body(d, F32, "add")
+    d.gives(({"gather": 2 * rows, "scatter": rows // 2}.get(d.name.split("_")[-1], rows), *rest))
+
+
+@recipe(hlo="custom_call")
+def custom_call(d: Draft) -> None:
+    """The one target whose meaning is known."""
+    d.count(0, [1])
+    d.gives(d.tensor(0).shape, d.element)
+    d.attr("call_target_name", "Sharding")
+
+
 def _windows(d: Draft, shape: Sequence[int], given: Sequence[int] = ()) -> list[int]:
     """Gives the sizes of the result."""
     sizes = d.ints("window_dimensions", given or [d.choices.between("window", 1, n) for n in shape])

@@ -145,7 +145,9 @@ def cross_entropy(d: Draft) -> None:
     if "Sparse" in d.name:
         d.ints(1, np.arange(rows) % classes, Role.INDICES)
     else:
-        d.tensor(1, (rows, classes), None, Role.FIXED, np.array(1 / classes))
+        # Halves, so that each row sums to 1 in every dtype.
+        shares = 0.5 ** np.minimum(np.arange(1, classes + 1), classes - 1)
+        d.tensor(1, (rows, classes), None, Role.FIXED, shares)
 
 
 @recipe(tf="MatMul SparseMatMul BatchMatMul*", tfl="batch_matmul")

@@ -122,6 +122,16 @@ def pooling(d: Draft) -> None:
     _offer(d, "grad", x.shape if "GradGrad" in d.name else pooled)
 
 
+@recipe(tf="FractionalMaxPool FractionalAvgPool")
+def fractional_pooling(d: Draft) -> None:
+    """With a seed, so that each run draws the same cells."""
+    ratios = [min(side, d.choices.pick("ratio", (1.5, 1, 2))) for side in image(d, 0).sides]
+    d.attr("pooling_ratio", [1.0, *map(float, ratios), 1.0])
+    d.attr("deterministic", True)
+    d.attr("seed", 1, 2)
+    d.flag("overlapping")
+
+
 @recipe(tf="BiasAdd BiasAddV1 BiasAddGrad")
 def bias_add(d: Draft) -> None:
     is_first = d.attr("data_format", "NHWC", "NCHW") == "NCHW"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from irstep.ir.types import F32, I64
+from irstep.ir.types import F32, I64, HandleType, tensor
 from irstep.rewrites.audit import shapes
-from irstep.rewrites.audit.draft import Draft, Role
+from irstep.rewrites.audit.draft import Draft, Role, Wish
 
 from . import recipe
 from .indexing import indices
@@ -41,7 +41,13 @@ def update(d: Draft) -> None:
 @recipe(tf="TensorList*")
 def tensor_list(d: Draft) -> None:
     role = Role.LIST if d.has("input_handle") else Role.DATA
-    count, *item = d.tensor(0, shapes.fresh(d.choices, (2, 1, 3)), None, role).shape
+    items = d.tensor(0, shapes.fresh(d.choices, (2, 1, 3)), None, role)
+    count, *item = items.shape
+    if d.name.endswith(("FromTensor", "SetItem", "PushBack", "PopBack", "Resize")):
+        held = tensor(item, items.element)
+        d.gives((), HandleType("tf_type.variant", (held,)))
+    if d.results and d.name.endswith("PopBack"):
+        d.results.append(Wish(tuple(item), items.element))
     d.ints("element_shape", item)
     d.ints("index", d.choices.below("index", count))
     d.ints("indices", indices(d, [d.size()], count))

@@ -207,7 +207,10 @@ class _Test:
 
     def _outputs(self, inputs: Inputs) -> list[Array]:
         outputs = self.forward.run(inputs, True)
-        return [outputs[f"result{index}"] for index in range(len(self.cut.dy_for))]
+        keys = [f"result{index}" for index in range(len(self.cut.dy_for))]
+        if not outputs.keys() >= set(keys):
+            raise UnsupportedError("a result is typed as a tensor, and is not one")
+        return [outputs[key] for key in keys]
 
     def _noise(self, like: Array, decimals: int = 12) -> Array:
         noise = np.asarray(

@@ -70,7 +70,10 @@ def _pooled_output(op: Op, operands: Sequence[Array], _: np.random.Generator) ->
     pool = Op(op.name.replace("Grad", ""), taken, [op.operands[1].type], op.attributes)
     values: dict[Value, Datum] = dict(zip(op.operands, operands, strict=True))
     Interpreter(wide=True).execute(pool, values)
-    return {1: np.asarray(values[pool.result])}
+    pooled = np.asarray(values[pool.result])
+    if op.operands[1].op is not None and not np.array_equal(pooled, operands[1]):
+        raise DomainError(f"the output that {op.name} is given is not that of its input")
+    return {1: pooled}
 
 
 def _sorted_ids(op: Op, operands: Sequence[Array], _: np.random.Generator) -> dict[int, Array]:
