@@ -63,12 +63,14 @@ class Choices:
         return [item for item in items if self.chance(label)]
 
 
-def ventured(choices: Choices, tried: Counter[tuple[str, int]], rng: Random) -> Record:
-    """With another option for one choice: one of those that have been tried least."""
+def venture(choices: Choices, tried: Counter[tuple[str, int]], rng: Random) -> Record:
+    """Another option for one choice: one that has seldom been tried, and rather one of few."""
     taken, counts = choices.taken, choices.counts
-    keys = rng.sample(list(taken), min(4, len(taken)))
+    keys = rng.sample(list(taken), (len(taken) + 2) // 3)
     others = [(key, (taken[key] + rng.randrange(1, counts[key])) % counts[key]) for key in keys]
-    return {**taken, **dict(sorted(others, key=tried.__getitem__)[:1])}
+    chosen = sorted(others, key=lambda other: (tried[other] + 1) * counts[other[0]])[:1]
+    tried.update(chosen)
+    return dict(chosen)
 
 
 def mutated(record: Record, rng: Random) -> Record:

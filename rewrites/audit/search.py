@@ -16,14 +16,16 @@ from irstep.rewrites.check.verdict import Outcome, Verdict
 from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.rules.rule import Rule
 
-from .choices import Choices, Record, mutated, ventured
+from .choices import Choices, Record, mutated, venture
 from .program import Drawing, Program
 from .reproducer import Reproducer, reproduced, with_own_witness
-from .shapes import SIZE_LABELS
+from .shapes import is_size
 from .subjects import Miss, Subject
 
 UNTESTED = "untested"
-_DRAWS_PER_PROGRAM = 12
+_DRAWS_PER_PROGRAM = 16
+_REPAIRS = 8
+"""Draws to make a new program meet the conditions again."""
 _USUAL_CHOICES = 16
 """A pattern that leaves more choices than this gets more programs, and one with fewer, fewer."""
 _TRIES = 12
@@ -72,7 +74,7 @@ class Audit:
 
 @dataclass(frozen=True)
 class _Firing:
-    record: Record
+    choices: Choices
     program: Program
     text: str
     timeline: Timeline
@@ -105,7 +107,7 @@ def auditing(
 def _groups(record: Record) -> Iterator[list[str]]:
     """Each choice alone, and then equal sizes together, since a finding may rest on that."""
     yield from ([key] for key in record)
-    sizes = [key for key in record if key.rstrip("'").endswith(SIZE_LABELS)]
+    sizes = [key for key in record if is_size(key)]
     for index in sorted({record[key] for key in sizes}):
         yield [key for key in sizes if record[key] == index]
 
@@ -114,10 +116,11 @@ class _Search:
     def __init__(self, subject: Subject, seed: int, budget: Budget) -> None:
         self.subject, self.seed, self.budget = subject, seed, budget
         self.rng = Random(f"{seed} {subject.name}")
-        self.fired: dict[str, Choices] = {}
+        self.fired: dict[str, _Firing] = {}
+        self.tried: Counter[tuple[str, int]] = Counter()
         self.outcomes: list[Outcome] = []
         self.misses: Counter[Miss] = Counter()
-        self.doubts = self.settled = self.findings = 0
+        self.draws = self.doubts = self.settled = self.findings = 0
 
     def run(self) -> Generator[int, None, Audit]:
         """Ends at the first finding that has a witness and that no other rule hides."""
@@ -151,45 +154,44 @@ class _Search:
 
     def _firings(self) -> Iterator[_Firing | None]:
         """One for each draw: None unless the rule fired on a new program."""
-        yield from self._climbed()
-        if not self.fired:
-            return
-        rng, tried = self.rng, Counter[tuple[str, int]]()
-        for _ in range(_DRAWS_PER_PROGRAM * self.budget.programs):
+        budget, rng = self.budget, self.rng
+        yield from self._climbed(
+            {}, {}, min(budget.draws, _RESTART) if self._lacked else budget.draws
+        )
+        end = self.draws + _DRAWS_PER_PROGRAM * budget.programs
+        while self.fired and self.draws < end:
             parents = list(self.fired.values())
-            freedom = fmean(len(each.taken) for each in parents) / _USUAL_CHOICES
-            if len(parents) >= self.budget.programs * min(max(freedom, 0.6), 2.5):
+            freedom = fmean(len(each.choices.taken) for each in parents) / _USUAL_CHOICES
+            if len(parents) >= budget.programs * min(max(freedom, 0.6), 2.5):
                 return
-            way, parent = rng.random(), rng.choice(parents)
-            given: Record = {}
-            if way > 0.35:
-                given = ventured(parent, tried, rng) if way > 0.7 else mutated(parent.taken, rng)
-            choices = Choices(given, rng, self.budget.rank)
-            found = self._attempt(choices)
-            tried.update(choices.taken.items())
-            if isinstance(found, _Firing) and found.text not in self.fired:
-                self.fired[found.text] = choices
-                yield found
+            # Conditions are most easily met by sizes of 1, on which little can go wrong.
+            parent = max(rng.choices(parents, k=2), key=lambda each: each.bulk).choices
+            way = rng.random()
+            if way < 0.3:
+                yield from self._climbed({}, {}, _REPAIRS)
+            elif way < 0.6:
+                yield from self._climbed(mutated(parent.taken, rng), {}, 1)
             else:
-                yield None
+                yield from self._climbed(parent.taken, venture(parent, self.tried, rng), _REPAIRS)
 
-    def _climbed(self) -> Iterator[_Firing | None]:
-        """Up to the first firing. The draw that got furthest is varied."""
-        best, height, since = Choices({}).taken, -1.0, 0
-        for number in range(
-            min(self.budget.draws, _RESTART) if self._lacked else self.budget.draws
-        ):
-            given = mutated(best, self.rng) if self.rng.random() > 0.2 else {}
-            choices = Choices(given, self.rng, self.budget.rank)
+    def _climbed(self, given: Record, kept: Record, draws: int) -> Iterator[_Firing | None]:
+        """Up to the first firing. The draw that got furthest is varied, but for what is `kept`."""
+        best, height, since = given, -1.0, 0
+        for number in range(draws):
+            choices = Choices({**given, **kept}, self.rng, self.budget.rank)
             found = self._attempt(choices)
+            self.draws += 1
             if isinstance(found, _Firing):
-                self.fired[found.text] = choices
-                yield found
+                self.tried.update(choices.taken.items())
+                is_new = found.text not in self.fired
+                self.fired.setdefault(found.text, found)
+                yield found if is_new else None
                 return
             self.misses[found] += 1
             if found.progress > height or number - since > _RESTART:
                 height, since = found.progress, number
             best = choices.taken if found.progress == height else best
+            given = mutated(best, self.rng) if kept or self.rng.random() > 0.2 else {}
             yield None
 
     @property
@@ -218,7 +220,7 @@ class _Search:
         sizes = (value.type.size or 1 for op in program.ops for value in op.operands)
         bulk = len(program.ops), sum(sizes)
         found.seek(position)
-        return _Firing(choices.taken, program, text, found, bulk)
+        return _Firing(choices, program, text, found, bulk)
 
     def _check(self, found: _Firing, in_full: bool) -> Outcome:
         """The types of an op that irstep does not know were guessed, so no fault in them counts."""
@@ -248,10 +250,12 @@ class _Search:
         left, is_shrinking = self.budget.shrinks // (4 if in_full else 1), True
         while is_shrinking and best is not None:
             is_shrinking = False
-            for keys in _groups(found.record):
-                for simpler in range(min(4, found.record.get(keys[0], 0)) if left > 0 else 0):
+            for keys in _groups(found.choices.taken):
+                for simpler in range(
+                    min(4, found.choices.taken.get(keys[0], 0)) if left > 0 else 0
+                ):
                     yield len(self.fired)
-                    record = {**found.record, **dict.fromkeys(keys, simpler)}
+                    record = {**found.choices.taken, **dict.fromkeys(keys, simpler)}
                     tried = self._attempt(Choices(record, None, self.budget.rank))
                     if isinstance(tried, Miss) or tried.bulk > found.bulk:
                         continue

@@ -11,11 +11,21 @@ Dims = tuple[int, ...]
 RANKS = (1, 2, 0, 3, 4, 5)
 _RANK_WEIGHTS = (3, 5, 1, 4, 4, 0.5)
 _SIZES, _SIZE_WEIGHTS = (1, 2, 3, 4, 6), (3, 4, 4, 2, 0.4)
-SIZE_LABELS = ("size", "inner", "side")
+_REPEATS = 5
 
 
 def size(choices: Choices, label: str = "size") -> int:
-    return choices.pick(label, _SIZES, _SIZE_WEIGHTS)
+    """Often one that the program has already, as many conditions ask for equal sizes."""
+    earlier = [index for key, index in choices.taken.items() if is_size(key) and index]
+    weights = [
+        weight + _REPEATS * earlier.count(index) / max(1, len(earlier))
+        for index, weight in enumerate(_SIZE_WEIGHTS)
+    ]
+    return choices.pick(label, _SIZES, weights)
+
+
+def is_size(key: str) -> bool:
+    return key.rstrip("'").endswith(("size", "inner", "side"))
 
 
 def fresh(choices: Choices, ranks: Sequence[int] = RANKS) -> Dims:

@@ -54,7 +54,9 @@ def cut_step(timeline: Timeline) -> Cut | None:
     edited += [op for op in passed if op not in edited]
     kept = [op for op in step.matched if op not in removed] + edited
     with timeline.before():
-        pairs = [(old, new) for old, new in step.replaced if old.user_count or not effects]
+        # A rule may put anything for an unused result, so those count only if nothing else does.
+        pairs = [(old, new) for old, new in step.replaced if old.user_count]
+        pairs = pairs or ([] if effects else list(step.replaced))
         inner = step.share.inner if step.share else ()
         pairs += [(value, value) for op in edited for value in op.results if value not in inner]
         gone = [op for op in removed if op.function is not op and op.function is step.function]

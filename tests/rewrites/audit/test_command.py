@@ -149,3 +149,11 @@ def test_bad_input_is_an_error(words, message):
         write(name, text)
     result = cli("audit", *words)
     assert result.status == 2 and message in result.err and not result.out
+
+
+def test_what_a_rule_puts_for_an_unused_result_is_no_finding():
+    text = """def Best : Pattern<(TF_TopKV2Op:$top $x, $k, $sorted),
+        [(TF_TopKV2Op:$new__0 $x, $k, $sorted), (replaceWithValue $k)], [(Unused:$top__1)]>;"""
+    unused = 'def Unused : Constraint<CPred<"$_self.use_empty()">>;\n'
+    _, (rule,) = audited("--effort", 0.3, rules=write("rule.td", unused + text))
+    assert rule["verdict"] == "same", rule["reason"]
