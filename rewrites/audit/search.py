@@ -23,7 +23,7 @@ from .shapes import is_size
 from .subjects import Miss, Subject
 
 UNTESTED = "untested"
-_DRAWS_PER_PROGRAM = 16
+_DRAWS_PER_PROGRAM = 28
 _REPAIRS = 8
 """Draws to make a new program meet the conditions again."""
 _USUAL_CHOICES = 16
