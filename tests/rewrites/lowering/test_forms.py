@@ -7,6 +7,8 @@ from irstep.ir.cost.ledger import Ledger
 from tests.support import SHARED, needs_shared
 from tests.tui.cli.running import cli, write
 
+pytestmark = pytest.mark.usefixtures("scratch")
+
 FAULTS = SHARED / "faults" / "upstream"
 T, M = "tensor<4xf32>", "memref<4xf32>"
 NEGATED = f"""func.func @main(%x: {T}) -> {T} {{
