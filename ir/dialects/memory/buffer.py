@@ -22,13 +22,18 @@ VECTOR = "vector"
 @dataclass(eq=False)
 class Allocation:
     """`data` is flat. `whole` is the allocation whose bytes these are, as another type.
-    Both of those are `retyped`."""
+    Both of those are `retyped`. Where turns run at once, `data` may hold a copy of `size`
+    elements for each, at the `shift` of its lane."""
 
     data: Array
     is_constant: bool = False
     is_freed: bool = False
     is_retyped: bool = False
     whole: Allocation | None = None
+    shift: int | Array = 0
+
+    def __post_init__(self) -> None:
+        self.size = self.data.size
 
     @property
     def owner(self) -> Allocation:
@@ -122,8 +127,7 @@ class Buffer(Handle):
             self._check_within(int(np.min(self.offset)) + low, int(np.max(self.offset)) + high)
 
     def _check_within(self, first: int, last: int) -> None:
-        if first < 0 or last >= self.allocation.data.size:
-            size = self.allocation.data.size
+        if first < 0 or last >= (size := self.allocation.size):
             raise DomainError(f"a view reaches from {first} to {last} of {size} elements")
 
 

@@ -2,12 +2,14 @@
 
 Loops within loops get an axis each, counted from the last, so that NumPy's broadcasting joins
 them. Nothing is proved beforehand. The addresses that were touched are noted, and if one turn has
-touched what another wrote, the writes are undone and the turns run in order.
+touched what another wrote, the writes are undone and the turns run in order. Turns that disagree
+on a bound, as the last tile does with the others, run in groups that agree.
 """
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -22,8 +24,11 @@ from irstep.ir.traits import Trait
 from irstep.ir.types import ScalarType
 
 from .buffer import Allocation, Buffer, as_buffer, numbers_in
+from .origins import origins
 
 _MOST_LANES = 1 << 20
+_MOST_COPIED = 4 * _MOST_LANES
+_SPARE_SPLITS = 8
 LANES_PER_TURN = 2048
 """So many lanes cost about as much as one turn alone, and count as one against the budget."""
 _ON_LANES = frozenset(
@@ -33,13 +38,15 @@ _ON_LANES = frozenset(
         *("affine.linearize_index", "affine.delinearize_index", "linalg.yield", "tensor.yield"),
     }
 )
+_ALLOCATING = ("memref.alloc", "memref.alloca")
 _IN_LOOPS = frozenset(
     {
         *("memref.store", "affine.store", "memref.subview", "memref.cast", "scf.for", "scf.if"),
         *("memref.reinterpret_cast", "memref.extract_strided_metadata", "memref.expand_shape"),
         *("memref.collapse_shape", "scf.yield", "scf.parallel", "scf.reduce", "scf.reduce.return"),
         *("scf.forall", "scf.forall.in_parallel", "affine.for", "affine.parallel", "affine.if"),
-        *("affine.yield", "cf.br", "cf.cond_br"),
+        *("affine.yield", "cf.br", "cf.cond_br", "memref.copy", "memref.dealloc"),
+        *("memref.get_global", *_ALLOCATING),
     }
 )
 
@@ -59,14 +66,17 @@ def written_by(body: Iterable[Op]) -> list[Value] | None:
     ops = dict.fromkeys(inner for op in body for inner in op.walk())
     if not all(is_lanewise(op) or op.name in _IN_LOOPS for op in ops):
         return None
-    blocks, found = {op.block for op in ops}, dict[Value, None]()
-    for target in (op.operands[1] for op in ops if has(op, Trait.STORE)):
-        while target.op in ops and target.op is not None and has(target.op, Trait.VIEW):
-            target = target.op.operands[0]
-        if target.block in blocks:
-            return None
-        found[target] = None
-    return list(found)
+    blocks = {op.block for op in ops}
+    writers = (op for op in ops if has(op, Trait.STORE) or op.name == "memref.copy")
+    targets = {
+        origin: origin.block in blocks
+        for op in writers
+        for origin in origins(op.operands[1], lambda value: value.block not in blocks, True)
+    }
+    own = (target.op for target, is_own in targets.items() if is_own)
+    if not all(maker and maker.name in _ALLOCATING for maker in own):
+        return None
+    return [target for target, is_own in targets.items() if not is_own]
 
 
 @dataclass
@@ -90,9 +100,11 @@ class _Touches:
 
 @dataclass(eq=False)
 class _Attempt:
-    """To run the loop `key` at once. `lanes` numbers its turns, along its own axis."""
+    """To run the first of the `turns` of the loop `key` at once. `lanes` numbers those, along its
+    own axis."""
 
     key: Hashable
+    turns: range
     lanes: Array
     is_parallel: bool
     touches: dict[Allocation, _Touches] = field(default_factory=dict)
@@ -113,8 +125,12 @@ class Lanes:
 
     def __init__(self) -> None:
         self._attempts: list[_Attempt] = []
-        self._in_order: set[Hashable] = set()
+        self._in_order = frozenset[Hashable]()
         self._scratch: dict[Hashable, set[Allocation]] = {}
+        self._agreeing: dict[tuple[Hashable, range], int] = {}
+        """How many of a loop's turns, from the first, may agree on all bounds."""
+        self._gains = Counter[Hashable]()
+        """The turns of each loop that ran at once, less the attempts that were split."""
 
     @property
     def count(self) -> int:
@@ -131,40 +147,48 @@ class Lanes:
         body: Callable[[Array], object],
         axis: int = 0,
         is_parallel: bool = False,
-    ) -> bool:
-        """Run `body` on all indices of a loop, or of one `axis` of it. False if that cannot be
-        done, and nothing has happened. A loop that `is_parallel` promises that it can."""
+    ) -> int:
+        """Run `body` on the first indices of a loop, or of one `axis` of it, and tell on how many.
+        With 0, nothing has happened. A loop that `is_parallel` promises independent turns."""
         key = call.op, axis
-        if key in self._in_order or not turns[1:] or turns[_MOST_LANES // self.count :]:
-            return False
-        targets = {as_buffer(call.value(value)).allocation for value in written}
-        lanes = np.arange(len(turns)).reshape(-1, *[1] * len(self._attempts))
         while key not in self._in_order:
-            attempt = _Attempt(key, lanes, is_parallel)
+            most = _MOST_LANES // self.count
+            count = len(turns[: min(most, self._agreeing.get((key, turns), most))])
+            if count < 2:
+                break
+            targets = {as_buffer(call.value(value)).allocation for value in written}
+            lanes = np.arange(count).reshape(-1, *[1] * len(self._attempts))
+            attempt, in_order = _Attempt(key, turns, lanes, is_parallel), self._in_order
             try:
                 self._enter(attempt, targets)
                 self.tick(call)
                 body(turns.start + turns.step * lanes)
                 self._settle(attempt)
-                return True
+                self._gains[key] += count - 1
+                return count
             except (_AbandonedError, EvalError) as error:
                 _undo(attempt)
                 is_mine = isinstance(error, _AbandonedError) and error.attempt is attempt
                 if isinstance(error, LimitError | _RaceError) or not (is_mine or lanes.ndim == 1):
                     raise
-                if not is_mine:
-                    # In order, the fault shows where it is, or was none.
-                    return False
+                if not is_mine or key in self._in_order:
+                    # In order, a fault shows where it is, or was none. The loops within get another
+                    # try, since it may have been this loop's turns that clashed in them.
+                    self._in_order = in_order | {key}
             finally:
                 self._attempts.pop()
-        return False
+        return 0
 
     def uniform(self, datum: Datum) -> int:
-        """A bound or a condition. Loops whose turns do not agree on it run in order."""
+        """A bound or a condition. A loop is split at the first turn that has another."""
         if isinstance(datum, Handle) or datum.size == 1 or not self._attempts:
             return scalar(datum)
-        varied = (attempt for attempt in self._attempts if attempt.varies(datum))
-        self._give_up([a for a in varied if (datum != datum.take([0], -a.lanes.ndim)).any()])
+        for attempt in filter(lambda attempt: attempt.varies(datum), self._attempts):
+            is_other = datum != datum.take([0], -attempt.lanes.ndim)
+            if is_other.any():
+                self._split(
+                    attempt, int(np.broadcast_to(attempt.lanes, datum.shape)[is_other].min())
+                )
         return int(datum.flat[0])
 
     def load(self, buffer: Buffer, indices: Sequence[Array]) -> Array:
@@ -175,8 +199,45 @@ class Lanes:
         data, addresses = buffer.allocation.open(True), buffer.addresses(indices)
         numbers_in(data)[self._noted(buffer.allocation, addresses, True)] = values
 
+    def copy(self, source: Buffer, target: Buffer) -> None:
+        if source.shape != target.shape:
+            self._give_up(self._attempts)
+        if not self._attempts:
+            target.write(source.array())
+        if not self._attempts or 0 in source.shape:
+            return
+        self._afford(math.prod(source.shape))
+        lanes = (1,) * len(self._attempts)
+        places = np.indices(source.shape + lanes, sparse=True)[: len(source.shape)]
+        self.store(target, places, self.load(source, places))
+
+    def multiply(self, allocation: Allocation) -> None:
+        """Give each lane its own copy of a new allocation."""
+        if self._attempts:
+            self._afford(allocation.size)
+            shape = [attempt.lanes.size for attempt in reversed(self._attempts)]
+            allocation.data = np.tile(allocation.data, self.count)
+            allocation.shift = allocation.size * np.arange(self.count).reshape(shape)
+
+    def free(self, allocation: Allocation) -> None:
+        """Turns that run at once free only what each has allocated."""
+        self._give_up(self._attempts[np.ndim(allocation.owner.shift) :])
+        allocation.free()
+
+    def _afford(self, size: int) -> None:
+        """Make sure that there is room for so many elements in each lane."""
+        if size * self.count > _MOST_COPIED:
+            self._split(self._attempts[0], self._attempts[0].lanes.size // 2)
+
+    def _split(self, attempt: _Attempt, count: int) -> None:
+        self._agreeing[attempt.key, attempt.turns] = count
+        self._gains[attempt.key] -= 1
+        if self._gains[attempt.key] < -_SPARE_SPLITS:
+            self._in_order |= {attempt.key}
+        raise _AbandonedError(attempt)
+
     def _give_up(self, attempts: Sequence[_Attempt]) -> None:
-        self._in_order.update(attempt.key for attempt in attempts)
+        self._in_order |= {attempt.key for attempt in attempts}
         if attempts:
             raise _AbandonedError(attempts[0])
 
@@ -184,9 +245,9 @@ class Lanes:
         outer = self._attempts[-1].touches if self._attempts else {}
         self._attempts.append(attempt)
         for allocation in targets:
-            data, shift = allocation.data, outer[allocation].shift if outer else 0
+            data, shift = allocation.data, outer[allocation].shift if allocation in outer else 0
             is_scratch = allocation in self._scratch.get(attempt.key, ())
-            if is_scratch and data.size * attempt.lanes.size > 4 * _MOST_LANES:
+            if is_scratch and data.size * attempt.lanes.size > _MOST_COPIED:
                 self._give_up([attempt])
             if is_scratch:
                 allocation.data = np.tile(data, attempt.lanes.size)
@@ -197,10 +258,12 @@ class Lanes:
         """Gives the addresses in the allocation's present data."""
         if allocation.is_retyped:
             self._give_up(self._attempts)
+        if isinstance(allocation.shift, np.ndarray):
+            addresses = addresses + allocation.shift
         found = addresses
         for attempt in self._attempts:
             if (touches := attempt.touches.get(allocation)) is None:
-                break
+                continue
             found = (
                 np.add(addresses, touches.shift)
                 if isinstance(touches.shift, np.ndarray)

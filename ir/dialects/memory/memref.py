@@ -44,7 +44,11 @@ def element_type(operand: int, first_index: int | None = None) -> TypeRule:
 
 @define("memref.alloc", "memref.alloca", infer=stated_types, effect=Effect.READS)
 def allocate(call: Call, *sizes: Datum) -> Buffer:
-    return Buffer.holding(unwritten(call, sizes), call.op.result.type)
+    lanes = call.state(Lanes)
+    values = unwritten(call, tuple(arrays(map(lanes.uniform, sizes))))
+    buffer = Buffer.holding(values, call.op.result.type)
+    lanes.multiply(buffer.allocation)
+    return buffer
 
 
 @define("memref.realloc", infer=stated_types, effect=Effect.WRITES)
@@ -57,7 +61,7 @@ def reallocate(call: Call, source: Datum, *sizes: Datum) -> Buffer:
 
 @define("memref.dealloc", infer=no_results, effect=Effect.WRITES)
 def free(call: Call, buffer: Datum) -> None:
-    as_buffer(buffer).allocation.free()
+    call.state(Lanes).free(as_buffer(buffer).allocation)
 
 
 @define("memref.load", infer=element_type(0, 1), effect=Effect.READS)
@@ -85,7 +89,7 @@ def copy_types(op: Op) -> tuple[()]:
 
 @define("memref.copy", infer=copy_types, effect=Effect.WRITES)
 def copy(call: Call, source: Datum, target: Datum) -> None:
-    as_buffer(target).write(as_buffer(source).array())
+    call.state(Lanes).copy(as_buffer(source), as_buffer(target))
 
 
 @define("memref.atomic_rmw", infer=element_type(1, 2), effect=Effect.WRITES, flops=1)

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from irstep.ir.core import Block, Op, Value
 from irstep.ir.dialects.access import constant_ints, ints_attr, str_attr
 from irstep.ir.dialects.definition import Effect, InvalidOpError, define
 from irstep.ir.dialects.hlo.control import scalar
 from irstep.ir.dialects.memory.lanes import LANES_PER_TURN, Lanes, written_by
+from irstep.ir.dialects.memory.origins import is_kept
 from irstep.ir.dialects.runtime import Call, Datum, DomainError, Jump
 from irstep.ir.dialects.shapes import no_results
 from irstep.ir.elements import Array
@@ -35,7 +38,7 @@ def branch(call: Call, *operands: Datum) -> Jump:
 @dataclass(frozen=True)
 class _CountedLoop:
     """What an `scf.for` becomes: a `head` that takes a counter, and goes on while its `test` finds
-    that below a bound. Each way back to the head adds `step`."""
+    that below a bound. Each way back to the head adds `step`, and changes nothing else."""
 
     head: Block
     counter: Value
@@ -47,15 +50,16 @@ class _CountedLoop:
 def _counted_loop(branch: Op) -> _CountedLoop | None:
     """The loop that `branch` heads, if its turns may be tried all at once."""
     head, test = branch.block, branch.operands[0].op
-    if head is None or test is None or list(head) != [test, branch] or len(head.arguments) != 1:
+    if head is None or test is None or list(head) != [test, branch] or not head.arguments:
         return None
-    (counter,), body, pending = head.arguments, dict[Block, None](), [branch.successors[0]]
+    counter, *carried = head.arguments
+    body, pending = dict[Block, None](), [branch.successors[0]]
     while pending:
         if (block := pending.pop()) is not head and block not in body:
             body[block] = None
             pending += block.last.successors if block.last else ()
     is_below = test.name == "arith.cmpi" and test.attr("predicate") == _SIGNED_LESS
-    if not is_below or test.operands[0] is not counter or test.operands[1] is counter:
+    if not is_below or test.operands[0] is not counter or test.operands[1] in head.arguments:
         return None
     users = (user for value in (counter, test.result) for user in value.users)
     is_closed = all(user is test or user is branch or _within(user, body) for user in users)
@@ -70,6 +74,8 @@ def _counted_loop(branch: Op) -> _CountedLoop | None:
     steps = {_step(end, counter) for end in ends}
     written = written_by(op for block in body for op in block)
     if written is None or len(steps) != 1 or (step := steps.pop()) < 1:
+        return None
+    if not all(all(map(is_kept, carried, end.operands[1:])) for end in ends):
         return None
     return _CountedLoop(head, counter, test, step, written)
 
@@ -100,7 +106,9 @@ def conditional_branch(call: Call, condition: Datum, *operands: Datum) -> Jump:
             call.run_blocks(_jump(call, 0, operands), loop.head)
 
         first = call.value(loop.counter)
-        goes_on = not lanes.at_once(call, turns, loop.written, body)
+        if done := lanes.at_once(call, turns, loop.written, body):
+            kept = map(call.value, loop.head.arguments[1:])
+            return Jump(loop.head, [np.array(lower + done * loop.step), *kept])
         call.run_ops((), {loop.counter: first})
     return _jump(call, 0 if goes_on else 1, operands)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects.memory.lanes import Lanes, written_by
+from irstep.ir.dialects.memory.origins import is_kept
 from irstep.ir.dialects.runtime import Call, Datum, DomainError
 from irstep.ir.elements import Array
 
@@ -20,8 +21,13 @@ def counting(call: Call, lower: int, upper: int, step: int) -> range:
 
 
 def _written(loop: Op) -> list[Value] | None:
-    """A loop with results hands them from turn to turn, and so runs in order."""
-    return None if loop.results else written_by(loop.children())
+    """A loop that changes what it hands from turn to turn runs in order."""
+    carried = loop.body.arguments[1:] if loop.results else []
+    handed = loop.body.last.operands if loop.body.last else ()
+    is_plain = not loop.results or (
+        loop.name.endswith(".for") and all(map(is_kept, carried, handed))
+    )
+    return written_by(loop.children()) if is_plain else None
 
 
 def each_turn(
@@ -44,12 +50,13 @@ def each_turn(
         def at(index: Array) -> None:
             within([*indices, index.astype(dtype, copy=False)])
 
-        if written is None or not lanes.at_once(
-            call, counters[axis], written, at, axis, is_parallel
-        ):
-            for index in counters[axis]:
+        rest = counters[axis]
+        while rest:
+            done = written is not None and lanes.at_once(call, rest, written, at, axis, is_parallel)
+            if not done:
                 lanes.tick(call)
-                at(np.array(index))
+                at(np.array(rest[0]))
+            rest = rest[done or 1 :]
 
     within([])
 

@@ -17,6 +17,7 @@ from irstep.ir.dialects.runtime import DomainError, EvalError, KernelError, Limi
 from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import dtype_of, is_integer
 from irstep.ir.eval.inputs import Inputs
+from irstep.ir.eval.interpreter import LOOP_BUDGET
 from irstep.ir.module import function_type
 from irstep.ir.traits import Trait
 from irstep.rewrites.check.judging.doubts import as_numbers, distance, error_of, scale_of
@@ -75,6 +76,8 @@ class Trial:
         self.settings, self.interface = settings, interface(before, after)
         self.before = Side(before, settings.pause, self.interface.before)
         self.after = Side(after, settings.pause, self.interface.after)
+        if self._is_lowered:
+            self.before.turns = self.after.turns = LOOP_BUDGET
         self._coverages = Coverage(self.before.ops), Coverage(self.after.ops)
         self.before.watcher, self.after.watcher = (each.watcher for each in self._coverages)
         self._constants = constants_in(self._ops)

@@ -328,6 +328,36 @@ def loop_nest(p, name):
     p.give(*buffers)
 
 
+@cases(range(6))
+def loop_over_tiles(p, name):
+    """The last tile may be short, tiles may overlap, and each has a buffer of its own."""
+    end, step, size = p.size(5, 9), p.size(2, 3), p.size(2, 4)
+    x, y = p.buffer([12]), p.buffer([12])
+    zero, one, view = p.constant(0), p.constant(1), "memref<?xf32, strided<[1], offset: ?>>"
+    p.op(
+        f"""scf.for %i = {zero} to {p.constant(end)} step {p.constant(step)}
+        iter_args(%out = {y}) -> {y.type} {{
+      %n = affine.min affine_map<(i) -> ({end} - i, {size})>(%i)
+      %from = memref.subview {p.choice([x, x, "%out"])}[%i] [%n] [1] : {x.type} to {view}
+      %own = memref.alloc(%n) : memref<?xf32>
+      memref.copy %from, %own : {view} to memref<?xf32>
+      scf.for %j = {p.choice([zero, one])} to %n step {one} {{
+        %a = memref.load %own[%j] : memref<?xf32>
+        %b = memref.load %own[{p.choice([zero, "%j"])}] : memref<?xf32>
+        %c = arith.addf %a, %b : f32
+        memref.store %c, %own[%j] : memref<?xf32>
+      }}
+      %at = affine.apply affine_map<(i) -> (i + {p.size(0, 1)})>(%i)
+      %to = memref.subview %out[%at] [%n] [1] : {y.type} to {view}
+      memref.copy %own, %to : memref<?xf32> to {view}
+      memref.dealloc %own : memref<?xf32>
+      scf.yield {p.choice(["%out", "%out", x])} : {y.type}
+    }}""",
+        y.type,
+    )
+    p.give(x, y)
+
+
 @case
 def control(p):
     n, one = p.index(p.size(0)), p.constant(1)
