@@ -218,9 +218,13 @@ class Trial:
         if not (self._is_lowered and self.interface.slots):
             yield from self._drawn(self._schedule())
             return
-        yield from self._drawn(self._schedule()[:1])
-        for side, coverage in zip((self.before, self.after), self._coverages, strict=True):
-            self.work = max(self.work, work_of_run(coverage.executed, side.turns_taken))
+        for probe in self._drawn(self._schedule()[:1]):
+            with suppress(DomainError):
+                self._judge.outputs(probe)
+            for side, coverage in zip((self.before, self.after), self._coverages, strict=True):
+                self.work = max(self.work, work_of_run(coverage.executed, side.turns_taken))
+            self._judge.is_slow = self.work > COSTLY_FROM
+            yield probe
         yield from self._drawn(self._schedule()[1:])
 
     def _schedule(self) -> Sequence[ProbeKind]:

@@ -74,6 +74,8 @@ class Judge:
         self.before, self.after, self.tolerance = before, after, tolerance
         self.error = Error()
         self.has_tolerated = False
+        self.is_slow = False
+        """Whether a run takes so long that one float which is well off has to be proof enough."""
         self.poisons = Poison(before), Poison(after)
         self._scales: dict[str, float] = {}
         old, new = _narrowing_casts(before), _narrowing_casts(after)
@@ -219,7 +221,10 @@ class _Inquiry:
                 # The root of a difference that cancels is NaN or not as its rounding falls.
                 wrong &= (self.b == self.b) | np.isfinite(self._noise(self.after, rounds))
             # More rounds would not change what holds of so many elements, or by so much.
-            if rounds >= 4 and np.count_nonzero(wrong & (apart > _FAR * allowed)) > _FAR:
+            is_clear = np.count_nonzero(wrong & (apart > _FAR * allowed)) > _FAR
+            if self.judge.is_slow:
+                is_clear |= (wrong & ~self.is_whole & (apart > _SLACK * allowed)).any()
+            if rounds >= 4 and is_clear:
                 break
         return np.asarray(wrong)
 
