@@ -38,6 +38,7 @@ from irstep.ir.types import NONE, TupleType, Type, held_type, shapes_compatible,
 
 from .interpreter import Interpreter, junk_of
 
+Shapes = Mapping[str, tuple[int, ...]]
 Inputs = Mapping[str, Array]
 
 
@@ -136,9 +137,12 @@ def _fit(values: Array, slot: InputSlot) -> Array:
     raise IrstepError(f"{slot.key} holds {values.dtype} values that do not fit {slot.type}")
 
 
-def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
+def bind(
+    interpreter: Interpreter, function: Op, inputs: Inputs, shapes: Shapes | None = None
+) -> list[Datum]:
     """The function's arguments. Its variables, resource arguments too, go into `interpreter`.
-    A buffer that `inputs` lack is an out-parameter, and starts unwritten."""
+    A buffer that `inputs` lack is an out-parameter, and starts unwritten. `shapes` has its sizes
+    where its type does not."""
     positional, twins = set(), _twin_arguments(function)
     for initializer in initializers(function):
         interpreter.run(initializer, [])
@@ -156,8 +160,8 @@ def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
             return interpreter.variables[twins.get(key, key)]
         if isinstance(type_, MemRefType) and key not in inputs:
             unwritten = junk_of(dtype_of(type_), interpreter.junk[function])
-            values = np.broadcast_to(interpreter.admit(unwritten), type_.static_shape or ())
-            return Buffer.holding(values, type_)
+            shape = type_.static_shape or (shapes or {}).get(key, ())
+            return Buffer.holding(np.broadcast_to(interpreter.admit(unwritten), shape), type_)
         values = interpreter.admit(inputs[key])
         if isinstance(type_, MemRefType):
             return Buffer.holding(values, type_)
@@ -175,12 +179,16 @@ def bind(interpreter: Interpreter, function: Op, inputs: Inputs) -> list[Datum]:
 
 
 def evaluate(
-    interpreter: Interpreter, function: Op, inputs: Inputs, calls: int = 1
+    interpreter: Interpreter,
+    function: Op,
+    inputs: Inputs,
+    calls: int = 1,
+    shapes: Shapes | None = None,
 ) -> dict[str, Array]:
     """The results as `result0…`, then what each variable and buffer holds in the end, under its
     own key. The results of further `calls`, which see what the first one left in the
     variables, are `again0…`."""
-    arguments, outputs = bind(interpreter, function, inputs), dict[str, Array]()
+    arguments, outputs = bind(interpreter, function, inputs, shapes), dict[str, Array]()
     for call in range(calls):
         for index, result in enumerate(interpreter.run(function, arguments)):
             _flatten(f"{'again' if call else 'result'}{index}", result, outputs)

@@ -113,7 +113,7 @@ def against_expected(first: Op, last: Op, expected: Inputs, settings: Settings) 
     outcomes = [_against(Side(first), inputs, wanted, settings.tolerance)]
     if unlike := mismatch(first, last, in_pass=True):
         return [*outcomes, unlike]
-    side = Side(last, wiring=interface(first, last).after)
+    side = Side(last, wiring=interface(first, last).after, original=Side(first))
     return [*outcomes, _against(side, inputs, wanted, settings.tolerance)]
 
 

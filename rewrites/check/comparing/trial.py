@@ -75,7 +75,7 @@ class Trial:
     ) -> None:
         self.settings, self.interface = settings, interface(before, after)
         self.before = Side(before, settings.pause, self.interface.before)
-        self.after = Side(after, settings.pause, self.interface.after)
+        self.after = Side(after, settings.pause, self.interface.after, original=self.before)
         if self._is_lowered:
             self.before.turns = self.after.turns = LOOP_BUDGET
         self._coverages = Coverage(self.before.ops), Coverage(self.after.ops)

@@ -30,8 +30,7 @@ def held_results(before: Op, after: Op) -> dict[int, int]:
     if lacking <= 0:
         return {}
     if added:
-        # Nothing tells how large a dynamic out-parameter has to be.
-        are_outs = all(is_buffer(after, n) and new.inputs[n].size is not None for n in added)
+        are_outs = all(is_buffer(after, n) for n in added)
         is_whole = len(shaped) == len(added) == lacking
         return dict(zip(shaped, added, strict=True)) if are_outs and is_whole else {}
     buffers = [n for n in range(len(new.inputs)) if is_buffer(after, n)]

@@ -13,7 +13,7 @@ from irstep.ir.analysis.state import reachable_ops
 from irstep.ir.core import Op
 from irstep.ir.dialects.runtime import Datum, Handle
 from irstep.ir.elements import Array, DType, compact, dtype_of, float_limits, is_float
-from irstep.ir.eval.inputs import Inputs, evaluate
+from irstep.ir.eval.inputs import Inputs, Shapes, evaluate
 from irstep.ir.eval.interpreter import Interpreter, Junk, Memory, Observer, Watcher, widened
 from irstep.ir.types import ComplexType, Type
 
@@ -49,12 +49,14 @@ def rounded(values: Array, digits: int) -> Array:
 
 @dataclass(eq=False)
 class Side:
-    """`watcher` gives the one that sees a plain run in the program's own dtypes."""
+    """`watcher` gives the one that sees a plain run in the program's own dtypes. The results of
+    `original` tell how large an out-parameter of dynamic size has to be."""
 
     function: Op
     pause: Callable[[], object] = lambda: None
     wiring: Wiring = field(default_factory=Wiring)
     watcher: Callable[[Inputs], Watcher] | None = None
+    original: Side | None = None
     turns: int = _LOOP_BUDGET
     turns_taken: int = 0
     _memories: tuple[Memory, Memory] = field(default_factory=lambda: (Memory(), Memory()))
@@ -93,10 +95,26 @@ class Side:
         keys, unseen = self.wiring.keys, self.wiring.unseen
         own = {key: own for own, key in keys.items()}
         given = {rekeyed(key, own): values for key, values in inputs.items()}
-        outputs = evaluate(interpreter, self.function, given, self.wiring.calls)
+        outputs = evaluate(
+            interpreter,
+            self.function,
+            given,
+            self.wiring.calls,
+            self._shapes(inputs, interpreter.wide),
+        )
         self.turns_taken = max(self.turns_taken, interpreter.turns)
         seen = {rekeyed(key, keys): values for key, values in outputs.items() if key not in unseen}
         return seen | {key: outputs[own] for key, own in self.wiring.held.items() if own in outputs}
+
+    def _shapes(self, inputs: Inputs, wide: bool) -> Shapes:
+        held, other = self.wiring.held, self.original
+        sizes = (
+            a.type.size for a in self.function.body.arguments if f"arg{a.index}" in held.values()
+        )
+        if other is None or None not in sizes:
+            return {}
+        results = other.run_with(other.interpreter(wide, None), inputs)
+        return {own: results[key].shape for key, own in held.items()}
 
     def with_junk(self, inputs: Inputs, junk: Junk) -> Outputs:
         interpreter = self.interpreter(False, None)

@@ -59,6 +59,16 @@ def test_a_tensor_op_agrees_with_its_loop_and_not_with_a_wrong_one(ending, form)
     assert long.startswith("differs") and "index 4 is out of range for size 4" in long
 
 
+def test_an_out_parameter_of_dynamic_size_is_as_large_as_the_result():
+    size = f"%n0 = memref.dim %x, %c0 : {M}\n"
+    whole, late = (size + loop().replace("%c0 to %c4", f"%c{n} to %n0") for n in (0, 1))
+    before, right, wrong = (
+        text.replace("<4x", "<?x") for text in (NEGATED, filling(whole), filling(late))
+    )
+    assert verdict(before, right).startswith("same")
+    assert "elements of an out-parameter that were never written" in verdict(before, wrong)
+
+
 def test_unwritten_memory_is_a_finding_only_where_it_shows():
     unused = f"%spare = memref.alloc() : {M}\nmemref.copy %spare, %y : {M} to {M}\n{loop()}"
     assert cli("eval", write("a.mlir", returning(unused))).status == 0
