@@ -47,7 +47,7 @@ def run_cases(cases, first=FROM_TOSA):
     cases = list(cases)
     try:
         return _run(cases, first)
-    except RuntimeError as error:
+    except (RuntimeError, subprocess.TimeoutExpired) as error:
         if len(cases) == 1:
             return [str(error)]
     half = len(cases) // 2
@@ -68,7 +68,8 @@ def _run(cases, first):
     folder = Path(RUNNER).resolve().parent.parent / "lib"
     library = next(folder.glob("libmlir_c_runner_utils.so*"))
     command = [RUNNER, "--entry-point-result=void", f"--shared-libs={library}"]
-    done = subprocess.run(command, input=lowered, capture_output=True, text=True, timeout=600)
+    seconds = 10 + len(cases)
+    done = subprocess.run(command, input=lowered, capture_output=True, text=True, timeout=seconds)
     if done.returncode:
         raise RuntimeError(f"mlir-runner failed: {done.stderr[:2000]}")
     numbers = map(int, done.stdout.split())

@@ -62,29 +62,42 @@ VECTORIZE = each(
     f"%r = transform.structured.vectorize_children_and_apply_patterns %op : ({ANY}) -> {ANY}",
 )
 MATMUL, CONV = "linalg.batch_matmul", "linalg.conv_2d_nhwc_fhwc"
-TO_LINALG = ["func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor)"]
+TO_LINALG = [
+    *(f"func.func(tosa-to-{name})" for name in ("linalg-named", "linalg", "arith", "tensor")),
+    "canonicalize",
+]
 CLEAN = ["canonicalize", "cse"]
-BUFFERIZE = [
+BUFFERIZE = (
     "one-shot-bufferize{bufferize-function-boundaries"
     " function-boundary-type-conversion=identity-layout-map}"
-]
-TO_LOOPS = [
+)
+TILED = [
     *TO_LINALG,
-    "canonicalize",
-    "linalg-fuse-elementwise-ops",
     tile_and_fuse(CONV, 0, 4, 3),
     tile(MATMUL, 0, 4, 2, 3),
+    "linalg-fuse-elementwise-ops",
     *CLEAN,
-    *BUFFERIZE,
+    BUFFERIZE,
     "buffer-results-to-out-params{modify-public-functions}",
     "convert-linalg-to-loops",
     "fold-memref-alias-ops",
     "lower-affine",
+    "convert-scf-to-cf",
 ]
-TO_BRANCHES = [*TO_LOOPS, "convert-scf-to-cf"]
-TO_LLVM = [
-    *TO_BRANCHES,
-    *("expand-strided-metadata", "finalize-memref-to-llvm", "convert-arith-to-llvm"),
+PACKED = [
+    *TO_LINALG,
+    tile_in_parallel(CONV, 0, 2, 4),
+    pack(MATMUL, 0, 2, 2, 2),
+    *CLEAN,
+]
+VECTORIZED = [
+    *TO_LINALG,
+    VECTORIZE,
+    patterns("vector.lower_contraction", "vector.transfer_permutation_patterns"),
+    *CLEAN,
+    BUFFERIZE,
+    "convert-vector-to-scf",
+    "convert-linalg-to-affine-loops",
 ]
 
 
