@@ -86,6 +86,11 @@ def _known(a: Dim, b: Dim) -> Dim:
     return b if a is None else a
 
 
+def may_broadcast(name: str) -> bool:
+    """At run time. TensorFlow's verifier is more lenient than some of its kernels."""
+    return name.startswith(_BROADCASTING) and not name.endswith(("Grad", ".ApproximateEqual"))
+
+
 def result_shape(op: Op, shapes: Sequence[Shape | None]) -> Shape | None:
     """tf, tfl, tosa and chlo.broadcast_* broadcast their operands; the other dialects do not."""
     if op.name.startswith(_BROADCASTING):
@@ -130,7 +135,7 @@ def prepared(call: Call, operands: Sequence[Array], precise: bool = False) -> li
     """The operands in their working dtypes, ready for NumPy's broadcasting."""
     op = call.op
     arrays = [double(values) if precise else working(values) for values in operands]
-    if len(arrays) > 1 and (op.name.endswith("Grad") or not op.name.startswith(_BROADCASTING)):
+    if len(arrays) > 1 and not may_broadcast(op.name):
         types = (value.type for value in op.operands)
         if any(isinstance(each, TensorType) and each.static_shape is None for each in types):
             # The types could not tell, and NumPy would broadcast.

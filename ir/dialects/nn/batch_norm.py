@@ -50,6 +50,7 @@ def batch_norm(
 ) -> list[Array]:
     """Gives y, the running mean and variance, and the mean and variance that were used."""
     op, axis = call.op, channel_axis(call.op)
+    _channels(op, tensor(x.shape, op.operands[0].type.element), op.operands[1].type)
     x, scale, offset, mean, variance = (
         working_floats(call, values) for values in (x, scale, offset, mean, variance)
     )

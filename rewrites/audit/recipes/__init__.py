@@ -8,12 +8,12 @@ from collections.abc import Callable, Mapping
 from functools import cache
 
 from irstep.ir.dialects import definitions
+from irstep.ir.dialects.math.elementwise import may_broadcast
 from irstep.rewrites.audit import shapes
 from irstep.rewrites.audit.draft import Draft
 
 Recipe = Callable[[Draft], object]
 _RECIPES: dict[str, Recipe] = {}
-_BROADCASTING = ("tf.", "tfl.", "chlo.broadcast_")
 
 
 def recipe(**ops: str) -> Callable[[Recipe], Recipe]:
@@ -40,11 +40,10 @@ def recipes() -> Mapping[str, Recipe]:
 
 def recipe_for(name: str) -> Recipe:
     """An op with no recipe is drawn as if it were elementwise."""
-    broadcasts = name.startswith(_BROADCASTING) and not name.endswith("Grad")
-    return recipes().get(name, broadcasting if broadcasts else alike)
+    return recipes().get(name, broadcasting if may_broadcast(name) else alike)
 
 
-@recipe(tf="AddN ApproximateEqual Betainc", tfl="add_n atan2")
+@recipe(tf="AddN Betainc", tfl="add_n atan2")
 def alike(d: Draft) -> None:
     shape = None
     for at in range(len(d.operands)):

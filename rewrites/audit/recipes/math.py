@@ -7,8 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from irstep.ir.attributes import FloatAttr, TypeAttr
+from irstep.ir.dialects.access import constant_attr
+from irstep.ir.errors import IrstepError
 from irstep.ir.terms.quantized import Storage, UniformType
-from irstep.ir.types import F32, I1, Type, tensor
+from irstep.ir.types import F32, I1, I8, I32, Type, tensor
 from irstep.rewrites.audit import shapes
 from irstep.rewrites.audit.draft import Draft, Role, draw_element
 from irstep.rewrites.audit.elements import C64
@@ -44,6 +46,15 @@ def equal(d: Draft) -> None:
         d.gives(() if x.shape[-1] > 1 else (*x.shape[:-1], 2))
     else:
         d.tensor(1, shapes.narrowed(d.choices, x.shape))
+
+
+@recipe(tf="Div RealDiv", tfl="div")
+def divide(d: Draft) -> None:
+    """No model divides by a constant zero, and a finding on one would hide the others."""
+    broadcasting(d)
+    divisor = d.made[1][0]
+    if divisor.value.op and constant_attr(divisor.value.op) and not divisor.array.all():
+        raise IrstepError(f"{d.name} would divide by a constant zero")
 
 
 @recipe(tf="InTopKV2")
@@ -166,6 +177,7 @@ def matmul(d: Draft) -> None:
     if d.name != "tf.BatchMatMul" and batch:
         batch = list(shapes.partner(d.choices, tuple(batch)))[-3:]
     d.tensor(1, (*batch, *((columns, inner) if flips[1] else (inner, columns))))
+    d.gives(None, I32 if d.element == I8 else d.element)
 
 
 @recipe(tfl="fully_connected")

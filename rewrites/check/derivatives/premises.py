@@ -73,6 +73,8 @@ def _pooled_output(op: Op, operands: Sequence[Array], _: np.random.Generator) ->
     pooled = np.asarray(values[pool.result])
     if op.operands[1].op is not None and not np.array_equal(pooled, operands[1]):
         raise DomainError(f"the output that {op.name} is given is not that of its input")
+    if "3D" in op.name and np.unique(operands[0]).size < operands[0].size and op.operands[0].op:
+        raise DomainError(f"the input of {op.name} has ties, each of which gets the whole dy")
     return {1: pooled}
 
 

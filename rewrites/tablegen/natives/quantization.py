@@ -53,7 +53,7 @@ def fake_quant_type(
     low, high = _bound(least), _bound(most)
     if high - low <= _NARROWEST_RANGE:
         low, high = min(low, -_NARROWEST_RANGE / 2), max(high, _NARROWEST_RANGE / 2)
-    width = min(each for each in (8, 16, 32) if each >= integer(bits))
+    width = min(each for each in (4, 8, 16, 32) if each >= integer(bits))
     full = Storage.full(width, signed)
     first, last = full.lowest + bool(plain(narrow)), full.highest
     scale = (high - low) / (last - first)

@@ -461,6 +461,10 @@ QUANTIZATION = {
             A("tensor<2x!quant.uniform<u8:f32, 0.5:2>>"),
         ),
         (
+            (T("2xf32"), A("-1.0"), A("6.5"), -1, A("4"), NO, False),
+            A("tensor<2x!quant.uniform<u4:f32, 0.5:2>>"),
+        ),
+        (
             (T("2xf32"), D(-127.0, "f32"), D(127.0, "f32"), -1, A("8"), YES, True),
             A("tensor<2x!quant.uniform<i8<-127:127>:f32, 1.0>>"),
         ),

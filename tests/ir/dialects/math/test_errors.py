@@ -82,7 +82,9 @@ def test_a_huge_result_is_refused_before_it_is_made(case):
         run(case)
 
 
-@pytest.mark.parametrize("name", ["arith.addf", "stablehlo.maximum", "tf.ReluGrad"])
+@pytest.mark.parametrize(
+    "name", ["arith.addf", "stablehlo.maximum", "tf.ReluGrad", "tf.ApproximateEqual", "tf.AddN"]
+)
 def test_dynamic_sizes_do_not_broadcast_where_static_ones_would_not(name):
     text = f"""func.func @main(%x: T, %y: T) -> T {{
       %0 = "{name}"(%x, %y) : (T, T) -> T
