@@ -23,6 +23,7 @@ from irstep.ir.eval.interpreter import Interpreter
 from irstep.rewrites.audit.reproducer import Reproducer, reproduced, timeline_of
 from irstep.rewrites.audit.search import Budget, audit
 from irstep.rewrites.check.verdict import Verdict
+from irstep.rewrites.tablegen.drr import BUILDS
 
 _HARMLESS = Path(__file__).with_name("broken_rules") / "harmless.txt"
 _UNSHRUNK = replace(Budget(), shrinks=0)
@@ -69,7 +70,7 @@ def fate_of(mutant: Mutant, harmless: set[str], seed: int, budget: Budget) -> tu
         return Fate.FOUND if is_real else Fate.UNCONFIRMED, said
     if mutant.title in harmless:
         return Fate.HARMLESS, said
-    is_unbuilt = not found.fired and found.reason.startswith("its result can be built")
+    is_unbuilt = not found.fired and found.reason.startswith(BUILDS)
     if is_unbuilt or not (found.judged or audit(mutant.right, seed, budget).judged):
         return Fate.UNJUDGED, said
     return Fate.MISSED, said

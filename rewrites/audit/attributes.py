@@ -47,8 +47,7 @@ _ENUMS = {
     "transpose_a": ("transpose", ("NO_TRANSPOSE", "TRANSPOSE", "ADJOINT")),
 }
 _LEFT_ALONE = frozenset(
-    {"use_locking", "use_cudnn_on_gpu", "grad_a", "grad_b", "grad_x", "grad_y"}
-    | {"validate_indices", "sparse_gradient", "sorted", "indices_are_sorted", "unique_indices"}
+    {"validate_indices", "sparse_gradient", "sorted", "indices_are_sorted", "unique_indices"}
     | {"asymmetric_quantize_inputs", "is_stable", "validate_shape"}
 )
 """They promise something of the inputs, or choose among kernels, and so keep their defaults."""

@@ -238,7 +238,10 @@ class Draft:
             if self._index not in allowed:
                 self._index = self.choices.pick("index", allowed or [I32], (5, 1)[: len(allowed)])
             element = self._index
-        return self.tensor(index, array.shape, element, role, array).array
+        got = self.tensor(index, array.shape, element, role, array).array
+        if got.dtype.kind not in "iu":
+            raise IrstepError(f"{self.name} needs integers where the pattern has other values")
+        return got
 
     def attr(self, name: str, *options: A) -> A:
         """One of `options` that the pattern accepts; the first, if the op has no such attribute."""

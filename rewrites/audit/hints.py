@@ -19,6 +19,8 @@ from irstep.rewrites.rules.signatures import table
 _NUMBER = r"(?<![\w$.])-?\d+\.?\d*(?:[eE][-+]?\d+)?"
 _SPECIAL = {"NegInf": -math.inf, "Infinity": math.inf, "Zero": 0.0, "One": 1.0}
 _REACH = 3
+_SIZE_LIMITS = 1 << 16
+"""A larger integer in Python code limits a size. As a value, it would only cancel in sums."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class RuleHints:
 def _mentioned(item: object, reach: int = _REACH) -> Iterator[str]:
     """The literals and variables that a Python function holds, or names in its own module."""
     inner: Iterable[object] = ()
+    if isinstance(item, int) and item > _SIZE_LIMITS:
+        return
     if isinstance(item, int | float | str | Var):
         yield str(item).replace("-inf", "NegInf")
     elif isinstance(item, tuple | list | set | frozenset):

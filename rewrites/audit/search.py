@@ -281,6 +281,10 @@ class _Search:
             outcome = Outcome(
                 Verdict.UNKNOWN, "a step differs, but no run of its program showed that"
             )
+        elif unbuilt := next((miss for miss in self.misses if miss.is_unbuilt), None):
+            outcome = Outcome(
+                Verdict.UNKNOWN, f"it is not always known if {unbuilt.reason}"
+            )
         elif not judged or (
             2 * len(judged) < len(self.outcomes) and 2 * self.settled <= self.doubts
         ):

@@ -25,6 +25,7 @@ from irstep.rewrites.rules.options import RuleOptions
 from irstep.rewrites.rules.pattern import OpPattern
 from irstep.rewrites.rules.rule import Origin, Rule
 from irstep.rewrites.rules.user_code import declared, run_file
+from irstep.rewrites.tablegen.drr import BUILDS
 
 from .hints import RuleHints
 from .program import Program
@@ -40,6 +41,11 @@ class Miss:
 
     progress: float
     reason: str
+
+    @property
+    def is_unbuilt(self) -> bool:
+        """The real rule would fire here, and irstep cannot tell with what result."""
+        return self.reason.startswith(BUILDS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from .source import SourceSide
 from .symbols import Symbols
 from .vocabulary import UndefinedOpError, Vocabulary, is_a, is_word, title_of
 
-_BUILDS = "its result can be built"
+BUILDS = "its result can be built"
 _FORMULA_WIDTH = 160
 
 
@@ -51,7 +51,7 @@ def rule_of(record: Record, vocabulary: Vocabulary, driving: Driving) -> Rule:
     return Rule(
         _name(record),
         pattern,
-        (*conditions, Condition(_BUILDS, can_be_built)),
+        (*conditions, Condition(BUILDS, can_be_built)),
         lambda found: commit(build(found), found),
         pattern.size + _added_benefit(record),
         _formula(record),

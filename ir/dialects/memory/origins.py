@@ -57,7 +57,8 @@ def _yielded(op: Op, index: int) -> list[Value]:
 
 def _passed(branch: Op, target: Block) -> list[Sequence[Value]]:
     """A branch's operands end in the arguments of all its successors."""
-    found, end = [], len(branch.operands)
+    found: list[Sequence[Value]] = []
+    end = len(branch.operands)
     for successor in reversed(branch.successors):
         start = end - len(successor.arguments)
         found += [branch.operands[start:end]] if successor is target else []

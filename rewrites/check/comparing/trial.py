@@ -247,12 +247,13 @@ class Trial:
         floats = any(slot.type and epsilon(dtype_of(slot.type)) for slot in slots)
         for kind in schedule if slots else schedule[:1]:
             grade = Grade.EXTREME if kind.extreme and floats else Grade.ORDINARY
+            what = "large integers" if kind.extreme and not floats else kind.value
             self._count_as(grade)
             found = self._sampler.accepted(kind, self._run_before)
             if self._unguarded is not None:
-                yield Probe(self._unguarded[0], kind.value, grade)
+                yield Probe(self._unguarded[0], what, grade)
             if found is not None:
-                yield Probe(found[0], kind.value, grade)
+                yield Probe(found[0], what, grade)
                 continue
             rejected += 1
             if rejected >= (1 if self._sampler.sizes else 4) and self._base is None:

@@ -33,7 +33,8 @@ def epsilon(dtype: DType) -> float:
 
 
 def as_wide(values: Array) -> Array:
-    return values.astype(widened(values.dtype), copy=False)
+    with np.errstate(invalid="ignore"):
+        return values.astype(widened(values.dtype), copy=False)
 
 
 def rounded(values: Array, digits: int) -> Array:

@@ -40,6 +40,8 @@ def as_array(attribute: Attribute) -> Attribute:
 
 @HLO_UTILITY.native("convertElementsAttr")
 def converted(attribute: ElementsAttr, element: Type) -> Attribute:
+    if isinstance(attribute.type.element, ComplexType):
+        raise UnknownError("convertElementsAttr takes no complex numbers")
     return dense(attribute.array().astype(dtype_of(element)), element)
 
 

@@ -157,3 +157,12 @@ def test_what_a_rule_puts_for_an_unused_result_is_no_finding():
     unused = 'def Unused : Constraint<CPred<"$_self.use_empty()">>;\n'
     _, (rule,) = audited("--effort", 0.3, rules=write("rule.td", unused + text))
     assert rule["verdict"] == "same", rule["reason"]
+
+
+def test_a_rule_whose_result_cannot_always_be_built_does_not_pass():
+    text = """def IsWide : NativeCodeCall<
+        "$_builder.getBoolAttr(cast<RankedTensorType>($0.getType()).getDimSize(1) > 9)">;
+    def Keep : Pat<(TF_CastOp $x, ConstBoolAttrTrue), (TF_CastOp $x, (IsWide $x))>;"""
+    status, (rule,) = audited("--effort", 0.3, rules=write("rule.td", text))
+    assert (status, rule["verdict"]) == (3, "unknown") and rule["fired"]
+    assert "C++ leaves undefined" in rule["reason"]

@@ -63,3 +63,19 @@ def test_four_breaks_of_tensorflows_own_fusion(name, tmp_path):
 def test_tensorflows_own_fusion_passes():
     found = audit(subject(source_tree() / "lite/transforms/optimize_patterns.td", FUSION))
     assert found.word in ("same", "edge") and found.judged > 60
+
+
+def test_a_value_that_is_no_integer_is_not_taken_for_an_axis(tmp_path):
+    (path := tmp_path / "rule.td").write_text(
+        "def Odd : Pat<(TF_AddV2Op $x, (TF_SplitOp $x, $y)), (replaceWithValue $y)>;"
+    )
+    assert audit(subject(path, "Odd"), budget=Budget(300, 1, 1, 0)).word in ("untested", "differs")
+
+
+@pytest.mark.parametrize(
+    ("pack", "name"),
+    [("legalize-hlo", "legalize_log_softmax"), ("fuse-tfl", "fold_div_into_conv_2d")],
+)
+def test_a_widened_sum_and_a_limit_on_sizes_lead_to_no_finding(pack, name):
+    (rule,) = (each for each in load_subjects(pack, RuleOptions()) if each.name == name)
+    assert audit(rule, budget=Budget(checks=1)).word == "edge"

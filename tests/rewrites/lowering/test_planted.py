@@ -1,4 +1,4 @@
-"""One wrong constant, map or bound in what a pass leaves. mlir-runner tells which change results."""
+"""One wrong constant, map or bound after a pass. mlir-runner tells which change results."""
 
 import random
 import re
