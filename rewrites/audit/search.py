@@ -281,15 +281,13 @@ class _Search:
             outcome = Outcome(
                 Verdict.UNKNOWN, "a step differs, but no run of its program showed that"
             )
-        elif unbuilt := next((miss for miss in self.misses if miss.is_unbuilt), None):
-            outcome = Outcome(
-                Verdict.UNKNOWN, f"it is not always known if {unbuilt.reason}"
-            )
         elif not judged or (
             2 * len(judged) < len(self.outcomes) and 2 * self.settled <= self.doubts
         ):
             reasons = Counter(e.reason for e in self.outcomes if e.verdict is Verdict.UNKNOWN)
             outcome = Outcome(Verdict.UNKNOWN, reasons.most_common(1)[0][0])
+        elif unbuilt := next((miss for miss in self.misses if miss.is_unbuilt), None):
+            outcome = Outcome(Verdict.UNKNOWN, f"it is not always known if {unbuilt.reason}")
         else:
             outcome = (edges or judged)[0]
         name, origin = self.subject.name, str(self.subject.origin)

@@ -14,7 +14,8 @@ from tensorflow.python.framework import op_def_registry
 def apply(name, operands, attributes, dtypes):
     if name == "Const":
         return [tf.constant(attributes["value"])]
-    definition = op_def_registry.get(name)
+    if (definition := op_def_registry.get(name)) is None:
+        raise ValueError(f"{name} is no op of TensorFlow's")
     inputs, spare = {}, len(operands) - len(definition.input_arg)
     for key, argument in zip(input_names(name), definition.input_arg, strict=True):
         if argument.number_attr or argument.type_list_attr:

@@ -339,7 +339,7 @@ class _Test:
             return None
         size = sum(float(np.abs(dy * y).sum()) for dy, y in zip(dys, middle, strict=True))
         noise, bend = 1e-15 * size / step + 1e-9, float(np.abs(right - left).sum())
-        if not bend <= 1e-3 * float(np.abs(right).sum()) + noise:
+        if not np.isfinite(bend) or bend > 1e-3 * float(np.abs(right).sum()) + noise:
             return None
         return float((left + right).sum()) / 2, noise + bend
 

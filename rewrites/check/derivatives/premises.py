@@ -68,14 +68,18 @@ def _distinct_indices(
 def _pooled_output(op: Op, operands: Sequence[Array], _: np.random.Generator) -> dict[int, Array]:
     taken = (op.operands[0], *op.operands[3:])
     pool = Op(op.name.replace("Grad", ""), taken, [op.operands[1].type], op.attributes)
-    values: dict[Value, Datum] = dict(zip(op.operands, operands, strict=True))
+    x = operands[0]
+    if "3D" in op.name and np.unique(x).size < x.size:
+        if op.operands[0].op is None:
+            x = (x.argsort(None).argsort().reshape(x.shape) / 8).astype(x.dtype)
+        if np.unique(x).size < x.size:
+            raise DomainError(f"the input of {op.name} has ties, each of which gets the whole dy")
+    values: dict[Value, Datum] = dict(zip(op.operands, (x, *operands[1:]), strict=True))
     Interpreter(wide=True).execute(pool, values)
     pooled = np.asarray(values[pool.result])
     if op.operands[1].op is not None and not np.array_equal(pooled, operands[1]):
         raise DomainError(f"the output that {op.name} is given is not that of its input")
-    if "3D" in op.name and np.unique(operands[0]).size < operands[0].size and op.operands[0].op:
-        raise DomainError(f"the input of {op.name} has ties, each of which gets the whole dy")
-    return {1: pooled}
+    return {0: x, 1: pooled}
 
 
 def _sorted_ids(op: Op, operands: Sequence[Array], _: np.random.Generator) -> dict[int, Array]:

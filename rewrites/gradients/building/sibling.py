@@ -33,4 +33,5 @@ def filler_gradient(op: Op, dy: Value) -> Value:
     """For an op that fills gaps around its first operand with its last: dy, summed over them."""
     one = constant(1, dy.type.element)
     zeros = tf.ZerosLike(op.operands[0])
-    return sum_all(tf.Mul(dy, sibling(op, op.name, zeros, *op.operands[1:-1], one, like=op.result)))
+    gaps = sibling(op, op.name, zeros, *op.operands[1:-1], one, like=op.result)
+    return sum_all(tf.Mul(dy, gaps), op.operands[-1])

@@ -64,7 +64,9 @@ def rank_of(value: Value) -> Value:
     return tf.Size(shape_of(value)) if rank is None else constant(rank, I32)
 
 
-def sum_all(value: Value) -> Value:
+def sum_all(value: Value, like: Value) -> Value:
+    """As the gradient of the scalar `like`, for which some kernels take a vector of one."""
     rank = value.type.rank
     axes = tf.Range(0, tf.Rank(value), 1) if rank is None else constant(list(range(rank)), I32)
-    return tf.Sum(value, axes, keep_dims=False, type=tensor((), value.type.element))
+    total = tf.Sum(value, axes, keep_dims=False, type=tensor((), value.type.element))
+    return total if like.type.rank == 0 else tf.Reshape(total, shape_of(like), type=like.type)

@@ -146,16 +146,19 @@ def _activation(op: Op) -> str:
 
 def _beyond_dialect(op: Op) -> str | None:
     dialect, operands = dialect_of(op), list(op.operands)
+    values = (*operands, op.result)
     if dialect is TF:
         return None
     if _activation(op) not in _CLAMPS:
         return f"it has the fused activation {_activation(op)}"
     if any(value.type.is_quantized for value in operands):
         return "an operand is quantized"
+    if dialect is LITE and any(isinstance(v.type.element, ComplexType) for v in values):
+        return "it is on complex numbers, which tfl cannot conjugate"
     axes, rank = ints_attr(op, "broadcast_dimensions", ()), op.result.type.rank or 0
     if axes != tuple(range(rank - len(axes), rank)):
         return "it broadcasts along other axes than the last"
-    tensors = [v.type for v in (*operands, op.result) if isinstance(v.type, TensorType)]
+    tensors = [v.type for v in values if isinstance(v.type, TensorType)]
     if all(type_.static_shape is not None for type_ in tensors):
         return None
     stretches = any(may_be_broadcast(v, operands) and v.type.size is None for v in operands)

@@ -141,7 +141,8 @@ def _guarded(name: str, function: Callable[..., object], *arguments: object) -> 
         return function(*arguments)
     except (TypeError, ValueError, IndexError, AttributeError, ArithmeticError) as error:
         given = ", ".join(map(describe, arguments))
-        raise UnknownError(f"{name} has no answer for {given} ({error})") from error
+        detail = "" if isinstance(error, AttributeError) else f" ({error})"
+        raise UnknownError(f"{name} has no answer for {given}{detail}") from error
 
 
 @dataclass

@@ -11,30 +11,34 @@ import pytest
 
 from irstep.ir import IrstepError, parse
 from irstep.ir.analysis.state import is_resource
+from irstep.ir.build import build, dense
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.elements import dtype_of
 from irstep.ir.eval.inputs import evaluate, slots_of
 from irstep.ir.eval.interpreter import Interpreter
+from irstep.ir.syntax.printer import to_text
 from irstep.rewrites.audit.values import varied
+from irstep.rewrites.check.copies import restate_type, set_operands
 from tests.oracles.batch import run_batch
 from tests.rewrites.tablegen.real import source_tree
 from tests.support import oracle_python
 
 CONVERTER = "the whole TFLite converter"
 """No published package runs `tfl-prepare-tf`, `tfl-legalize-tf` or all of `lower_tf.td` alone."""
-TO_HLO = "xla-legalize-tf"
+TO_HLO, DECOMPOSE = "xla-legalize-tf", "func.func(tf-device-decompose-resource-ops)"
 _HLO = "stablehlo/transforms/"
+_TWINS = {"tfl.add": "AddV2", "tfl.mul": "Mul", "tfl.neg": "Neg"}
+"""For the patterns that mix tf and tfl ops, which only the whole converter can be given."""
+_NOT_TAKEN = r"neither a custom op nor a flex op|died|^(Attribute|Type|Value)Error"
 _PLAIN = int | float | str | tuple | np.ndarray
 PASSES = {
-    "lite/transforms/optimize_patterns.td": ["tfl-optimize"],
+    "lite/transforms/optimize_patterns.td": ["tfl-optimize", CONVERTER],
     "lite/transforms/legalize_patterns.td": [CONVERTER],
     "lite/transforms/prepare_patterns.td": [CONVERTER],
     "tf2xla/transforms/legalize_tf_patterns.td": [TO_HLO],
     "tensorflow/transforms/lower_tf.td": [TO_HLO, CONVERTER],
     "tensorflow/transforms/canonicalize.td": ["canonicalize"],
-    "tensorflow/transforms/decompose_resource_ops.td": [
-        "func.func(tf-device-decompose-resource-ops)"
-    ],
+    "tensorflow/transforms/decompose_resource_ops.td": [DECOMPOSE],
     "quantization/tensorflow/passes/lift_quantizable_spots_as_functions_drq.td": [
         "quant-lift-quantizable-spots-as-functions-drq{min-num-elements-for-weights=1}"
     ],
@@ -68,20 +72,32 @@ class Fate(enum.Enum):
     GOES_ON = "the result runs where the input stops"
     REFUSED = "the pass fails"
     SAME = "the same results"
+    NOT_TAKEN = "the real tools do not take the program"
     NO_INPUT = "the input does not run"
     KERNEL = "the input gives other results than in irstep"
 
     @property
     def confirms(self):
-        return self not in (Fate.SAME, Fate.NO_INPUT, Fate.KERNEL)
+        return self not in (Fate.SAME, Fate.NOT_TAKEN, Fate.NO_INPUT, Fate.KERNEL)
 
 
 @dataclass(frozen=True)
 class Case:
-    """`inputs` are those of its witness, if it has one."""
+    """`inputs` are those of its witness, if it has one. Unless it `may_fail`, irstep has run the
+    result to other values, and a real tool that fails on it does not bear that out."""
 
     text: str
     inputs: dict | None = None
+    may_fail: bool = True
+
+    @classmethod
+    def of(cls, reproducer):
+        witness = reproducer.outcome.witness
+        if witness is None:
+            return cls(reproducer.text)
+        old, new = (side.get(witness.output) for side in (witness.before, witness.after))
+        may_fail = old is None or new is None or old.shape != new.shape
+        return cls(reproducer.text, dict(witness.inputs), may_fail)
 
 
 @dataclass(frozen=True)
@@ -92,25 +108,45 @@ class Trial:
     before: object
     after: object
 
+    def __str__(self):
+        sides = (" ".join(str(side).split())[-200:] for side in (self.before, self.after))
+        return f"{self.fate.value}: {' -> '.join(sides)}"
+
+
+def unconfirmed(cases, pipelines):
+    """Those of the named cases that none of the passes confirms, each with its first fate."""
+    left = dict.fromkeys(cases)
+    for pipeline in pipelines:
+        for name, trial in zip(list(left), trials([cases[n] for n in left], pipeline), strict=True):
+            print(f"{name}, by {pipeline}: {trial}")
+            left[name] = left[name] or trial.fate.value
+            if trial.fate.confirms:
+                del left[name]
+    return left
+
 
 def trials(cases, pipeline):
     inputs = [case.inputs or _any_inputs(case.text) for case in cases]
     texts = [re.sub(r"(?m)^\s*//.*\n", "", case.text) for case in cases]
     befores = _run([[text] for text in texts], inputs)
     rewritten = _rewritten(texts, inputs, pipeline)
-    afters = _run(rewritten, inputs)
+    afters = _run(rewritten, inputs, on_xla=pipeline == TO_HLO)
     found = []
-    for text, given, before, made, after in zip(
-        texts, inputs, befores, rewritten, afters, strict=True
+    for case, given, before, made, after in zip(
+        cases, inputs, befores, rewritten, afters, strict=True
     ):
-        ours = _evaluated(text, given)
+        ours = _evaluated(case.text, given)
         if isinstance(before, str):
             stops_too = isinstance(ours, str) and not isinstance(after, str)
             fate = Fate.GOES_ON if stops_too else Fate.NO_INPUT
         elif isinstance(ours, str) or _compared(before, ours) is not Fate.SAME:
             fate, after = Fate.KERNEL, ours
+        elif isinstance(after, str) and not case.may_fail:
+            fate = Fate.NOT_TAKEN
+        elif isinstance(made, str):
+            fate = Fate.NOT_TAKEN if re.search(_NOT_TAKEN, made) else Fate.REFUSED
         elif isinstance(after, str):
-            fate = Fate.REFUSED if isinstance(made, str) else Fate.STOPS
+            fate = Fate.STOPS
         else:
             fate = _compared(before, after)
         found.append(Trial(fate, before, after))
@@ -164,7 +200,7 @@ def _rewritten(texts, inputs, pipeline):
     return run_batch(oracle_python(), "bridge_tensorflow", [(text, pipeline) for text in texts])
 
 
-def _run(programs, inputs):
+def _run(programs, inputs, on_xla=False):
     """Each on the runtime of its dialect. They come as `_rewritten` gives them."""
 
     def ask(variable, script, requests):
@@ -176,17 +212,50 @@ def _run(programs, inputs):
     models = {n: each for n, each in made.items() if isinstance(each, bytes)}
     texts = {n: each for n, each in made.items() if n not in models}
     hlo = {n: text for n, text in texts.items() if re.search(r"\b(stable|c)hlo\.", text)}
-    lite = {n: text for n, text in texts.items() if "tfl." in text}
+    lite = {n: text for n, text in texts.items() if "tfl." in text and '"tf.' not in text}
     arrays = {n: list(map(np.array, inputs[n].values())) for n in made}
     models |= ask("IRSTEP_LITERT_PYTHON", "convert_litert", lite)
     requests = {n: (model, arrays[n]) for n, model in models.items()}
     answers |= ask("IRSTEP_ORACLE_PYTHON", "run_tflite", requests)
-    requests = {n: (text, [arrays[n]]) for n, text in hlo.items()}
-    for n, runs in ask("IRSTEP_JAX_PYTHON", "run_jaxlib", requests).items():
-        answers[n] = runs if isinstance(runs, str) else runs[0]
+    if on_xla:
+        requests = {n: (text, [arrays[n]]) for n, text in hlo.items()}
+        for n, runs in ask("IRSTEP_JAX_PYTHON", "run_jaxlib", requests).items():
+            answers[n] = runs if isinstance(runs, str) else runs[0]
+    else:
+        requests = {n: (_in_parts(hlo[n]), [str(dense(a)) for a in arrays[n]]) for n in hlo}
+        for n, found in ask("IRSTEP_LITERT_PYTHON", "run_stablehlo", requests).items():
+            answers[n] = found if isinstance(found, str) else _joined(hlo[n], found)
     requests = {n: ("run", *_listed(texts[n], inputs[n])) for n in texts if n not in answers}
     answers |= ask("IRSTEP_ORACLE_PYTHON", "run_tensorflow_function", requests)
     return [answers[n] for n in range(len(programs))]
+
+
+def _is_complex(value):
+    return dtype_of(value.type).kind == "c"
+
+
+def _in_parts(text):
+    """The reference interpreter's bindings give no complex result, so each becomes two."""
+    module = parse(text)
+    function = module.function("main")
+    end, results = function.body.last, []
+    for value in end.operands:
+        names = ("stablehlo.real", "stablehlo.imag") if _is_complex(value) else ()
+        parts = [build(name, [value]) for name in names]
+        for part in parts:
+            part.result.name = f"%part{len(results)}_{part.name[-4:]}"
+            function.body.insert(part, end)
+        results += [part.result for part in parts] or [value]
+    set_operands(end, results)
+    restate_type(function, (value.type for value in results))
+    return to_text(module)
+
+
+def _joined(text, attributes):
+    constants = (parse(f"%0 = stablehlo.constant {each}").op.body.first for each in attributes)
+    arrays = (constant_attr(op).array() for op in constants)
+    results = parse(text).function("main").body.last.operands
+    return [next(arrays) + 1j * next(arrays) if _is_complex(v) else next(arrays) for v in results]
 
 
 def _listed(text, inputs):
@@ -197,6 +266,8 @@ def _listed(text, inputs):
     listed = []
     for op in ops:
         name, attributes = op.name.removeprefix("tf."), {k: op.attr(k) for k in op.attributes}
+        if attributes.get("fused_activation_function", "NONE") == "NONE":
+            name = _TWINS.get(name, name)
         if (held := constant_attr(op)) is not None:
             name, attributes = "Const", {"value": np.array(held.array())}
         plain = {k: v for k, v in attributes.items() if isinstance(v, _PLAIN)}

@@ -12,7 +12,7 @@ from irstep.rewrites.rules.ops import tf
 @gradient("tf.Fill", wrt=[1])
 def fill(op: Op, dy: Value) -> Gradients:
     """dvalue = Σ dy"""
-    return [None, sum_all(dy)]
+    return [None, sum_all(dy, op.operands[1])]
 
 
 @gradient("tf.BroadcastTo", wrt=[0])
@@ -41,4 +41,4 @@ def one_hot(op: Op, dy: Value) -> Gradients:
     indices, depth = op.operands[:2]
     one, zero = (constant(number, dy.type.element) for number in (1, 0))
     masks = [sibling(op, op.name, indices, depth, *pair) for pair in ((one, zero), (zero, one))]
-    return [None, None, *(sum_all(tf.Mul(dy, mask)) for mask in masks)]
+    return [None, None, *map(sum_all, (tf.Mul(dy, mask) for mask in masks), op.operands[2:])]

@@ -12,13 +12,13 @@ _ERF_SLOPE = 2 / math.sqrt(math.pi)
 @elementwise("Erf")
 def erf(op: Applied, dy: Term) -> Terms:
     """dx = dy · 2/√π · exp(−x²)"""
-    return [dy * _ERF_SLOPE * fn.Exp(-fn.Square(op.operands[0]))]
+    return [dy * _ERF_SLOPE * fn.Exp(-fn.Square(op.operands[0].conj()))]
 
 
 @elementwise("Erfc")
 def erfc(op: Applied, dy: Term) -> Terms:
     """dx = −dy · 2/√π · exp(−x²)"""
-    return [dy * -_ERF_SLOPE * fn.Exp(-fn.Square(op.operands[0]))]
+    return [dy * -_ERF_SLOPE * fn.Exp(-fn.Square(op.operands[0].conj()))]
 
 
 @elementwise("Erfinv")
