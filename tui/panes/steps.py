@@ -36,15 +36,16 @@ def content(session: Session, width: int, height: int) -> Content:
     ranges = timeline.stage_ranges()
     counts = [session.steps_in(index, numbers) for index, numbers in enumerate(ranges)]
     idle = {i for i, count in enumerate(counts) if count == 0 and not timeline.stages[i].resume}
-    if idle:
-        sign, passes = (
-            "▾" if listing.unchanged else "▸",
-            f"{len(idle)} passes" if len(idle) > 1 else "1 pass",
-        )
+    # A name in brackets stands for what happened between two passes.
+    gaps = {index for index in idle if timeline.stages[index].name.startswith("(")}
+    if count := len(idle - gaps):
+        sign = "▾" if listing.unchanged else "▸"
+        passes = "1 pass" if count == 1 else f"{count} passes"
         sections.append(
             [row((f"{sign} {passes} changed nothing", "dim"), command=toggle_unchanged)]
         )
-    listed = [index for index in range(len(ranges)) if listing.unchanged or index not in idle]
+    hidden = gaps if listing.unchanged else idle
+    listed = [index for index in range(len(ranges)) if index not in hidden]
     follow = 0
     for place, index in enumerate(listed):
         numbers, near = ranges[index], listed[max(0, place - _NEAR) : place + _NEAR]

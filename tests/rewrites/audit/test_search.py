@@ -1,5 +1,6 @@
 """What the audit varies, and how small its findings are."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -79,3 +80,8 @@ def test_a_value_that_is_no_integer_is_not_taken_for_an_axis(tmp_path):
 def test_a_widened_sum_and_a_limit_on_sizes_lead_to_no_finding(pack, name):
     (rule,) = (each for each in load_subjects(pack, RuleOptions()) if each.name == name)
     assert audit(rule, budget=Budget(checks=1)).word == "edge"
+
+
+def test_a_finding_on_integers_does_not_speak_of_nan():
+    (rule,) = (s for s in load_subjects("legalize-hlo", RuleOptions()) if s.name == "legalize_mean")
+    assert re.search(r"differ on .*integers$", audit(rule).reason)

@@ -17,6 +17,18 @@ def footer(screen):
     return screen.splitlines()[-1]
 
 
+def before_and_after(*names):
+    banners = (f"{moment} {name}" for name in names for moment in ("Before", "After"))
+    return "".join(f"// -----// IR Dump {each} (p) //----- //\n{layered(1)}" for each in banners)
+
+
+@on_text(before_and_after("One", "Two"), size=MEDIUM)
+async def test_the_time_between_two_passes_is_no_pass(app):
+    assert "2 passes changed nothing" in app.screen
+    screen = await app.click("changed nothing")
+    assert "Two" in screen and "not dumped" not in screen
+
+
 @on_text(PASSES, size=MEDIUM)
 async def test_all_passes_are_listed_before_a_step_is_taken(app):
     screen = app.screen
