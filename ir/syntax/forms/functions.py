@@ -106,15 +106,15 @@ class FunctionForm(Form):
         parameters = [parameter for parameter, _ in arguments]
         results: list[tuple[Type, Attributes]] = []
         ties: list[int] = []
+        numbers = {parameter.use.name: number for number, parameter in enumerate(parameters)}
 
         def result() -> Type:
             """In IREE, `%x` or `%x as type` takes the storage of that argument."""
-            names = [parameter.use.name for parameter in parameters]
             tied = parser.peek(USE) if draft.name == "util.func" else None
-            if tied is None or tied.group() not in names:
+            if tied is None or tied.group() not in numbers:
                 ties.append(-1)
                 return parser.type()
-            ties.append(names.index(parser.use().name))
+            ties.append(numbers[parser.use().name])
             return parser.type() if parser.accept("as") else parameters[ties[-1]].type
 
         if parser.accept("->"):
