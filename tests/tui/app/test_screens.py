@@ -37,6 +37,15 @@ def colours(app):
     return f"{app.app.theme}: {checksum:08x}\n"
 
 
+async def settled_colours(app):
+    """A new theme reaches the screen behind a dialog some messages later than the dialog."""
+    seen = []
+    while len(seen) < 3 or len(set(seen[-3:])) > 1:
+        await app.pilot.pause(0.02)
+        seen.append(colours(app))
+    return seen[-1]
+
+
 @pytest.mark.parametrize("size", [(80, 24), (120, 40), (200, 60)], ids=str)
 def test_screens(size, scratch, monkeypatch):
     async def look(app):
@@ -44,10 +53,11 @@ def test_screens(size, scratch, monkeypatch):
         for name, keys in SCENES.items():
             await app.press(keys)
             app.app.clear_notifications()
-            screen, first = await app.settle(), colours(app)
+            screen, first = await app.settle(), await settled_colours(app)
             app.app.theme = "irstep-light" if app.app.current_theme.dark else "irstep-dark"
             assert await app.settle() == screen
-            shown.append(f"== {name}\n{screen}{''.join(sorted([first, colours(app)]))}")
+            both = sorted([first, await settled_colours(app)])
+            shown.append(f"== {name}\n{screen}{''.join(both)}")
         compare("{}x{}".format(*size), "".join(shown))
 
     monkeypatch.delenv("NO_COLOR", raising=False)
