@@ -321,15 +321,13 @@ def _narrowing_casts(side: Side, other: Side) -> Counter[str]:
     """By the type that they give. A cast of a constant is as good as folded, and one loses nothing
     that the other side keeps if that has no finer float, as when only a sum was widened."""
     found, known = Counter[str](), definitions()
-    types = {value.type for op in other.ops for value in (*op.operands, *op.results)}
-    finest = min((epsilon(dtype_of(each)) for each in types if each.is_float), default=0)
     for op in side.ops:
         if len(op.operands) == len(op.results) == 1 and op.name in known:
             (source,), maker = op.operands, op.operands[0].op
             floats = source.type.is_float and op.result.type.is_float
             if floats and source.type.element != op.result.type.element:
                 step = epsilon(dtype_of(op.result.type))
-                coarser = step > max(finest, epsilon(dtype_of(source.type)))
+                coarser = step > max(other.finest_step, epsilon(dtype_of(source.type)))
                 if coarser and (maker is None or maker.operands or maker.regions):
                     found[str(op.result.type.element)] += 1
     return found

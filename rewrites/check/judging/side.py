@@ -68,6 +68,12 @@ class Side:
     def ops(self) -> list[Op]:
         return reachable_ops(self.function)
 
+    @cached_property
+    def finest_step(self) -> float:
+        """The rounding step of its most exact float; 0 if it has none."""
+        types = {value.type for op in self.ops for value in (*op.operands, *op.results)}
+        return min((epsilon(dtype_of(each)) for each in types if each.is_float), default=0)
+
     def run(self, inputs: Inputs, wide: bool = False) -> Outputs:
         last = self._last.get(wide)
         if last is None or last[0] is not inputs:
