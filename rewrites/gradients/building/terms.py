@@ -9,10 +9,11 @@ from functools import partial
 from irstep.ir.core import Op, Value
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.access import ints_attr
-from irstep.ir.types import ComplexType, TensorType
+from irstep.ir.types import TensorType
 from irstep.rewrites.gradients.gradient import Gradient, Gradients, Obstacle, wrapped
 
 from .dialects import ARITH, LITE, STABLEHLO, TF, Dialect, dialect_of
+from .elements import is_complex
 from .shaping import may_be_broadcast
 
 
@@ -25,7 +26,7 @@ class Term:
 
     @property
     def is_complex(self) -> bool:
-        return isinstance(self.value.type.element, ComplexType)
+        return is_complex(self.value)
 
     def __add__(self, other: Term | float) -> Term:
         return fn.AddV2(self, other)
@@ -153,7 +154,7 @@ def _beyond_dialect(op: Op) -> str | None:
         return f"it has the fused activation {_activation(op)}"
     if any(value.type.is_quantized for value in operands):
         return "an operand is quantized"
-    if dialect is LITE and any(isinstance(v.type.element, ComplexType) for v in values):
+    if dialect is LITE and any(map(is_complex, values)):
         return "it is on complex numbers, which tfl cannot conjugate"
     axes, rank = ints_attr(op, "broadcast_dimensions", ()), op.result.type.rank or 0
     if axes != tuple(range(rank - len(axes), rank)):
