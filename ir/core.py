@@ -6,7 +6,7 @@ Anything may read these. Once an op is in a module, only `edits` changes it.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Protocol, TypeAlias
@@ -30,6 +30,7 @@ _NO_NAMES: frozenset[str] = frozenset()
 _FUNCTIONS = Trait.FUNCTION.ops
 _ORDER_GAP = 1 << 20
 _FEW_OPERANDS = 16
+_MANY_OPERANDS = 256
 _ids = itertools.count()
 by_id = attrgetter("id")
 
@@ -345,8 +346,9 @@ class Op:
             operand._users.pop(self, None)
 
     def swap_operands(self, places: Sequence[int], values: Sequence[Value]) -> None:
-        """Beyond one copy of the list, it takes no longer for an op with many operands."""
-        operands = list(self.operands)
+        """It takes no longer for an op with many operands."""
+        stored = _stored_operands(self)
+        operands = stored if isinstance(stored, list) else list(stored)
         for place, new in zip(places, values, strict=True):
             old, operands[place] = operands[place], new
             if self not in old._users:
@@ -358,8 +360,17 @@ class Op:
                 del old._users[self]
             if (taken := new._users.setdefault(self, None if held is None else set())) is not None:
                 taken.add(place)
-        self.operands = tuple(operands)
+        if len(operands) > _MANY_OPERANDS:
+            self.__class__ = _WideOp
+            _store_operands(self, operands)
+        else:
+            self.operands = tuple(operands)
         self.note_change()
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it has so many operands that a step must not look at them all."""
+        return len(_stored_operands(self)) > _MANY_OPERANDS
 
     def note_change(self) -> None:
         if self.block is not None and self.block.watcher is not None:
@@ -368,6 +379,26 @@ class Op:
     def __repr__(self) -> str:
         results = ", ".join(result.name or "%new" for result in self.results)
         return f"<{results}{' = ' if results else ''}{self.name}>"
+
+
+_stored_operands: Callable[[Op], tuple[Value, ...] | list[Value]] = vars(Op)["operands"].__get__
+_store_operands: Callable[[Op, Sequence[Value]], None] = vars(Op)["operands"].__set__
+
+
+class _WideOp(Op):
+    """What a wide op becomes when it is edited. Its operands stay a list until they are next read.
+    Other ops keep the plain slot, which is several times as quick to read."""
+
+    __slots__ = ()
+
+    @property
+    def operands(self) -> tuple[Value, ...]:
+        self.operands = operands = tuple(_stored_operands(self))
+        return operands
+
+    @operands.setter
+    def operands(self, operands: tuple[Value, ...]) -> None:
+        _store_operands(self, operands)
 
 
 class Watcher(Protocol):

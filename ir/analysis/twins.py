@@ -27,7 +27,7 @@ def earlier_twin(op: Op) -> Op | None:
     for other in table.like(op):
         if other is op:
             break
-        if not other.opaque and other.attributes == op.attributes:
+        if not other.opaque and (other.operands, other.attributes) == (op.operands, op.attributes):
             return other
     return None
 
@@ -62,7 +62,8 @@ class _Table:
 
 def _key(op: Op) -> Hashable:
     attributes = [(name, _content(value)) for name, value in op.attributes.items()]
-    return op.name, op.operands, frozenset(attributes), *[result.type for result in op.results]
+    operands = None if op.is_wide else op.operands
+    return op.name, operands, frozenset(attributes), *[result.type for result in op.results]
 
 
 def _content(attribute: Attribute) -> Hashable:

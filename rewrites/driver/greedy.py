@@ -93,7 +93,9 @@ def greedy(
         if step is None:
             continue
         if step.fault is None:
-            work, changed = pushed(list(dict.fromkeys(_around(step))), work), True
+            # A wide op waits for a sweep, or each change to an operand would cost them all.
+            nearby = [near for near in dict.fromkeys(_around(step)) if not near.is_wide]
+            work, changed = pushed(nearby, work), True
             if module.op not in scopes:
                 scopes += [new for new in step.change.added if has(new, Trait.FUNCTION)]
         else:

@@ -17,7 +17,7 @@ def edit(rng, editor, block):
     op, values = rng.choice(list(block)), block.arguments
     kind = rng.choice(["add"] * 3 + ["erase", "move", "uses", "attribute", "type"])
     if kind == "add" or op is block.last:
-        operands = rng.choices(values, k=rng.choice([0, 1, 1, 20]))
+        operands = rng.choices(values, k=rng.choice([0, 1, 1, 20, 300]))
         editor.insert(Op("my.op", operands, [T]), Place.before_op(op))
     elif kind == "erase":
         editor.erase(op)

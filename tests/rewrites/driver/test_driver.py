@@ -10,6 +10,7 @@ from irstep.rewrites import Timeline, condition, rule, rule_stage, tf
 from irstep.rewrites.debug.what_if import can_fire
 from irstep.rewrites.driver.greedy import RuleIndex
 from irstep.rewrites.history.step import Reason
+from irstep.rewrites.rules.pattern import any_op
 from tests.rewrites import programs
 from tests.rewrites.programs import RULES, fired, op_names, program, state, timeline_of, x
 
@@ -159,3 +160,22 @@ def test_costs_are_the_same_whenever_they_are_first_asked_for():
     assert sorted(costs) == sorted(early.op_costs().values())
     assert late.branch.totals == early.branch.totals
     assert len(late.branch.totals) == len(late.steps) + 1 > 4
+
+
+def test_a_wide_op_is_looked_at_once_in_a_sweep_and_not_after_each_operand():
+    looks = []
+
+    @condition("no operand is made by an op")
+    def takes_arguments(m):
+        looks.append(m.root)
+        return not any(value.op for value in m.root.operands)
+
+    first = rule(any_op("tf.AddN"), where=[takes_arguments], name="first")
+    strip = rule(tf.Identity(x), name="strip")(lambda m: m[x])
+    names = [f"v{n}" for n in range(300)]
+    text = program(*(f"{name} = Identity a" for name in names), f"s = AddN {' '.join(names)}")
+    timeline = timeline_of(text, [strip, first(lambda m: m.root.operands[0])])
+    assert fired(timeline) == ["strip"] * 300 + ["first"] and len(looks) == 1
+    timeline.seek(150)
+    *_, total, _ = timeline.module.function().body
+    assert [value.name[1:] for value in total.operands] == ["a"] * 150 + names[150:]
