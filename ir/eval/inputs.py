@@ -143,10 +143,10 @@ def bind(
     """The function's arguments. Its variables, resource arguments too, go into `interpreter`.
     A buffer that `inputs` lack is an out-parameter, and starts unwritten. `shapes` has its sizes
     where its type does not."""
-    positional, twins = set(), _twin_arguments(function)
-    for initializer in initializers(function):
+    positional, twins = set(), interpreter.once(function, _twin_arguments)
+    for initializer in interpreter.once(function, initializers):
         interpreter.run(initializer, [])
-    for key, holder in global_tensors(function).items():
+    for key, holder in interpreter.once(function, global_tensors).items():
         if key not in inputs and key not in twins:
             interpreter.variables[key] = Variable(key, interpreter.admit(saved_value(holder)))
 

@@ -72,9 +72,9 @@ def finite(op: Op, values: Array) -> Array:
     if not is_float(declared):
         return values
     most = float(float_limits(declared).max)
-    beyond = abs(values) > most
-    if not beyond.any():
+    if not values.size or (-most <= values.min() and values.max() <= most):
         return values
+    beyond = abs(values) > most
     # Rounding to the declared type first lets NumPy report the overflow that the clamp hides.
     rounded = working(np.where(beyond, values, 0).astype(declared))
     return np.where(beyond, np.clip(rounded, -most, most), values)

@@ -26,7 +26,8 @@ def distance(a: Array, b: Array) -> Array:
 def magnitude(values: Array) -> Array:
     """0 for what is not finite."""
     sizes = np.abs(values)
-    return np.where(np.isfinite(sizes), sizes, 0)
+    finite = np.isfinite(sizes)
+    return np.asarray(sizes) if finite.all() else np.where(finite, sizes, 0)
 
 
 def as_numbers(values: Array) -> Array:
@@ -37,7 +38,9 @@ def as_numbers(values: Array) -> Array:
 
 def scale_of(values: Array) -> float:
     """A result's scale is its largest finite magnitude."""
-    return float(magnitude(as_numbers(values)).max(initial=0))
+    return float(
+        magnitude(values if values.dtype.kind == "f" else as_numbers(values)).max(initial=0)
+    )
 
 
 def error_of(witness: Witness) -> Error | None:

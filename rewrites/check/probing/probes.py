@@ -6,6 +6,7 @@ import enum
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,8 @@ SMALLEST, LARGEST = 1e-3, 1e3
 """The sizes of ordinary floats, besides zero."""
 _POOL = 65521
 """A large tensor repeats so many values: a prime, so that no two of its rows are alike."""
+_POOLED_FROM = 2048
+_POOLS_OF_A_KIND = 2
 
 
 class ProbeKind(enum.Enum):
@@ -56,6 +59,7 @@ _EXTREME = (
     ProbeKind.TINY,
     ProbeKind.NEAR_LANDMARKS,
 )
+_OF_LANDMARKS = (ProbeKind.LANDMARKS, ProbeKind.NEAR_LANDMARKS)
 _PLAIN = [
     kind for kind in ProbeKind if kind not in (*_EXTREME, ProbeKind.MIXED, ProbeKind.INTEGER_LIMITS)
 ]
@@ -92,8 +96,16 @@ class Prober:
         """`valid` limits integers."""
         if kind is ProbeKind.MIXED:
             kind = _PLAIN[self.rng.integers(len(_PLAIN))]
-        if math.prod(shape) > 4 * _POOL and is_float(dtype) and kind is not ProbeKind.LANDMARKS:
-            return np.resize(self.draw(kind, (_POOL,), dtype), shape)
+        size = math.prod(shape)
+        if size < _POOLED_FROM or not is_float(dtype) or kind in _OF_LANDMARKS:
+            return self.drawn_afresh(kind, shape, dtype, valid)
+        number, start = divmod(int(self.rng.integers(_POOLS_OF_A_KIND * _POOL)), _POOL)
+        values = _pool(kind, dtype, number)[start : start + min(size, _POOL)]
+        return np.resize(values, shape)
+
+    def drawn_afresh(
+        self, kind: ProbeKind, shape: Shape, dtype: DType, valid: range | None = None
+    ) -> Array:
         values: object
         with np.errstate(all="ignore"):
             if dtype.kind == "b":
@@ -194,6 +206,13 @@ class Prober:
         if max(start, low) <= min(stop, high):
             low, high = max(start, low), min(stop, high)
         return np.asarray(self.rng.integers(low, high, shape, wide, endpoint=True))
+
+
+@lru_cache(maxsize=_POOLS_OF_A_KIND * len(ProbeKind))
+def _pool(kind: ProbeKind, dtype: DType, number: int) -> Array:
+    """Drawing a large tensor takes longer than most runs on it, so a draw picks a place in this.
+    It holds its values twice over."""
+    return np.tile(Prober(np.random.default_rng(number)).drawn_afresh(kind, (_POOL,), dtype), 2)
 
 
 _INTEGER_RANGES = {
