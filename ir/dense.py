@@ -31,6 +31,14 @@ class ElementsAttr(Attribute):
         """The values, read-only. A splat is a broadcast view and takes no memory."""
         raise NotImplementedError
 
+    @cached_property
+    def splat(self) -> Array | None:
+        """The one element, if all are the same to the bit."""
+        from .elements import compact
+
+        values = compact(self.array())
+        return None if values.ndim else values
+
     def brief(self, limit: int = 60) -> str:
         """The attribute's text, with a long literal cut short."""
         return str(self)
@@ -79,10 +87,10 @@ class DenseAttr(ElementsAttr):
     @cached_property
     def digest(self) -> bytes:
         """Equal for equal values, however they were spelled."""
-        from .elements import bytes_of, compact
+        from .elements import bytes_of
 
         try:
-            values = compact(self.array())
+            values = self.array() if self.splat is None else self.splat
         except ValuesUnknownError:
             return self.literal_digest
         data = repr(values.tolist()).encode() if values.dtype == object else bytes_of(values)

@@ -7,11 +7,11 @@ from collections.abc import Hashable
 from operator import attrgetter
 
 from irstep.ir.attributes import Attribute, FloatAttr
-from irstep.ir.core import Block, Op
+from irstep.ir.core import Attributes, Block, Op
 from irstep.ir.dense import DenseAttr
 
 _SMALL = 4096
-_by_order = attrgetter("_order")
+_by_order, _type = attrgetter("_order"), attrgetter("type")
 
 
 def earlier_twin(op: Op) -> Op | None:
@@ -40,30 +40,31 @@ class _Table:
         self._block = block
         self._rows: dict[Hashable, list[Op]] = {}
         self._homes: dict[Op, tuple[Hashable, list[Op]]] = {}
+        self._contents: dict[int, tuple[Hashable, Attributes]] = {}
+        """By the identity of the attributes, which ops share and the entry keeps alive."""
 
     def like(self, op: Op) -> list[Op]:
         changed, self.changed = self.changed, {}
-        for key, row in [self._leave(each) for each in changed if each in self._homes]:
-            if not row:
-                self._rows.pop(key, None)
+        for each in changed:
+            if each in self._homes:
+                key, row = self._homes.pop(each)
+                row.remove(each)
+                if not row:
+                    del self._rows[key]
         for each in changed:
             if each.block is self._block and each.results:
-                key = _key(each)
+                key = self._key(each)
                 row = self._rows.setdefault(key, [])
                 insort(row, each, key=_by_order)
                 self._homes[each] = key, row
         return self._homes[op][1]
 
-    def _leave(self, op: Op) -> tuple[Hashable, list[Op]]:
-        home = self._homes.pop(op)
-        home[1].remove(op)
-        return home
-
-
-def _key(op: Op) -> Hashable:
-    attributes = [(name, _content(value)) for name, value in op.attributes.items()]
-    operands = None if op.is_wide else op.operands
-    return op.name, operands, frozenset(attributes), *[result.type for result in op.results]
+    def _key(self, op: Op) -> Hashable:
+        if id(op.attributes) not in self._contents:
+            content = frozenset((name, _content(value)) for name, value in op.attributes.items())
+            self._contents[id(op.attributes)] = content, op.attributes
+        operands = None if op.is_wide else op.operands
+        return op.name, operands, self._contents[id(op.attributes)][0], *map(_type, op.results)
 
 
 def _content(attribute: Attribute) -> Hashable:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from irstep.ir.elements import Array
 from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.terms.attributes import EnumAttr
 from irstep.ir.traits import Trait, hlo
-from irstep.ir.types import Type
+from irstep.ir.types import Shape, Type
 
 from . import has
 from .definition import InvalidOpError
@@ -106,11 +107,14 @@ def broadcast_constant(op: Op) -> Op | None:
     source, have, want = op.operands[0].op, op.operands[0].type.shape, op.result.type.static_shape
     if source is None or not has(source, Trait.CONSTANT) or have is None or want is None:
         return None
-    axes = ints_attr(op, "broadcast_dimensions", ())
+    return source if _spreads(have, want, ints_attr(op, "broadcast_dimensions", ())) else None
+
+
+@lru_cache(maxsize=1024)
+def _spreads(have: Shape, want: Shape, axes: tuple[int, ...]) -> bool:
     if len(have) != len(axes) or len(set(axes) & set(range(len(want)))) != len(axes):
-        return None
-    fits = all(size in (1, want[axis]) for size, axis in zip(have, axes, strict=True))
-    return source if fits else None
+        return False
+    return all(size in (1, want[axis]) for size, axis in zip(have, axes, strict=True))
 
 
 def constant_of(value: Value) -> Array | None:
@@ -127,6 +131,16 @@ def constant_of(value: Value) -> Array | None:
     attribute = None if op is None else constant_attr(op)
     try:
         return None if attribute is None else attribute.array()
+    except ValuesUnknownError:
+        return None
+
+
+def splat_of(value: Value) -> Array | None:
+    """The one element of `constant_of`, if all are the same to the bit. Nothing is broadcast."""
+    op = maker_of(value)
+    attribute = op and constant_attr(broadcast_constant(op) or op)
+    try:
+        return attribute.splat if attribute and value.type.size != 0 else None
     except ValuesUnknownError:
         return None
 

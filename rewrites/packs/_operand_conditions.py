@@ -1,10 +1,13 @@
 """Conditions on a matched value that several packs need."""
 
+from functools import cache
+
 import numpy as np
 
 from irstep.ir.core import Op
 from irstep.ir.dialects import has
-from irstep.ir.elements import compact
+from irstep.ir.dialects.access import splat_of
+from irstep.ir.elements import DType
 from irstep.ir.traits import Trait
 from irstep.ir.verifier import check_types
 from irstep.rewrites.rules.pattern import Var
@@ -14,16 +17,23 @@ from irstep.rewrites.rules.rule import Condition, Failure, Match, condition
 def is_all(variable: Var, number: float) -> Condition:
     @condition(f"{variable} is {number:g} throughout")
     def test(m: Match) -> bool | Failure:
-        values = compact(m.array(variable))
-        if values.ndim:
+        if (values := splat_of(m[variable])) is None:
+            # This raises if the values are not known.
+            m.array(variable)
             return Failure(f"{variable} is not one number throughout, needs to be {number:g}")
         if values.dtype == object:
             return Failure(f"{variable} is {m[variable].type}, needs to be a number")
-        with np.errstate(all="ignore"):
-            equal = bool(values == np.array(number).astype(values.dtype))
-        return equal or Failure(f"{variable} is {values}, needs to be {number:g}")
+        held = values.item()
+        equal = held == _as_held(number, values.dtype)
+        return equal or Failure(f"{variable} is {held}, needs to be {number:g}")
 
     return test
+
+
+@cache
+def _as_held(number: float, dtype: DType) -> object:
+    with np.errstate(all="ignore"):
+        return np.array(number).astype(dtype).item()
 
 
 def has_values(variable: Var) -> Condition:

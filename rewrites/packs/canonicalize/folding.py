@@ -1,6 +1,7 @@
 """Constant folding: the interpreter runs an op whose operands are all constants."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -86,14 +87,14 @@ def takes_constants(m: Match) -> bool | Failure:
 
 @condition("the results are small enough")
 def gives_small_results(m: Match) -> bool | Failure:
-    found = _evaluate(m.root)
+    found = _evaluate(m)
     return found if isinstance(found, Failure) else True
 
 
 @rule(any_op(), where=[is_foldable, takes_constants, gives_small_results], benefit=20)
 def fold_constants(m: Match) -> list[Value]:
     """op(constants) → the constant that it gives"""
-    found = _evaluate(m.root)
+    found = _evaluate(m)
     assert not isinstance(found, Failure)
     return [constant_for(old, new) for old, new in zip(m.root.results, found, strict=True)]
 
@@ -108,7 +109,10 @@ def constant_for(result: Value, values: Array) -> Value:
     return constant(attribute, dialect=next(hlo_dialects, result.op.dialect))
 
 
-def _evaluate(op: Op) -> list[Array] | Failure:
+@lru_cache(maxsize=1)
+def _evaluate(m: Match) -> list[Array] | Failure:
+    """Kept from a match's condition for its builder."""
+    op = m.root
     for type_ in (result.type for result in op.results):
         plain = isinstance(type_, TensorType) and isinstance(
             type_.element, ScalarType | ComplexType
