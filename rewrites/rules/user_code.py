@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import gc
 import sys
 import traceback
 from collections.abc import Mapping
@@ -25,6 +27,8 @@ def run_file(path: Path) -> dict[str, object]:
     with reading(str(path)):
         text = decoded(path.read_bytes()).replace("\r\n", "\n")
     source = Source(str(path), text)
+    # A file that it leaves open is flushed by the last collection, which a command would skip.
+    atexit.unregister(gc.freeze)
     # Listed in sys.modules because dataclasses look their module up there.
     spec = spec_from_loader("irstep_rules", SourceFileLoader("irstep_rules", str(path)))
     assert spec is not None

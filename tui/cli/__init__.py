@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -25,6 +26,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     # A run keeps nearly all that it makes, and the collector's passes would slow every paint.
     gc.set_threshold(20_000, 10, 100)
+    if argv is None:
+        # Taking a model apart at exit would be a tenth of a run's time.
+        atexit.register(gc.freeze)
     arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         if sys.stdout is None:

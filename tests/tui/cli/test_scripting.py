@@ -246,3 +246,12 @@ def test_the_order_of_td_rules_is_a_flag_and_a_saved_run_tells_it():
     again = cli("run", "s.irstep")
     assert "visited ops bottom-up" in again.out + again.err
     assert cli("run", "f.mlir", "--rules", "canonicalize", "--order", "bottom-up").status == 2
+
+
+def test_a_log_that_a_rule_leaves_open_is_written():
+    logs = NEGATE.replace("    return", "    log.write('fired')\n    return")
+    write("r.py", f"log = open('log.txt', 'w')\n{logs}")
+    code = "from irstep.tui.cli import main; main()"
+    command = [sys.executable, "-c", code, "run", write("f.mlir", EXP), "--rules", "r.py"]
+    subprocess.run(command, check=True, capture_output=True)
+    assert Path("log.txt").read_text() == "fired"
