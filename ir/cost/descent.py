@@ -34,7 +34,7 @@ class Descent:
 
     @property
     def innermost(self) -> Name | None:
-        return next(reversed(self._levels), None)
+        return next(reversed(self._levels)) if self._levels else None
 
     def push(
         self, call: Op, callee: Name, costs: tuple[Cost, Cost], floor: int, below: int

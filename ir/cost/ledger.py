@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
@@ -21,7 +22,7 @@ from irstep.ir.types import Type
 from .call_graph import CallGraph, Name, name_of
 from .descent import Descent
 from .footprint import Size
-from .liveness import Liveness
+from .liveness import Liveness, Uses
 from .models import MODELS, Cost, summed
 from .op_cost import (
     CLUSTER,
@@ -33,6 +34,9 @@ from .op_cost import (
 )
 
 _NOTHING = Cost()
+_IDENTITIES, _STORED = Trait.IDENTITY.ops, Trait.STORED.ops
+_HANDLES = Trait.VARIABLE_HANDLE.ops
+_WEIGHTLESS = _HANDLES | Trait.VIEW.ops
 _OUT_OF_SIGHT = Cost(assumed=1, assumed_flops=1, assumed_bytes=1, assumed_peak=1)
 
 
@@ -67,16 +71,16 @@ def _doubted(cost: Cost) -> Cost:
     return cost._replace(assumed=any(cost[len(MODELS) + 1 :]))
 
 
-def _reach(change: Change) -> tuple[dict[Op, None], list[tuple[Value, Op]]]:
+def _reach(change: Change) -> tuple[dict[Op, None], Uses]:
     """The ops whose cost or place a change may alter, and the uses that it took or gave."""
     rewired = change.rewired()
     edited = [
         op
         for op in change.modified
-        if op not in rewired or CLUSTER in op.attributes or op.name in Trait.IDENTITY.ops
+        if op not in rewired or CLUSTER in op.attributes or op.name in _IDENTITIES
     ]
     ops = [*change.added, *change.removed, *edited]
-    uses: list[tuple[Value, Op]] = []
+    uses: Uses = []
     blocks: dict[Block | None, None] = {}
     for edit in change.edits:
         if isinstance(edit, SetOperands):
@@ -91,7 +95,7 @@ def _reach(change: Change) -> tuple[dict[Op, None], list[tuple[Value, Op]]]:
         elif isinstance(edit, SetAttributes) and edit.old.get(CLUSTER) != edit.new.get(CLUSTER):
             ops += (user for result in edit.op.results for user in result.users)
     # FLOP rules read sizes and axes through Identity ops.
-    sources = [op for op in edited if has(op, Trait.STORED) or has(op, Trait.IDENTITY)]
+    sources = [op for op in edited if op.name in _STORED or op.name in _IDENTITIES]
     seen = set(sources)
     for source in sources:
         for user in (user for result in source.results for user in result.users):
@@ -101,7 +105,10 @@ def _reach(change: Change) -> tuple[dict[Op, None], list[tuple[Value, Op]]]:
             if has(user, Trait.IDENTITY) and user not in seen and not user.result.type.is_float:
                 seen.add(user)
                 sources.append(user)
-    for value in [value for value, _ in uses] + [value for op in ops for value in op.operands]:
+    taken = [value for value, _ in uses]
+    for op in ops:
+        taken += op.operands
+    for value in taken:
         if isinstance(maker := value.owner, Op) and CLUSTER in maker.attributes:
             ops.append(maker)
     for op in ops:
@@ -130,32 +137,36 @@ class Ledger:
         """Follow a change that was just made, or just undone."""
         touched, uses = _reach(change)
         stale, graph = _Stale(), self._graph
+        functions = [op for op in touched if op.regions and has(op, Trait.FUNCTION)]
         if graph.calls:
-            self._descend_to(self._only_function([*touched, *(op for _, op in uses)]))
-        for op in [op for op in touched if op.regions and has(op, Trait.FUNCTION)]:
+            self._descend_to(None if functions else self._only_function(touched, uses))
+        for op in functions:
             if self._refile(op, stale):
                 touched.update(dict.fromkeys(op.walk()))
-        # A call's shapes come from its callee's signature.
-        sites = [site for name in stale.names for site in graph.sites(name)]
-        reached = [*touched, *sites]
+        reached = list(touched)
+        for name in stale.names:
+            # A call's shapes come from its callee's signature.
+            reached += graph.sites(name)
         if self._shapes or None in [y.type.size for op in reached for y in op.results]:
             touched.update(dict.fromkeys(infer_shapes(reached, self._shapes)))
-        calls = {op: graph.calls[op] for op in touched if op in graph.calls}
+        calls = list(map(graph.calls.get, touched))
         for op in touched:
             self._leave(op, stale)
         for op in touched:
             if op.block is not None:
                 self._enter(op, stale)
-        moved = [op for op in touched if graph.calls.get(op) != calls.get(op)]
-        if moved and (
-            graph.has_cycles or any(op in graph.calls and graph.closes_cycle(op) for op in moved)
-        ):
-            # Which calls are recursive is a fact about the whole call graph.
-            self._start()
-            return
-        followed = {op: None for op in touched if op in self._homes or op not in self.costs}
+        followed: dict[Op, None] = {}
+        for op, known in zip(touched, calls, strict=True):
+            call = graph.calls.get(op)
+            if call != known and (graph.has_cycles or (call and graph.closes_cycle(op))):
+                # Which calls are recursive is a fact about the whole call graph.
+                self._start()
+                return
+            if op in self._homes or op not in self.costs:
+                followed[op] = None
+            if op.regions or call:
+                stale.ops[op] = None
         self._live.follow(followed, uses)
-        stale.ops.update({op: None for op in touched if op.regions or op in graph.calls})
         self._settle(stale)
         innermost = self._descent.innermost
         if innermost and not self._descent.is_as_sure(self._named[innermost].call):
@@ -167,11 +178,18 @@ class Ledger:
         self._descend_to(None)
         return self.costs
 
-    def _only_function(self, ops: list[Op]) -> _Function | None:
-        found: set[_Function | None] = {self._homes[op] for op in ops if op in self._homes}
-        found.update([self._functions.get(op.function or op) for op in ops if op.block])
-        has_function = any(op.regions and has(op, Trait.FUNCTION) for op in ops)
-        return found.pop() if len(found) == 1 and not has_function else None
+    def _only_function(self, touched: Iterable[Op], uses: Uses) -> _Function | None:
+        """The one that the ops of a change were in and are in."""
+        found: set[_Function | None] = set()
+        for op in touched:
+            if op in self._homes:
+                found.add(self._homes[op])
+            if op.block is not None:
+                found.add(self._functions.get(op.function or op))
+        for _, user in uses:
+            if user in self._homes:
+                found.add(self._homes[user])
+        return found.pop() if len(found) == 1 else None
 
     def _descend_to(self, function: _Function | None) -> None:
         """Have the descent end at `function`. It is left empty unless plain calls lead there,
@@ -213,7 +231,9 @@ class Ledger:
         """For each op within while loops, all of those."""
         self._one_turn: dict[Op, Cost] = {}
         """For each while loop, the sum over the ops within it."""
-        self._sum = self._run = _NOTHING
+        self._latest: _Function | None = None
+        self._rest = self._run = _NOTHING
+        """The sum over all ops but those of the function that changed last; and over the roots."""
         holders: dict[Name, dict[Op, None]] = {}
         for op in self._module.functions:
             function = self._file(op)
@@ -242,7 +262,7 @@ class Ledger:
             if refers:
                 self._graph.add(op, function.name)
                 holders[op] = None
-            elif has(op, Trait.VARIABLE_HANDLE):
+            elif op.name in _HANDLES:
                 self._add_handle(op)
             if costs[op].assumed_peak:
                 self._note_peak(op, _Stale())
@@ -261,7 +281,7 @@ class Ledger:
         function.own = summed(
             cost if count == 1 else _NOTHING.plus(cost, count) for cost, count in counts.items()
         )
-        self._sum = self._sum.plus(function.own)
+        self._rest = self._rest.plus(function.own)
         self._homes.update(dict.fromkeys(ops, function))
         self._live.enter(ops)
         return holders
@@ -312,7 +332,7 @@ class Ledger:
             variable = self._variables.pop(op)
             self._handles[variable] -= 1
             if self._handles[variable]:
-                self._sum = self._sum.plus(Cost(weights=variable[1]))
+                self._rest = self._rest.plus(Cost(weights=variable[1]))
 
     def _enter(self, op: Op, stale: _Stale) -> None:
         scope, loops = op.parent, []
@@ -331,7 +351,7 @@ class Ledger:
         self._book(op, cost, stale)
         if refers:
             stale.names.update(dict.fromkeys(self._graph.add(op, function.name)))
-        elif has(op, Trait.VARIABLE_HANDLE):
+        elif op.name in _HANDLES:
             self._add_handle(op)
 
     def _add_handle(self, op: Op) -> None:
@@ -340,7 +360,7 @@ class Ledger:
         variable = (op.attr("container", ""), name) if name else op, self.costs[op].weights
         self._variables[op] = variable
         if self._handles[variable]:
-            self._sum = self._sum.plus(Cost(weights=variable[1]), -1)
+            self._rest = self._rest.plus(Cost(weights=variable[1]), -1)
         self._handles[variable] += 1
 
     def _book(self, op: Op, cost: Cost, stale: _Stale) -> None:
@@ -349,15 +369,19 @@ class Ledger:
 
     def _add(self, op: Op, cost: Cost, sign: int, stale: _Stale) -> None:
         """Count `cost` in all the sums that `op` is part of."""
-        self._sum = self._sum.plus(cost, sign)
-        if (function := self._homes.get(op)) is not None:
-            if cost.assumed_peak or op in self._unsure_peaks:
-                self._note_peak(op, stale)
-            function.own = function.own.plus(cost, sign)
-            stale.names[function.name] = None
-            for loop in self._loops.get(op, ()):
-                self._one_turn[loop] = self._one_turn.get(loop, _NOTHING).plus(cost, sign)
-                stale.ops[loop] = None
+        if (function := self._homes.get(op)) is None:
+            self._rest = self._rest.plus(cost, sign)
+            return
+        if cost.assumed_peak or op in self._unsure_peaks:
+            self._note_peak(op, stale)
+        if function is not self._latest:
+            self._rest = self._rest.plus(self._latest.own if self._latest else _NOTHING)
+            self._rest, self._latest = self._rest.plus(function.own, -1), function
+        function.own = function.own.plus(cost, sign)
+        stale.names[function.name] = None
+        for loop in self._loops.get(op, ()):
+            self._one_turn[loop] = self._one_turn.get(loop, _NOTHING).plus(cost, sign)
+            stale.ops[loop] = None
 
     def _note_peak(self, op: Op, stale: _Stale) -> None:
         if (around := self._unsure_peaks.pop(op, None)) is not None:
@@ -374,7 +398,7 @@ class Ledger:
         cost, refers = self._meter.measure(op, function.largest)
         if self._shapes and any(value in self._shapes for value in op.operands + op.results):
             cost = self._with_shapes(op, cost, function.largest)
-        if op.parent is not None and has_scalar_body(op.parent):
+        if (parent := op.parent) is not function.op and parent and has_scalar_body(parent):
             cost = _without_work(cost)
         return cost, refers
 
@@ -417,7 +441,7 @@ class Ledger:
         return max([0] + [peaks.get(b, 0) for region in op.regions for b in region.blocks])
 
     def _held(self, op: Op, result: Value) -> int:
-        if is_stored(op) or has(op, Trait.VARIABLE_HANDLE) or has(op, Trait.VIEW):
+        if is_stored(op) or op.name in _WEIGHTLESS:
             return 0
         return self._meter.footprint(result.type).amount
 
@@ -460,7 +484,8 @@ class Ledger:
         return function.call != before
 
     def _add_up(self) -> None:
-        plain, run, roots = self._sum, self._run, self._roots
+        plain = self._rest.plus(self._latest.own) if self._latest else self._rest
+        run, roots = self._run, self._roots
         if (innermost := self._descent.innermost) and (root := self._descent.root):
             flops, moved, peak = self._descent.owed(self._named[innermost].call)
             run = run.plus(Cost(flops=flops, bytes=moved))

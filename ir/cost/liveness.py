@@ -8,13 +8,14 @@ peak, so a change re-reads only the nodes above it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from irstep.ir.core import Block, Op, Value
 
 from .models import Cost
 
 _FAN_OUT = 12
+Uses = list[tuple[Value, Op]]
 
 
 class _Stretch:
@@ -94,7 +95,7 @@ class Liveness:
             if op.previous is None and block is not None:
                 self._plant(block, _grouped([leaves[each] for each in block]))
 
-    def follow(self, touched: Collection[Op], uses: Iterable[tuple[Value, Op]]) -> None:
+    def follow(self, touched: Collection[Op], uses: Uses) -> None:
         """`touched` ops came, went, moved or changed; `uses` began or ended."""
         leaves, lives = self._leaves, self._lives
         users: dict[Value, list[Op]] = {}
@@ -103,9 +104,11 @@ class Liveness:
         for op in touched:
             for value in op.operands + op.results:
                 users.setdefault(value, []).append(op)
-        old = {value: lives.pop(value) for value in users if value in lives}
-        for start, end, held in old.values():
-            self._shift(start, end, -held)
+        ends: dict[Value, Op] = {}
+        for value in users:
+            if value in lives:
+                start, ends[value], held = lives.pop(value)
+                self._shift(start, ends[value], -held)
         # An op with regions is still the last user of what the ops within it take.
         nets: dict[Op, int] = {}
         for op in touched:
@@ -123,7 +126,7 @@ class Liveness:
                 continue
             if not (held := self._size(maker, value)):
                 continue
-            end = old[value][1] if value in old else maker
+            end = ends.get(value, maker)
             # While the last user stays, only the ops that changed can come after it.
             if maker in touched or end in touched or not value.is_used_by(end):
                 end, near = maker, value.users

@@ -27,6 +27,7 @@ _OUTPUT_SIZED = frozenset(
 )
 _CHEAP = frozenset({"tf.Shape", "tf.StridedSlice", "tf.Reshape", "tf.ExpandDims"})
 _LOOKUP_SCALE, _STRING_KEY_SCALE = 8, 16
+_IDENTITIES, _STORED = Trait.IDENTITY.ops, Trait.STORED.ops
 _UNCOUNTED = Cost(0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1)
 
 
@@ -71,9 +72,9 @@ def has_scalar_body(op: Op) -> bool:
 
 def is_stored(op: Op) -> bool:
     """Whether `op` gives a constant. Freezing leaves an Identity behind each."""
-    if has(op, Trait.IDENTITY) and op.operands:
+    if op.name in _IDENTITIES and op.operands:
         op = op.operands[0].op or op
-    return has(op, Trait.STORED)
+    return op.name in _STORED
 
 
 def _runs_once(op: Op) -> bool:
