@@ -264,7 +264,9 @@ class Op:
     def function(self) -> Op | None:
         """The function that this op is or is in."""
         op: Op | None = self
-        while op is not None and not (op.regions and op.role in _FUNCTIONS):
+        while op is not None and not (
+            op.regions and (op.name in _FUNCTIONS or op.role in _FUNCTIONS)
+        ):
             op = op.parent
         return op
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from .attributes import Attribute
 from .core import Block, Op, Region, Value, defined_values
@@ -22,6 +21,7 @@ from .edits import (
     TakeNumbers,
     undo,
 )
+from .frozen import frozen
 from .module import Module
 from .traits import Trait
 from .types import Type
@@ -30,7 +30,7 @@ _RETURNS = Trait.RETURN.ops
 _NUMBERED = re.compile(r"%(\d{1,18})(?:#\d+)?")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Change:
     """Edits and their net effect. `added` and `removed` include the ops nested in them;
     `modified` ops are there before and after, with other operands, attributes, types or place.
@@ -167,10 +167,13 @@ class Editor:
 
     def released(self) -> list[Value]:
         """The values that have lost a user so far."""
-        values = [value for op in self._removed for value in op.operands]
-        return values + [
-            v for edit in self._edits if isinstance(edit, SetOperands) for v in edit.old
-        ]
+        values: list[Value] = []
+        for op in self._removed:
+            values += op.operands
+        for edit in self._edits:
+            if isinstance(edit, SetOperands):
+                values += edit.old
+        return values
 
     @property
     def has_edits(self) -> bool:
@@ -222,7 +225,7 @@ class Editor:
         scope = self._scope_of(op)
         values = list(defined_values(op)) if op.regions else op.results
         first = self.module.next_number[scope]
-        number = max(first, _first_free(values))
+        number = _first_free(values, first)
         for value in values:
             if not value.name:
                 if isinstance(value.owner, Op) and len(value.owner.results) > 1:
@@ -235,8 +238,7 @@ class Editor:
             self._do(TakeNumbers(self.module, scope, first, number))
 
 
-def _first_free(values: Iterable[Value]) -> int:
-    free = 0
+def _first_free(values: Iterable[Value], free: int = 0) -> int:
     for value in values:
         if value.name and (found := _NUMBERED.fullmatch(value.name)):
             free = max(free, int(found.group(1)) + 1)

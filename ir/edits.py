@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from .core import Attributes, Block, Op, Region, Value
+from .frozen import frozen
 from .module import Module
 from .traits import Trait
 from .types import Type
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Place:
     """A position in a block: before an op, or at the end."""
 
@@ -29,7 +29,7 @@ class Place:
         return Place(op.block, op.next)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PlaceOp:
     """Insert an op (`old` is None), erase it (`new` is None) or move it."""
 
@@ -47,7 +47,7 @@ class PlaceOp:
             _set_linked(self.op.walk(), target is not None)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PlaceBlock:
     """Insert, erase or move a block. A place is a region and an index in it."""
 
@@ -65,7 +65,7 @@ class PlaceBlock:
         _set_linked((inner for op in self.block for inner in op.walk()), target is not None)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetArguments:
     """Insert, erase or move arguments of a block."""
 
@@ -79,7 +79,7 @@ class SetArguments:
             argument.index = index
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetOperands:
     """With `places`, `old` and `new` hold only the operands at those."""
 
@@ -100,7 +100,7 @@ class SetOperands:
             self.op.link()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetSuccessors:
     op: Op
     old: tuple[Block, ...]
@@ -110,7 +110,7 @@ class SetSuccessors:
         self.op.successors = self.new if forward else self.old
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetAttributes:
     op: Op
     old: Attributes
@@ -121,7 +121,7 @@ class SetAttributes:
         self.op.note_change()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetType:
     value: Value
     old: Type
@@ -133,7 +133,7 @@ class SetType:
             self.value.op.note_change()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetName:
     value: Value
     old: str
@@ -143,7 +143,7 @@ class SetName:
         self.value.name = self.new if forward else self.old
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TakeNumbers:
     """Advance a function's name counter, so that undoing gives the names back."""
 

@@ -12,7 +12,7 @@ from irstep.ir.core import Block, Op
 from irstep.ir.errors import InputError, IrstepError, Source
 from irstep.ir.module import Module, module_op
 from irstep.ir.traits import Trait
-from irstep.ir.verifier import check_structure
+from irstep.ir.wellformed import check_structure
 
 from .extent import MAX_NESTING, CutOffError, open_brackets
 from .loading import source_of

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from irstep.ir.attributes import Attribute
 from irstep.ir.core import Op, Value, defined_values
 from irstep.ir.dense import DenseAttr
-from irstep.ir.dialects import has
 from irstep.ir.dialects.access import constant_attr
 from irstep.ir.errors import counted
 from irstep.ir.traits import Trait
@@ -17,9 +17,10 @@ _WORK_PER_STEP = 50
 _FREE_STATES = 16
 _LONGEST_LOOP = 16
 _ROUNDS = 6
+_CONSTANTS, _NUMBER = Trait.CONSTANT.ops, attrgetter("number")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class _Ancestry:
     """A step, and the latest earlier one that made or matched one of its ops.
 
@@ -48,20 +49,22 @@ class CycleWatch:
         """Words for the loop that `step` has closed, if it has."""
         change = step.change
         self._rules.append(step.cause.rule)
-        earlier = [self._links.get(op) for op in step.matched if not has(op, Trait.CONSTANT)]
-        parent = max(filter(None, earlier), key=lambda link: link.number, default=None)
+        earlier = [self._links.get(op) for op in step.matched if op.name not in _CONSTANTS]
+        parent = max(filter(None, earlier), key=_NUMBER) if any(earlier) else None
         link = _Ancestry(
             len(self._rules),
             step.cause.rule,
             _site(step) if parent else 0,
             len(change.added) - len(change.removed),
-            min((link.number if link else 0 for link in earlier), default=0),
+            min(map(_NUMBER, earlier)) if parent and all(earlier) else 0,
             parent,
         )
-        for op in (*step.matched, *change.added):
+        for op in step.matched + change.added:
             self._links[op] = link
-        self._mix += sum(hash(op.name) for op in change.added)
-        self._mix -= sum(hash(op.name) for op in change.removed)
+        for op in change.added:
+            self._mix += hash(op.name)
+        for op in change.removed:
+            self._mix -= hash(op.name)
         familiar = self._mix in self._mixes
         self._mixes.add(self._mix)
         if parent is None:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from irstep.ir.build import build
-from irstep.ir.core import Op, Value, by_id, captured_values
+from irstep.ir.core import Block, Op, Value, by_id, captured_values
 from irstep.ir.dense import ElementsAttr
 from irstep.ir.dialects import has, is_removable
 from irstep.ir.dialects.definition import InvalidOpError
@@ -22,6 +23,7 @@ from irstep.rewrites.rules.user_code import describe_failure
 
 ERASE_DEAD = "erase_dead"
 DEAD = Cause(ERASE_DEAD, "An op with no effect and no user is erased.")
+_OWNER, _NAME = attrgetter("owner"), attrgetter("name")
 
 
 def apply(module: Module, rule: Rule, found: Match, keeps_dead: bool = False) -> Step:
@@ -32,7 +34,7 @@ def apply(module: Module, rule: Rule, found: Match, keeps_dead: bool = False) ->
     try:
         faults = _replace(editor, found, rule.builder(found), replaced)
         if not keeps_dead:
-            erase_unused(editor, [*found.ops, *(value.op for value in editor.released())])
+            erase_unused(editor, [*found.ops, *map(_OWNER, editor.released())])
         faults = faults or ([] if editor.has_edits else ["it changed nothing"])
     except (Exception, SystemExit, Stopped) as error:
         editor.rollback()
@@ -92,13 +94,13 @@ def is_dead(op: Op) -> bool:
     return is_removable(op)
 
 
-def erase_unused(editor: Editor, candidates: Iterable[Op | None]) -> None:
+def erase_unused(editor: Editor, candidates: Iterable[Op | Block | None]) -> None:
     """Erase those of `candidates` that are dead, and what only they kept alive."""
     stack = list(candidates)
     while stack:
         op = stack.pop()
-        if op is not None and is_dead(op):
-            stack += [value.op for value in captured_values(op)]
+        if isinstance(op, Op) and is_dead(op):
+            stack += map(_OWNER, captured_values(op))
             editor.erase(op)
 
 
@@ -111,7 +113,7 @@ def cause_of(rule: Rule, found: Match) -> Cause:
     ]
     for variable, values in found.groups.items():
         bindings.append(Binding(variable.name, _brief(", ".join(value.name for value in values))))
-    conditions = tuple([condition.name for condition in rule.conditions])
+    conditions = tuple(map(_NAME, rule.conditions))
     return Cause(rule.name, rule.formula, rule.origin, tuple(bindings), conditions, rule.bound)
 
 
@@ -121,15 +123,15 @@ def _brief(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)[:80]
 
 
-def detached_ops(roots: Iterable[Op | None]) -> list[Op]:
+def detached_ops(roots: Iterable[Op | Block | None]) -> list[Op]:
     """The ops among and behind `roots` that are in no block yet, oldest first."""
     found: set[Op] = set()
     stack = list(roots)
     while stack:
         op = stack.pop()
-        if op is not None and op.block is None and op not in found:
+        if isinstance(op, Op) and op.block is None and op not in found:
             found.add(op)
-            stack += [value.op for value in captured_values(op)]
+            stack += map(_OWNER, captured_values(op))
     return sorted(found, key=by_id)
 
 
@@ -137,9 +139,9 @@ def _replace(
     editor: Editor, found: Match, replacement: Replacement, replaced: list[tuple[Value, Value]]
 ) -> list[str]:
     """Put `replacement` in the root's place; give what is wrong with it."""
-    root, faults = found.root, []
-    pairs = list(zip(root.results, _as_values(replacement, root), strict=False))
-    for old, new in pairs:
+    root, faults, kept = found.root, [], False
+    for old, new in zip(root.results, _as_values(replacement, root), strict=False):
+        kept |= new is old
         if new is None or new is old:
             continue
         if old.type is not new.type and not compatible(old.type, new.type):
@@ -147,11 +149,12 @@ def _replace(
                 continue
             faults.append(f"{old.name} was {old.type}, and its replacement is {new.type}")
         replaced.append((old, _fitted(new, old, found)))
-    edited = editor.finish().modified if editor.has_edits else ()
-    in_place = [value.op for op in edited for value in op.operands]
-    fresh = detached_ops([*found.emitted, *(new.op for _, new in replaced), *in_place])
+    taken = [new for _, new in replaced]
+    for op in editor.finish().modified if editor.has_edits else ():
+        taken += op.operands
+    fresh = detached_ops([*found.emitted, *map(_OWNER, taken)])
     # A replacement that is built on the root's own results goes after it, and keeps it.
-    wraps = any(value.op is root for op in fresh for value in op.operands)
+    wraps = root in [value.owner for op in fresh for value in op.operands]
     if fresh:
         if root.block is None:
             raise TypeError("the builder erased the root, so there is no place for its new ops")
@@ -161,8 +164,7 @@ def _replace(
             editor.insert(op, place)
     for old, new in replaced:
         editor.replace_uses(old, new, spare=fresh)
-    kept = wraps or any(new is old for old, new in pairs)
-    if replacement is not None and not kept and root.block is not None:
+    if replacement is not None and not (kept or wraps) and root.block is not None:
         faults += [f"{r.name} is used, but was not replaced" for r in root.results if r.user_count]
         editor.erase(root)
     return faults
@@ -171,6 +173,8 @@ def _replace(
 def _as_values(replacement: Replacement, root: Op) -> Sequence[Value | None]:
     if replacement is None:
         return ()
+    if isinstance(replacement, Value) and root.results:
+        return (replacement,)
     values = replacement if isinstance(replacement, list | tuple) else [replacement]
     checked = [value for value in values if value is None or isinstance(value, Value)]
     if len(checked) != len(values):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from irstep.ir.core import Op, Value
 from irstep.ir.editor import Change
+from irstep.ir.frozen import frozen
 from irstep.ir.module import Module
 from irstep.rewrites.rules.rule import Origin, Rule
 from irstep.rewrites.rules.stopping import Stopped
@@ -15,7 +16,7 @@ from irstep.rewrites.rules.stopping import Stopped
 from .control import Control, Cursor
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Binding:
     """A pattern's variable and what it stood for, as they were at the time."""
 
@@ -24,7 +25,7 @@ class Binding:
     type: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Cause:
     rule: str
     formula: str = ""
@@ -71,7 +72,7 @@ class Share:
     inner: frozenset[Value] = frozenset()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Step:
     """`matched` holds the root first. `replaced` pairs each old value with its new one.
 

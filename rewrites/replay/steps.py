@@ -14,7 +14,7 @@ from irstep.ir.editor import Change, Editor
 from irstep.ir.edits import PlaceOp, SetAttributes, SetOperands, SetType, redo, undo
 from irstep.ir.module import Module
 from irstep.ir.traits import Trait
-from irstep.ir.verifier import check_structure
+from irstep.ir.wellformed import check_structure
 from irstep.rewrites.driver.greedy import RuleIndex, is_attached
 from irstep.rewrites.history.step import Cause, PassEnds, Reach, Share, Step
 from irstep.rewrites.rules.rule import Rule

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from irstep.ir.core import Op
 from irstep.ir.cost.models import CostChange
 from irstep.ir.eval.inputs import Inputs
+from irstep.ir.frozen import frozen
 from irstep.ir.verifier import check_types
 from irstep.rewrites.check.checker import Checker
 from irstep.rewrites.check.conclusion import Conclusion, conclude
@@ -21,7 +22,7 @@ from .request import Run
 _BAD_ENDS = (Reason.CYCLE, Reason.LIMIT, Reason.INCOMPLETE)
 
 
-@dataclass(frozen=True)
+@frozen
 class TakenStep:
     part: int
     number: int

@@ -14,7 +14,7 @@ from irstep.ir.module import Module
 from irstep.ir.syntax.extent import MAX_NESTING
 from irstep.ir.traits import Trait
 from irstep.ir.types import Type
-from irstep.ir.verifier import check_structure
+from irstep.ir.wellformed import check_structure
 
 from .fields import DamageError, Record, count, each, items, lookup, optional, record, text, words
 from .terms import read_attribute, read_spelling, read_type

@@ -6,7 +6,7 @@ from irstep.ir.core import defined_values
 from irstep.ir.syntax.loading import read_source
 from irstep.ir.syntax.printer import to_text
 from irstep.ir.syntax.reader import parse
-from irstep.ir.verifier import check_structure
+from irstep.ir.wellformed import check_structure
 from irstep.rewrites.check.checker import Checker
 from irstep.rewrites.history.step import Reason
 from irstep.rewrites.history.timeline import Timeline
