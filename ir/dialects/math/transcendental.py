@@ -37,6 +37,17 @@ for function, names in _FUNCTIONS.items():
     unary(*names, precise=True)(function)
 
 
+@unary("chlo._asin_acos_kernel", precise=True)
+def arc_kernel(z: Array) -> Array:
+    """√(a² − x²) + i·acosh(a) at z = x + iy, where a = (|z + 1| + |z − 1|) / 2. With
+    z = cos(u − iv) the root is cosh(v)·sin(u), or |y| / tanh(v), and nothing cancels."""
+    angle = np.arccos(np.where(z.real < 0, -z, z))
+    u, v, result = angle.real, np.abs(angle.imag), np.empty_like(z)
+    result.real = np.where(v > 1, np.abs(z.imag) / np.tanh(v), np.cosh(v) * np.sin(u))
+    result.imag = v
+    return result
+
+
 @unary("tf.Rsqrt", "tfl.rsqrt", *hlo("rsqrt"), "math.rsqrt", flops=2, precise=True)
 def rsqrt(x: Array) -> Array:
     return 1 / np.sqrt(x)

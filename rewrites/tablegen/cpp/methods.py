@@ -50,6 +50,7 @@ from .objects import (
     Elements,
     OpOperand,
     bits_of,
+    dims_of,
     integer,
     item_of,
     need,
@@ -64,10 +65,6 @@ from .objects import (
 )
 
 _FLOATS = ("f16", "bf16", "tf32", "f32", "f64", "f80", "f128")
-
-
-def _dims(thing: object) -> tuple[int, ...]:
-    return tuple(DYNAMIC if dim is None else dim for dim in shape_of(thing))
 
 
 def tensor_type(dims: object, element: object) -> TensorType:
@@ -222,9 +219,9 @@ METHODS: dict[str, Callable[..., object]] = {
     "getElementType": _element_type,
     "hasRank": lambda x: type_of(x).shape is not None,
     "getRank": lambda x: len(shape_of(x)),
-    "getShape": _dims,
-    "getDimSize": lambda x, index: item_of(_dims(x), index),
-    "isDynamicDim": lambda x, index: item_of(_dims(x), index) == DYNAMIC,
+    "getShape": dims_of,
+    "getDimSize": lambda x, index: item_of(dims_of(x), index),
+    "isDynamicDim": lambda x, index: item_of(dims_of(x), index) == DYNAMIC,
     "hasStaticShape": lambda x: type_of(x).static_shape is not None,
     "getNumDynamicDims": lambda x: SIZE.of(shape_of(x).count(None)),
     "getNumElements": lambda x: math.prod(static_shape_of(x)),

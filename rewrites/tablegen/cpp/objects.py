@@ -140,6 +140,11 @@ def shape_of(thing: object) -> Shape:
     return shape
 
 
+def dims_of(thing: object) -> tuple[int, ...]:
+    """The shape as C++ has it."""
+    return tuple(DYNAMIC if dim is None else dim for dim in shape_of(thing))
+
+
 def static_shape_of(thing: object) -> tuple[int, ...]:
     shape = type_of(thing).static_shape
     if shape is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -117,6 +118,7 @@ def _parse(text: str) -> Branch | None:
 
 _CONSTANTS: dict[str, object] = {
     **{"true": True, "false": False, "nullptr": None, "std::nullopt": None},
+    **{"NAN": math.nan, "INFINITY": math.inf, "M_PI": math.pi},
     **{f"{scope}ShapedType::kDynamic": DYNAMIC for scope in ("", "mlir::")},
 }
 _CONTAINER = re.compile(
@@ -250,7 +252,11 @@ class _Translator:
             return self.native(native, template, values)
         if _CONTAINER.fullmatch(name):
             return lambda frame: _gathered(values(frame), counts="ector" in last)
-        if last.endswith("Attr") and not arguments.children and self.library.class_test(name):
+        if (
+            last.endswith(("Attr", "Attribute"))
+            and not arguments.children
+            and self.library.class_test(name)
+        ):
             return lambda frame: None
         return self.lacks(name)
 

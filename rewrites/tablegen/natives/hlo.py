@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from irstep.ir.attributes import ArrayAttr, Attribute, BoolAttr, IntAttr, ListAttr, TextAttr
+from irstep.ir.attributes import (
+    ArrayAttr,
+    Attribute,
+    BoolAttr,
+    IntAttr,
+    ListAttr,
+    TextAttr,
+    float_literal,
+)
 from irstep.ir.build import build, constant, dense
 from irstep.ir.core import Op, Value
 from irstep.ir.dense import ElementsAttr
@@ -13,6 +21,7 @@ from irstep.ir.types import I64, ComplexType, Type, tensor
 from irstep.rewrites.rules.op_names import snake_case
 from irstep.rewrites.rules.rule import UnknownError
 from irstep.rewrites.tablegen.cpp.objects import (
+    dims_of,
     integer,
     plain,
     scalar_attribute,
@@ -70,7 +79,7 @@ def constant_like(number: float, like: Value) -> Value:
 def chlo_constant_like(number: float, like: Value) -> Value:
     element = like.type.element
     if isinstance(element, ComplexType):
-        parts = f"{element.part} {float(number):.6e}, {0.0:.6e}"
+        parts = f"{element.part} {float_literal(number, element.part)}, {0.0:.6e}"
         value: Attribute = TextAttr(f"#complex.number<:{parts}>", element)
     else:
         value = scalar_attribute(number, element)
@@ -130,7 +139,7 @@ def last_dim_is_static(type_: Type) -> bool:
 
 @TO_STABLEHLO.native("GetInnerDimFromValue")
 def last_dim(type_: Type) -> Attribute:
-    return _array(shape_of(type_)[-1:])
+    return _array(dims_of(type_)[-1:])
 
 
 @TO_STABLEHLO.native("SliceDenseIntElementsAttrColumn2D")

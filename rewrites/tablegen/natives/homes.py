@@ -23,6 +23,7 @@ HLO_UTILITY = Home("mlir::hlo mlir::stablehlo", r"hlo|tf2xla/")
 CHLO_UTILITY = Home("mlir::chlo", r"hlo|tf2xla/")
 FROM_HLO = Home("mlir::odml", r"tflite_legalize_hlo_patterns")
 SIMPLIFICATION = Home("mlir::stablehlo", r"StablehloAggressiveSimplification")
+EXPANSION = Home("mlir::stablehlo", r"ChloDecomposition|StablehloLegalizeDeprecatedOps")
 QUANTIZATION = Home("mlir::quant mlir::TFL mlir::tf_quant", rf"{TFL.files}|/quantization/")
 
 _HLO = Home("mlir::stablehlo mlir::mhlo mlir::chlo")

@@ -68,6 +68,8 @@ GIVE = {
         "dense<true> : tensor<2xi1>"
     ),
     "::mlir::BoolAttr()": "None",
+    "Attribute{}": "None",
+    "M_PI / 2": "1.5707963267948966",
     "$_builder.create<TF::ShapeOp>($_loc, x, $_builder.getBoolAttr(false)).getType()": (
         "tensor<3xi64>"
     ),

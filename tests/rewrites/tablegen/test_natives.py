@@ -239,7 +239,25 @@ HLO = {
     "ConvertAxisAttr": [((V("2x3x4xf32"), D([-1, 0])), L(2, 0))],
     "Get2DTransposePerm": [((YES,), D([1, 0], "i64")), ((NO,), D([0, 1], "i64"))],
     "CheckInnerDimStatic": [((T("?x2xf32"),), True), ((T("2x?xf32"),), False)],
-    "GetInnerDimFromValue": [((T("2x8xf32"),), L(8))],
+    "GetInnerDimFromValue": [((T("2x8xf32"),), L(8)), ((T("2x?xf32"),), L(-(2**63)))],
+    "isIntegerLessThanNBits": [
+        ((V(each), True, 64), each == "i32") for each in ("i32", "ui32", "i64")
+    ],
+    "isIntegerWithNBits": [
+        ((V(each), False, 64), each == "ui64") for each in ("ui64", "ui32", "i64")
+    ],
+    "getConvertOpUpcast": [((V("2xui8"),), made("stablehlo.convert", "2xui16", T("2xui8")))],
+    "getConvertToUnsigned": [((V("2xi8"),), made("stablehlo.convert", "2xui8", T("2xi8")))],
+    "getConstantLikeSmallestNormalizedValue": [
+        ((V("f16"),), const("stablehlo.constant", 2**-14, "f16"))
+    ],
+    "getBroadcastDimensionsFromBroadcastSizes": [((T("4x2x3xf32"), L(4)), L(1, 2))],
+    "getDefaultDotDimensionNumbers": [
+        (
+            (V("3xf32"),),
+            A("#stablehlo.dot<lhs_contracting_dimensions = [0], rhs_contracting_dimensions = [0]>"),
+        )
+    ],
     "SliceDenseIntElementsAttrColumn2D": [((D([[1, 2], [3, 4]]), 1), L(2, 4))],
     "GetInteriorPadding": [((D([[1, 2], [3, 4], [5, 6]]),), L(0, 0, 0))],
     "GetPrecisionConfig": [

@@ -94,6 +94,11 @@ CASES = [
     ),
     Case("chlo.broadcast_compare", [[1, 2], 2], direction("GE", "chlo"), expected=[False, True]),
     Case("chlo.broadcast_select", [[[True], [False]], [1, 2], 0], expected=[[1, 2], [0, 0]]),
+    Case(
+        "chlo._asin_acos_kernel",
+        [np.complex64([-0.6, 0.75j, 1.25])],
+        expected=np.complex64([0.8, 1.25 + np.log(2) * 1j, np.log(2) * 1j]),
+    ),
     Case("chlo.mulhi", [np.int64([-(2**62), 2**62]), np.int64([8, 8])], expected=[-2, 2]),
     Case(
         "chlo.next_after",
