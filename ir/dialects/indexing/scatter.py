@@ -14,9 +14,9 @@ from irstep.ir.dialects.array.known import exact_ints, known_shape
 from irstep.ir.dialects.array.operands import check_indices, sizes, zero
 from irstep.ir.dialects.definition import InvalidOpError
 from irstep.ir.dialects.runtime import Call, DomainError, UnsupportedError
-from irstep.ir.dialects.shapes import same_type, shape_text
+from irstep.ir.dialects.shapes import shape_text
 from irstep.ir.elements import Array
-from irstep.ir.types import Type, tensor
+from irstep.ir.types import Type, compatible, tensor
 
 from .gather import coordinates, heeded, picked_shape
 
@@ -52,15 +52,22 @@ def scatter_into(
     return result
 
 
+def updated_type(op: Op) -> Type:
+    x, updates = op.operands[0].type, op.operands[2].type
+    if not compatible(tensor(None, x.element), tensor(None, updates.element)):
+        raise InvalidOpError(f"updates of {updates.element} do not fit a tensor of {x.element}")
+    return x
+
+
 def update_count(op: Op) -> int | None:
     return op.operands[-1].type.size
 
 
 for _suffix, _combine in COMBINERS.items():
-    array_op(f"tf.TensorScatter{_suffix}", infer=same_type, flops=update_count if _combine else 0)(
-        partial(scatter_into, _combine)
-    )
-array_op("tf.ScatterNdNonAliasingAdd", infer=same_type, flops=update_count)(
+    array_op(
+        f"tf.TensorScatter{_suffix}", infer=updated_type, flops=update_count if _combine else 0
+    )(partial(scatter_into, _combine))
+array_op("tf.ScatterNdNonAliasingAdd", infer=updated_type, flops=update_count)(
     partial(scatter_into, np.add)
 )
 
@@ -75,7 +82,7 @@ def scatter_rows(
 
 
 for _suffix in ("Update", "Add", "Sub"):
-    array_op(f"tf.Inplace{_suffix}", infer=same_type)(partial(scatter_rows, COMBINERS[_suffix]))
+    array_op(f"tf.Inplace{_suffix}", infer=updated_type)(partial(scatter_rows, COMBINERS[_suffix]))
 
 
 def scatter_nd_type(op: Op) -> Type:

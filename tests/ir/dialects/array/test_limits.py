@@ -60,6 +60,7 @@ def test_memory_budget(case):
         Case("tf.Reshape", [M, [4, -1]], constants=[1]),
         Case("tf.Reshape", [M, [-1, -1]], constants=[1]),
         Case("tf.Reshape", [M]),
+        Case("tf.TensorScatterAdd", [M[0], [[0]], [True]]),
         Case("tf.ConcatV2", [[M, M.T], 0], constants=[1]),
         Case("tf.Pack", [[M, T]]),
         Case("tf.Squeeze", [M], {"squeeze_dims": [0]}),
