@@ -174,7 +174,7 @@ def matmul(d: Draft) -> None:
         0, (*batch, *((inner, rows) if flips[0] else (rows, inner)))
     ).shape
     inner = rows if flips[0] else inner
-    if d.name != "tf.BatchMatMul" and batch:
+    if d.name != "tf.BatchMatMul" and is_batched:
         batch = list(shapes.partner(d.choices, tuple(batch)))[-3:]
     d.tensor(1, (*batch, *((columns, inner) if flips[1] else (inner, columns))))
     d.gives(None, I32 if d.element == I8 else d.element)
