@@ -139,10 +139,12 @@ def build(
         for value in values:
             if isinstance(value.type, ScalarType) and value.type != NONE:
                 raise InvalidOpError(f"{name} takes tensors, not {value.type}")
-    merged = {**(definition.defaults if definition else {}), **(attributes or {})}
-    entries = {key: to_attribute(value) for key, value in merged.items()}
+    entries = NO_ATTRIBUTES
+    if attributes or (definition and definition.defaults):
+        merged = {**(definition.defaults if definition else {}), **(attributes or {})}
+        entries = {key: to_attribute(value) for key, value in merged.items()}
     spelling = USUAL_SPELLING if name in _CUSTOM_BY_DEFAULT else None
-    op = Op(name, values, (), entries or NO_ATTRIBUTES, regions=regions, spelling=spelling)
+    op = Op(name, values, (), entries, regions=regions, spelling=spelling)
     if types is None:
         types = inferred_types(op)
     if types is None:
@@ -196,9 +198,11 @@ def inferred_types(op: Op) -> list[Type] | None:
         return None
     if not definition.elementwise or op.regions:
         return _inferred(definition, op)
-    given = [operand.type for operand in op.operands]
-    key = (op.name, *map(id, given), *op.attributes.items())
-    if (known := _ELEMENTWISE_TYPES.get(key)) is None:
+    signature: list[object] = [op.name, *op.attributes.items()]
+    for operand in op.operands:
+        signature.append(id(operand.type))
+    if (known := _ELEMENTWISE_TYPES.get(key := tuple(signature))) is None:
+        given = [operand.type for operand in op.operands]
         if len(_ELEMENTWISE_TYPES) > _REMEMBERED:
             _ELEMENTWISE_TYPES.clear()
         types = _inferred(definition, op)

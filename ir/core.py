@@ -189,7 +189,9 @@ class Op:
         self.id = next(_ids)
         self.name = name
         self.operands = tuple(operands)
-        self.results = tuple([Value(t, self, index) for index, t in enumerate(result_types)])
+        self.results: tuple[Value, ...] = ()
+        if result_types:
+            self.results = tuple([Value(t, self, n) for n, t in enumerate(result_types)])
         self.attributes = attributes
         self.properties = properties
         self.regions = tuple(regions)

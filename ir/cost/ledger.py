@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import repeat
 from operator import attrgetter
 
 from irstep.ir.analysis.loops import COUNTABLE, trip_count
@@ -33,7 +34,7 @@ from .op_cost import (
     takes_unweighed_variable,
 )
 
-_NOTHING = Cost()
+_NOTHING, _PEAK = Cost(), attrgetter("peak")
 _IDENTITIES, _STORED = Trait.IDENTITY.ops, Trait.STORED.ops
 _HANDLES = Trait.VARIABLE_HANDLE.ops
 _WEIGHTLESS = _HANDLES | Trait.VIEW.ops
@@ -53,7 +54,7 @@ class _Function:
     call: Cost = _NOTHING
 
 
-@dataclass
+@dataclass(slots=True)
 class _Stale:
     """What has to be looked at again."""
 
@@ -74,17 +75,17 @@ def _doubted(cost: Cost) -> Cost:
 def _reach(change: Change) -> tuple[dict[Op, None], Uses]:
     """The ops whose cost or place a change may alter, and the uses that it took or gave."""
     rewired = change.rewired()
-    edited = [
-        op
-        for op in change.modified
-        if op not in rewired or CLUSTER in op.attributes or op.name in _IDENTITIES
-    ]
-    ops = [*change.added, *change.removed, *edited]
+    ops, sources = [*change.added, *change.removed], []
+    for op in change.modified:
+        if op not in rewired or CLUSTER in op.attributes or op.name in _IDENTITIES:
+            ops.append(op)
+            if op.name in _STORED or op.name in _IDENTITIES:
+                sources.append(op)
     uses: Uses = []
     blocks: dict[Block | None, None] = {}
     for edit in change.edits:
         if isinstance(edit, SetOperands):
-            uses += [(value, edit.op) for value in edit.old + edit.new]
+            uses += zip(edit.old + edit.new, repeat(edit.op))
         elif isinstance(edit, PlaceOp):
             blocks[edit.old.block if edit.old else None] = None
             blocks[edit.new.block if edit.new else None] = None
@@ -95,7 +96,6 @@ def _reach(change: Change) -> tuple[dict[Op, None], Uses]:
         elif isinstance(edit, SetAttributes) and edit.old.get(CLUSTER) != edit.new.get(CLUSTER):
             ops += (user for result in edit.op.results for user in result.users)
     # FLOP rules read sizes and axes through Identity ops.
-    sources = [op for op in edited if op.name in _STORED or op.name in _IDENTITIES]
     seen = set(sources)
     for source in sources:
         for user in (user for result in source.results for user in result.users):
@@ -151,7 +151,8 @@ class Ledger:
             touched.update(dict.fromkeys(infer_shapes(reached, self._shapes)))
         calls = list(map(graph.calls.get, touched))
         for op in touched:
-            self._leave(op, stale)
+            if op in self.costs:
+                self._leave(op, stale)
         for op in touched:
             if op.block is not None:
                 self._enter(op, stale)
@@ -321,8 +322,6 @@ class Ledger:
         return scope is self._module.op
 
     def _leave(self, op: Op, stale: _Stale) -> None:
-        if op not in self.costs:
-            return
         self._add(op, self.costs.pop(op), -1, stale)
         self._homes.pop(op, None)
         self._loops.pop(op, None)
@@ -437,8 +436,11 @@ class Ledger:
         return Cost(*cost[: len(MODELS)], *doubts)._replace(peak=max(peaks))
 
     def _peak_inside(self, op: Op) -> int:
-        peaks = self._live.peaks
-        return max([0] + [peaks.get(b, 0) for region in op.regions for b in region.blocks])
+        peak, peaks = 0, self._live.peaks
+        for region in op.regions:
+            for block in region.blocks:
+                peak = max(peak, peaks.get(block, 0))
+        return peak
 
     def _held(self, op: Op, result: Value) -> int:
         if is_stored(op) or op.name in _WEIGHTLESS:
@@ -467,7 +469,7 @@ class Ledger:
     def _summarize(self, name: Name) -> bool:
         """Note what a function costs its callers and the module. True if a call's cost changed."""
         if (root := self._roots.pop(name, None)) is not None:
-            self._run = self._run.plus(root, -1)
+            self._run = self._run.plus(root, -1) if self._roots else _NOTHING
         function = self._named.get(name)
         if function is None:
             return False
@@ -480,7 +482,7 @@ class Ledger:
             root = self._roots[name] = Cost(
                 0, own.flops, own.bytes, peak + held, 0, 0, 0, 0, 0, unsure, function.takes_variable
             )
-            self._run = self._run.plus(root)
+            self._run = root if self._run is _NOTHING else self._run.plus(root)
         return function.call != before
 
     def _add_up(self) -> None:
@@ -494,7 +496,7 @@ class Ledger:
             plain.tfrt,
             run.flops,
             run.bytes,
-            max(map(attrgetter("peak"), roots.values()), default=0),
+            max(map(_PEAK, roots.values())) if roots else 0,
             plain.weights,
             plain.ops,
             plain.assumed,

@@ -8,6 +8,7 @@ peak, so a change re-reads only the nodes above it.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
 from irstep.ir.core import Block, Op, Value
@@ -98,12 +99,12 @@ class Liveness:
     def follow(self, touched: Collection[Op], uses: Uses) -> None:
         """`touched` ops came, went, moved or changed; `uses` began or ended."""
         leaves, lives = self._leaves, self._lives
-        users: dict[Value, list[Op]] = {}
+        users: dict[Value, list[Op]] = defaultdict(list)
         for value, op in uses:
-            users.setdefault(value, []).append(op)
+            users[value].append(op)
         for op in touched:
             for value in op.operands + op.results:
-                users.setdefault(value, []).append(op)
+                users[value].append(op)
         ends: dict[Value, Op] = {}
         for value in users:
             if value in lives:
@@ -130,8 +131,10 @@ class Liveness:
             # While the last user stays, only the ops that changed can come after it.
             if maker in touched or end in touched or not value.is_used_by(end):
                 end, near = maker, value.users
+            else:
+                near = list(filter(value.is_used_by, near))
             for user in near:
-                standing = _standing_in(maker.block, user) if value.is_used_by(user) else None
+                standing = user if user.block is maker.block else _standing_in(maker.block, user)
                 if standing is not None and end.is_before(standing):
                     end = standing
             lives[value] = maker, end, held

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from irstep.ir.core import Op
@@ -93,9 +93,7 @@ def greedy(
         if step is None:
             continue
         if step.fault is None:
-            # A wide op waits for a sweep, or each change to an operand would cost them all.
-            nearby = [near for near in dict.fromkeys(_around(step)) if not near.is_wide]
-            work, changed = pushed(nearby, work), True
+            work, changed = pushed(_around(step), work), True
             if module.op not in scopes:
                 scopes += [new for new in step.change.added if has(new, Trait.FUNCTION)]
         else:
@@ -163,12 +161,13 @@ def is_attached(op: Op, module: Module) -> bool:
     return op.top is module.op
 
 
-def _around(step: Step) -> Iterator[Op]:
-    """The ops whose chances a step may have changed."""
-    yield from step.change.added
-    yield from step.change.modified
+def _around(step: Step) -> list[Op]:
+    """The ops whose chances a step may have changed. A wide one waits for a sweep, or each change
+    to an operand would cost them all."""
+    found = [*step.change.added, *step.change.modified]
     for op in step.change.removed:
         # With one user fewer, a value may now meet a "has one use" condition.
         for operand in op.operands:
             if operand.user_count == 1:
-                yield from operand.users
+                found += operand.users
+    return [op for op in dict.fromkeys(found) if not op.is_wide]
