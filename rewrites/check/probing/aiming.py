@@ -287,7 +287,8 @@ def _around(numbers: Sequence[int | float], like: Array) -> Array:
         limits = float_limits(like.dtype)
         step, largest = float(limits.eps), float(limits.max)
         held = [float(number) for number in numbers if abs(number) <= largest]
-        return _fitted(np.outer(held, (1, 1 - step, 1 + step, -1)).ravel(), like)
+        with np.errstate(over="ignore", under="ignore"):
+            return _fitted(np.outer(held, (1, 1 - step, 1 + step, -1)).ravel(), like)
     whole = integer_limits(like.dtype)
     near = (int(number) + offset for number in numbers for offset in (0, -1, 1))
     fitting = [number for number in near if int(whole.min) <= number <= int(whole.max)]

@@ -9,6 +9,7 @@ import pytest
 
 from irstep.ir import parse
 from irstep.rewrites.check.comparing.compare import Settings, compare
+from irstep.rewrites.check.probing.probes import ProbeKind, Prober
 from irstep.tui.cli.commands.demo import EXAMPLES
 from tests.support import SHARED, needs_shared
 from tests.tui.cli.running import cli, function, write
@@ -200,3 +201,19 @@ def test_a_wrong_rule_among_resnets_steps_is_named_and_reduced():
     assert sum(cli("info", "small.mlir", "--json").json["modules"][0]["ops"].values()) < 15
     assert reduced["command"] in Path("small.mlir").read_text()
     assert cli(*reduced["command"].split()[1:]).status == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_aiming_at_the_largest_float_gives_no_warning():
+    head = "func.func @main(%x: tensor<f64>) -> tensor<f64> {"
+    clamp = """%c = stablehlo.constant dense<1.7976931348623157E+308> : tensor<f64>
+      %y = stablehlo.minimum %x, %c : tensor<f64>"""
+    texts = f"{head} return %x : tensor<f64> }}", f"{head} {clamp}\n return %y : tensor<f64> }}"
+    assert compare(*(parse(text).function() for text in texts)).verdict.value == "edge"
+
+
+@pytest.mark.parametrize("size", [4096, 200_000])
+def test_large_probes_differ_from_each_other_and_from_row_to_row(size):
+    prober, shape = Prober(np.random.default_rng(0)), (size // 64, 64)
+    a, b = (prober.draw(ProbeKind.NEGATIVE, shape, np.dtype(np.float32)) for _ in "ab")
+    assert (a < 0).all() and (a != b).mean() > 0.99 and len(np.unique(a, axis=0)) == len(a)
