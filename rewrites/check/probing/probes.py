@@ -6,7 +6,6 @@ import enum
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -18,8 +17,8 @@ SMALLEST, LARGEST = 1e-3, 1e3
 """The sizes of ordinary floats, besides zero."""
 _POOL = 65521
 """A large tensor repeats so many values: a prime, so that no two of its rows are alike."""
-_POOLED_FROM = 2048
-_POOLS_OF_A_KIND = 2
+_NARROW_FROM = 2048
+"""From so many elements on, drawing in float64 would take longer than most runs."""
 
 
 class ProbeKind(enum.Enum):
@@ -59,7 +58,8 @@ _EXTREME = (
     ProbeKind.TINY,
     ProbeKind.NEAR_LANDMARKS,
 )
-_OF_LANDMARKS = (ProbeKind.LANDMARKS, ProbeKind.NEAR_LANDMARKS)
+_NEVER_REPEATED = (ProbeKind.UNIT, ProbeKind.LANDMARKS)
+"""Each repeat has the same maximum, so the first probe has to tell a tensor from a part of it."""
 _PLAIN = [
     kind for kind in ProbeKind if kind not in (*_EXTREME, ProbeKind.MIXED, ProbeKind.INTEGER_LIMITS)
 ]
@@ -96,16 +96,8 @@ class Prober:
         """`valid` limits integers."""
         if kind is ProbeKind.MIXED:
             kind = _PLAIN[self.rng.integers(len(_PLAIN))]
-        size = math.prod(shape)
-        if size < _POOLED_FROM or not is_float(dtype) or kind in _OF_LANDMARKS:
-            return self.drawn_afresh(kind, shape, dtype, valid)
-        number, start = divmod(int(self.rng.integers(_POOLS_OF_A_KIND * _POOL)), _POOL)
-        values = _pool(kind, dtype, number)[start : start + min(size, _POOL)]
-        return np.resize(values, shape)
-
-    def drawn_afresh(
-        self, kind: ProbeKind, shape: Shape, dtype: DType, valid: range | None = None
-    ) -> Array:
+        if math.prod(shape) > 4 * _POOL and is_float(dtype) and kind not in _NEVER_REPEATED:
+            return np.resize(self.draw(kind, (_POOL,), dtype), shape)
         values: object
         with np.errstate(all="ignore"):
             if dtype.kind == "b":
@@ -121,12 +113,13 @@ class Prober:
                 values = self.rng.choice(["", "a", "b", "ab"], shape)
             else:
                 values = self._integers(kind, shape, dtype, valid)
-            return np.asarray(values).astype(dtype)
+            return np.asarray(values).astype(dtype, copy=False)
 
     def _floats(self, kind: ProbeKind, shape: Shape, dtype: DType) -> Array:
         rng, limits = self.rng, float_limits(dtype)
-        normal = np.asarray(rng.standard_normal(shape))
-        sign = np.where(normal < 0, -1.0, 1.0)
+        is_narrow = dtype.itemsize <= 4 and math.prod(shape) >= _NARROW_FROM
+        normal: Array = rng.standard_normal(shape, np.float32 if is_narrow else np.float64)
+        sign = np.copysign(1, normal)
         unit = sign * np.maximum(np.abs(normal) * 2, SMALLEST)
 
         def sizes(low: float, high: float) -> Array:
@@ -206,13 +199,6 @@ class Prober:
         if max(start, low) <= min(stop, high):
             low, high = max(start, low), min(stop, high)
         return np.asarray(self.rng.integers(low, high, shape, wide, endpoint=True))
-
-
-@lru_cache(maxsize=_POOLS_OF_A_KIND * len(ProbeKind))
-def _pool(kind: ProbeKind, dtype: DType, number: int) -> Array:
-    """Drawing a large tensor takes longer than most runs on it, so a draw picks a place in this.
-    It holds its values twice over."""
-    return np.tile(Prober(np.random.default_rng(number)).drawn_afresh(kind, (_POOL,), dtype), 2)
 
 
 _INTEGER_RANGES = {

@@ -61,7 +61,9 @@ def smaller_sizes(
     lasts = {slot.type.shape[-1] for slot in slots if slot.type and slot.type.shape}
     if lasts <= tied and is_elementwise(ops):
         return {dim: 2 for dim in dims - tied if dim > 2}
-    least = max(windows_in(ops), default=0) // 4 * 4 + 4
+    widest = max(windows_in(ops), default=0)
+    # A few elements beyond a long window would seldom hold the maximum, or move a mean.
+    least = (widest if widest <= _SHRINK_OVER else 2 * widest) // 4 * 4 + 4
     return {dim: least + dim % 4 for dim in dims - tied if dim > max(_SHRINK_OVER, least + 3)}
 
 

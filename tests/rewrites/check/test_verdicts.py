@@ -9,7 +9,6 @@ import pytest
 
 from irstep.ir import parse
 from irstep.rewrites.check.comparing.compare import Settings, compare
-from irstep.rewrites.check.probing.probes import ProbeKind, Prober
 from irstep.tui.cli.commands.demo import EXAMPLES
 from tests.support import SHARED, needs_shared
 from tests.tui.cli.running import cli, function, write
@@ -212,8 +211,18 @@ def test_aiming_at_the_largest_float_gives_no_warning():
     assert compare(*(parse(text).function() for text in texts)).verdict.value == "edge"
 
 
-@pytest.mark.parametrize("size", [4096, 200_000])
-def test_large_probes_differ_from_each_other_and_from_row_to_row(size):
-    prober, shape = Prober(np.random.default_rng(0)), (size // 64, 64)
-    a, b = (prober.draw(ProbeKind.NEGATIVE, shape, np.dtype(np.float32)) for _ in "ab")
-    assert (a < 0).all() and (a != b).mean() > 0.99 and len(np.unique(a, axis=0)) == len(a)
+@pytest.mark.parametrize("size", [140_000, 1_000_000])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_maximum_of_a_large_tensor_is_not_that_of_its_start(size, seed):
+    """The start is longer than the stretch that a large probe may repeat."""
+    x, start = f"tensor<{size}xf32>", "tensor<66000xf32>"
+
+    def maximum(cut, value, type_):
+        text = f"""func.func @main(%x: {x}) -> tensor<f32> {{ {cut}
+          %a = "tf.Const"() {{value = dense<0> : tensor<1xi32>}} : () -> tensor<1xi32>
+          %y = "tf.Max"({value}, %a) : ({type_}, tensor<1xi32>) -> tensor<f32>
+          return %y : tensor<f32> }}"""
+        return parse(text).function()
+
+    part = maximum(f"%s = stablehlo.slice %x [0:66000] : ({x}) -> {start}", "%s", start)
+    assert compare(maximum("", "%x", x), part, Settings(seed)).verdict.value == "differs"
