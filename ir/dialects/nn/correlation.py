@@ -67,11 +67,9 @@ class Convolution:
         return values.reshape(self._rows, self._groups, width).swapaxes(0, 1)
 
     def _matrices(self, weights: Array) -> Array:
-        """One tap's weights as [group, input, output]. BLAS takes a matrix that is stored by rows
-        or by columns, and no broadcast splat."""
-        grouped = weights.reshape(self._per_group, self._groups, self._group_outputs).swapaxes(0, 1)
-        is_stored = min(grouped.strides[1:]) == grouped.itemsize
-        return grouped if is_stored else np.ascontiguousarray(grouped)
+        """One tap's weights as [group, input, output]. BLAS takes no broadcast splat."""
+        grouped = weights.reshape(self._per_group, self._groups, self._group_outputs)
+        return np.ascontiguousarray(grouped.swapaxes(0, 1))
 
     @property
     def _is_depthwise(self) -> bool:
