@@ -397,7 +397,9 @@ class _WideOp(Op):
 
     @property
     def operands(self) -> tuple[Value, ...]:
-        self.operands = operands = tuple(_stored_operands(self))
+        operands = _stored_operands(self)
+        if isinstance(operands, list):
+            self.operands = operands = tuple(operands)
         return operands
 
     @operands.setter

@@ -162,12 +162,13 @@ def is_attached(op: Op, module: Module) -> bool:
 
 
 def _around(step: Step) -> list[Op]:
-    """The ops whose chances a step may have changed. A wide one waits for a sweep, or each change
-    to an operand would cost them all."""
-    found = [*step.change.added, *step.change.modified]
+    """The ops whose chances a step may have changed. A wide one that it only came near waits for
+    a sweep, or each change to an operand would cost them all."""
+    found = list(step.change.modified)
     for op in step.change.removed:
         # With one user fewer, a value may now meet a "has one use" condition.
         for operand in op.operands:
             if operand.user_count == 1:
                 found += operand.users
-    return [op for op in dict.fromkeys(found) if not op.is_wide]
+    near = [op for op in found if not op.is_wide or op in step.matched]
+    return list(dict.fromkeys([*step.change.added, *near]))

@@ -179,3 +179,11 @@ def test_a_wide_op_is_looked_at_once_in_a_sweep_and_not_after_each_operand():
     timeline.seek(150)
     *_, total, _ = timeline.module.function().body
     assert [value.name[1:] for value in total.operands] == ["a"] * 150 + names[150:]
+
+
+def test_a_wide_op_that_a_step_made_is_looked_at_next():
+    is_long = condition("it is long")(lambda m: len(m.root.operands) > 298)
+    peel = rule(any_op("tf.AddN"), where=[is_long], name="peel")
+    text = program("s = AddN" + " a" * 300, "t = Sub s b")
+    rules = [peel(lambda m: tf.AddN(*m.root.operands[1:])), programs.sub_as_add]
+    assert fired(timeline_of(text, rules)) == ["peel", "peel", "sub_as_add"]
