@@ -1,7 +1,8 @@
 """The roles that ops play, whatever their dialect. Ask with `dialects.has(op, Trait.CALL)`.
 
 They are listed here and not beside the kernels, as reading a file must not load NumPy, and as an
-op can have a role without a kernel. Code that runs while a file is read looks in `Trait.X.ops`.
+op can have a role without a kernel. Code that runs for each op that is read, or for each step,
+looks in `Trait.X.ops`.
 """
 
 from __future__ import annotations

@@ -42,7 +42,7 @@ def verify_change(change: Change) -> list[Problem]:
 
 def _moved_uses(change: Change, rewired: set[Op]) -> dict[tuple[Value, Op], None]:
     """Only where an op stands matters to its users; a new type marks them as modified."""
-    uses: dict[tuple[Value, Op], None] = {}
+    rewirings: list[tuple[Value, Op]] = []
     placed = dict.fromkeys(change.removed)
     for edit in change.edits:
         if isinstance(edit, PlaceOp):
@@ -50,12 +50,9 @@ def _moved_uses(change: Change, rewired: set[Op]) -> dict[tuple[Value, Op], None
         elif isinstance(edit, SetOperands) and edit.op in rewired:
             for value in edit.new:
                 if value.is_used_by(edit.op):
-                    uses[value, edit.op] = None
-    for op in placed:
-        for value in op.results:
-            for user in value.users:
-                uses[value, user] = None
-    return uses
+                    rewirings.append((value, edit.op))
+    uses = [(value, user) for op in placed for value in op.results for user in value.users]
+    return dict.fromkeys(uses + rewirings)
 
 
 def _exposed(change: Change) -> Iterator[Op]:

@@ -140,7 +140,7 @@ def splat_of(value: Value) -> Array | None:
     op = maker_of(value)
     attribute = op and constant_attr(broadcast_constant(op) or op)
     try:
-        return attribute.splat if attribute and value.type.size != 0 else None
+        return attribute.splat if op and attribute and op.result.type.size != 0 else None
     except ValuesUnknownError:
         return None
 

@@ -20,7 +20,7 @@ _ROUNDS = 6
 _CONSTANTS, _NUMBER = Trait.CONSTANT.ops, attrgetter("number")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Ancestry:
     """A step, and the latest earlier one that made or matched one of its ops.
 

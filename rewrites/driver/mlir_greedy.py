@@ -30,7 +30,7 @@ from .tidying import MERGE, equal_constants, fold, fold_of, is_trivially_dead, m
 Use = tuple[Op, Value]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Cursor(Cursor):
     """The first `known` of `ages` are those of this step. Later steps only add to it."""
 

@@ -20,7 +20,7 @@ def pushed(ops: Sequence[Op], work: Work) -> Work:
     return work
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Cursor:
     """The driver's state after a step. A fork goes on from it in the same order."""
 

@@ -15,7 +15,6 @@ from irstep.ir.dialects.access import constant_of
 from irstep.ir.editor import Editor
 from irstep.ir.elements import Array
 from irstep.ir.errors import IrstepError
-from irstep.ir.frozen import frozen
 
 from .declared import Driving
 from .op_names import check_spelling
@@ -79,7 +78,7 @@ class Match:
         return self._editor
 
 
-@frozen
+@dataclass(frozen=True)
 class Failure:
     """A condition's "no", with what it saw: `Failure("epsilon is 0.01, needs < 0.001")`."""
 

@@ -1,7 +1,7 @@
 """Constant folding: the interpreter runs an op whose operands are all constants."""
 
 import math
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -41,6 +41,8 @@ _REPEATS = {
     **dict.fromkeys(hlo("reshape", "transpose", "broadcast_in_dim", "broadcast", "slice"), 0),
 }
 """For ops that only copy elements, the operand that they copy from."""
+_FOUND = WeakKeyDictionary[Match, list[Array] | Failure]()
+"""Kept from a match's condition for its builder."""
 
 
 @condition("the op is pure and gives tensors")
@@ -87,14 +89,14 @@ def takes_constants(m: Match) -> bool | Failure:
 
 @condition("the results are small enough")
 def gives_small_results(m: Match) -> bool | Failure:
-    found = _evaluate(m)
+    found = _FOUND[m] = _evaluate(m.root)
     return found if isinstance(found, Failure) else True
 
 
 @rule(any_op(), where=[is_foldable, takes_constants, gives_small_results], benefit=20)
 def fold_constants(m: Match) -> list[Value]:
     """op(constants) → the constant that it gives"""
-    found = _evaluate(m)
+    found = _FOUND.pop(m, None) or _evaluate(m.root)
     assert not isinstance(found, Failure)
     return [constant_for(old, new) for old, new in zip(m.root.results, found, strict=True)]
 
@@ -109,10 +111,7 @@ def constant_for(result: Value, values: Array) -> Value:
     return constant(attribute, dialect=next(hlo_dialects, result.op.dialect))
 
 
-@lru_cache(maxsize=1)
-def _evaluate(m: Match) -> list[Array] | Failure:
-    """Kept from a match's condition for its builder."""
-    op = m.root
+def _evaluate(op: Op) -> list[Array] | Failure:
     for type_ in (result.type for result in op.results):
         plain = isinstance(type_, TensorType) and isinstance(
             type_.element, ScalarType | ComplexType
