@@ -35,6 +35,15 @@ class Built:
     replacement: list[Value] = field(default_factory=list)
 
 
+class UntypedError(InvalidOpError):
+    """An op could not be built, after those that are `earlier`. `inferring` tells of it, and then
+    of each op around it, whether it has to infer its types."""
+
+    def __init__(self, message: str, earlier: Sequence[Op]) -> None:
+        super().__init__(message)
+        self.earlier, self.inferring = earlier, list[bool]()
+
+
 Maker = Callable[[Built], object]
 TypesMaker = Callable[[Built], Sequence[Type]]
 
@@ -193,11 +202,21 @@ class ResultSide:
         types: TypesMaker | None,
     ) -> Maker:
         def create(built: Built, values: list[object]) -> Op:
-            op = signature.make(values, types(built) if types else None)
+            try:
+                op = signature.make(values, types(built) if types else None)
+            except InvalidOpError as error:
+                raise UntypedError(str(error), built.ops) from error
             op.location = locate(built) if locate else None
             built.ops.append(op)
             built.typed += [op] if signature.has_own_type else []
             return op
+
+        def traced(built: Built) -> object:
+            try:
+                return make(built)
+            except UntypedError as error:
+                error.inferring.append(types is None)
+                raise
 
         if signature.has_own_type and "returnType" not in directives:
             types = None
@@ -208,7 +227,7 @@ class ResultSide:
             types = types or (lambda built: _types(stated(built)))
         if types is None and not signature.infers_types:
             self.symbols.missing[f"the result type of {signature.name}"] = None
-        return make
+        return traced
 
     def location(self, dag: Dag) -> Callable[[Built], Location | None]:
         named = [Location(quote(e.value)) for e in dag.arguments if isinstance(e.value, str)]
