@@ -1,4 +1,4 @@
-"""The element types that real ops take and give, from the table in `elements.txt`."""
+"""The element types that real ops take and give, from `elements.txt` and `kernels.txt`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from irstep.ir.core import Op
 from irstep.ir.types import BF16, F16, F32, F64, I1, I8, I32, I64, ComplexType, ScalarType, Type
 
 C64 = ComplexType(F32)
@@ -33,8 +34,8 @@ class Elements:
 
 
 @cache
-def rows() -> Mapping[str, str]:
-    text = files(__package__).joinpath("elements.txt").read_text(encoding="utf-8")
+def rows(table: str = "elements.txt") -> Mapping[str, str]:
+    text = files(__package__).joinpath(table).read_text(encoding="utf-8")
     lines = (line.partition(": ") for line in text.splitlines() if not line.startswith("#"))
     return {name: row for row, _, names in lines for name in names.split()}
 
@@ -45,6 +46,12 @@ def elements_of(name: str) -> Elements:
     known, name = rows(), name.replace("mhlo.", "stablehlo.")
     row = known.get(name) or known.get(f"{name.partition('.')[0]}.*", "->")
     return Elements(*(tuple(map(_set, side.split())) for side in row.split("->")))
+
+
+def lacks_kernel(op: Op) -> bool:
+    """Whether TensorFlow cannot run it on a CPU, although its definition allows its elements."""
+    lacking = _set(rows("kernels.txt").get(op.name, ""))
+    return any(value.type.element in lacking for value in op.operands[:1])
 
 
 def _set(letters: str) -> tuple[Type, ...]:

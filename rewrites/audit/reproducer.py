@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from irstep.ir.analysis.extract import copy_with_module
+from irstep.ir.core import Op
 from irstep.ir.syntax.reader import parse
 from irstep.rewrites.check.comparing.compare import compare
 from irstep.rewrites.check.settings import Settings
@@ -13,10 +14,12 @@ from irstep.rewrites.driver.stage import rule_stage
 from irstep.rewrites.driver.tidying import TIDYING
 from irstep.rewrites.gradients.gradient import Gradient
 from irstep.rewrites.gradients.stage import gradient_stage
+from irstep.rewrites.history.step import Step
 from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.planning.plan import Plan
 
-from .folding import count_foldable
+from .elements import lacks_kernel
+from .folding import becomes_a_bias, is_foldable, restores_a_batch
 from .subjects import Subject
 
 _MOST_STEPS = 30
@@ -31,12 +34,23 @@ class Reproducer:
     outcome: Outcome
     plan: Plan
     number: int = 1
-    foldable: int = 0
+    obstacles: int = 0
 
     @property
     def hindrances(self) -> tuple[int, int]:
-        """What may keep the real pass from the finding: other rules, and ops that it folds."""
-        return len(self.plan.disabled), self.foldable
+        """What may keep the real pass from the finding: other rules, and `obstacles`."""
+        return len(self.plan.disabled), self.obstacles
+
+
+def count_obstacles(subject: Subject, function: Op, step: Step) -> int:
+    """The ops of the input that the real compiler folds or cannot run, and those of a faulty step
+    that it mends."""
+    if not any(rule.driving for rule in subject.siblings):
+        return 0
+    faulty = step.change.added if step.fault else ()
+    mended = sum(is_foldable(op) or becomes_a_bias(op) for op in faulty)
+    tests = (is_foldable, restores_a_batch, lacks_kernel)
+    return mended + sum(any(test(op) for test in tests) for op in function.body)
 
 
 def timeline_of(subject: Subject, text: str, plan: Plan, name: str = "<text>") -> Timeline:
@@ -84,9 +98,8 @@ def reproduced(subject: Subject, text: str, seed: int) -> Reproducer | None:
             if step.cause.rule != subject.name:
                 others.append(step.cause.rule)
             elif (outcome := checker.check()).verdict.is_finding():
-                is_mlirs = any(rule.driving for rule in subject.siblings)
-                foldable = count_foldable(parse(text).function("main")) if is_mlirs else 0
-                return Reproducer(text, outcome, plan, timeline.position, foldable)
+                obstacles = count_obstacles(subject, parse(text).function("main"), step)
+                return Reproducer(text, outcome, plan, timeline.position, obstacles)
         known = {*(rule.name for rule in subject.siblings), *TIDYING} - {*plan.disabled}
         if (first := next((name for name in others if name in known), None)) is None:
             return None

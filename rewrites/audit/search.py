@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from statistics import fmean
@@ -11,14 +11,16 @@ from statistics import fmean
 from irstep.ir.dialects import definitions
 from irstep.ir.errors import IrstepError
 from irstep.ir.syntax.printer import to_text
+from irstep.ir.syntax.reader import parse
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Outcome, Verdict
 from irstep.rewrites.history.timeline import Timeline
 from irstep.rewrites.rules.rule import Rule
 
 from .choices import Choices, Record, mutated, venture
+from .legality import is_taken_back
 from .program import Drawing, Program
-from .reproducer import Reproducer, reproduced, with_own_witness
+from .reproducer import Reproducer, count_obstacles, reproduced, with_own_witness
 from .shapes import is_size
 from .subjects import Miss, Subject
 
@@ -30,6 +32,8 @@ _USUAL_CHOICES = 16
 """A pattern that leaves more choices than this gets more programs, and one with fewer, fewer."""
 _TRIES = 12
 """Findings of one verdict that are followed up. One that another rule hides counts as four."""
+_MOST_TRIES = 48
+"""Up to here, one is still followed up if it has fewer obstacles than those that are known."""
 _RESTART = 250
 """Draws without progress, after which the search starts anew."""
 
@@ -80,6 +84,7 @@ class _Firing:
     timeline: Timeline
     bulk: tuple[int, int]
     """Its ops, and the elements that they take."""
+    is_taken_back: bool
 
     @property
     def glance(self) -> int:
@@ -112,6 +117,10 @@ def _groups(record: Record) -> Iterator[list[str]]:
         yield [key for key in sizes if record[key] == index]
 
 
+def _fewest_obstacles(shown: Sequence[Reproducer]) -> int:
+    return min((each.hindrances for each in shown), default=(0, 0))[1]
+
+
 class _Search:
     def __init__(self, subject: Subject, seed: int, budget: Budget) -> None:
         self.subject, self.seed, self.budget = subject, seed, budget
@@ -123,8 +132,10 @@ class _Search:
         self.draws = self.doubts = self.settled = self.findings = 0
 
     def run(self) -> Generator[int, None, Audit]:
-        """Ends at the first finding that has a witness and that no other rule hides."""
+        """Ends at the first finding that has a witness and that nothing hides. One that the real
+        pass takes back counts only if it does so with every program."""
         shown: list[Reproducer] = []
+        undone: list[tuple[_Firing, Verdict]] = []
         tries: Counter[Verdict] = Counter()
         for found in self._firings():
             yield len(self.fired)
@@ -137,15 +148,24 @@ class _Search:
                 return replace(self._concluded(failed), raised=True)
             outcome = self._judged(found)
             verdict = outcome.verdict
-            self.findings += verdict.is_finding()
             if not verdict.is_finding():
                 self.outcomes.append(outcome)
-            elif tries[verdict] < _TRIES:
+                continue
+            if found.is_taken_back:
+                undone.append((found, verdict))
+                continue
+            self.findings += 1
+            if tries[verdict] < _TRIES or (
+                tries[verdict] < _MOST_TRIES and self._obstacles(found) < _fewest_obstacles(shown)
+            ):
                 small = yield from self._shrunk(found, verdict)
                 shown += [small] if small else []
                 tries[verdict] += 1 if small is None else 4 if any(small.hindrances) else _TRIES
-                if tries[Verdict.DIFFERS] >= _TRIES:
+                if tries[Verdict.DIFFERS] >= (_MOST_TRIES if _fewest_obstacles(shown) else _TRIES):
                     break
+        if undone and all(each.is_taken_back for each in self.fired.values()):
+            self.findings = len(undone)
+            shown += filter(None, [(yield from self._shrunk(*undone[0]))])
         if not self.fired:
             origin = str(self.subject.origin)
             return Audit(self.subject.name, origin, 0, 0, None, self._obstacle())
@@ -220,7 +240,14 @@ class _Search:
         sizes = (value.type.size or 1 for op in program.ops for value in op.operands)
         bulk = len(program.ops), sum(sizes)
         found.seek(position)
-        return _Firing(choices, program, text, found, bulk)
+        rule, step = subject.rule, found.current
+        is_undone = isinstance(rule, Rule) and step is not None and is_taken_back(rule, step)
+        return _Firing(choices, program, text, found, bulk, is_undone)
+
+    def _obstacles(self, found: _Firing) -> int:
+        step = found.timeline.current
+        assert step is not None
+        return count_obstacles(self.subject, parse(found.text).function("main"), step)
 
     def _check(self, found: _Firing, in_full: bool) -> Outcome:
         """The types of an op that irstep does not know were guessed, so no fault in them counts."""
@@ -258,6 +285,8 @@ class _Search:
                     record = {**found.choices.taken, **dict.fromkeys(keys, simpler)}
                     tried = self._attempt(Choices(record, None, self.budget.rank))
                     if isinstance(tried, Miss) or tried.bulk > found.bulk:
+                        continue
+                    if tried.is_taken_back and not found.is_taken_back:
                         continue
                     if tried.text != found.text:
                         left -= 1

@@ -81,7 +81,9 @@ def broadcast_args(d: Draft) -> None:
 
 @recipe(tf="Fill Empty RandomUniform RandomStandardNormal", tfl="fill")
 def fill(d: Draft) -> None:
-    d.ints(0, shape := d.shape())
+    """Shrinking prefers sizes that are an argument, as a compiler folds what asks for others."""
+    shape, is_fixed = d.shape(), not d.has(1) or d.choices.chance("fixed", 0.75)
+    d.ints(0, shape, Role.FIXED if is_fixed else Role.INDICES)
     if d.has(1):
         d.tensor(1, ())
     d.gives(shape)
