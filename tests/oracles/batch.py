@@ -13,10 +13,11 @@ from pathlib import Path
 _ENVIRONMENT = {"TF_CPP_MIN_LOG_LEVEL": "2", "TF_ENABLE_ONEDNN_OPTS": "0"}
 
 
-def run_batch(python, script, requests):
+def run_batch(python, script, requests, under=()):
     """The answer of `script`, a file of this folder, to each request; a str tells a failure.
 
     The real tools abort on some inputs. That fails one request, and the rest go to a new process.
+    `under` is a command that starts the Python.
     """
     requests, answers = list(requests), []
     while len(answers) < len(requests):
@@ -24,7 +25,7 @@ def run_batch(python, script, requests):
             asked, answered = Path(folder, "requests"), Path(folder, "answers")
             asked.write_bytes(pickle.dumps(requests[len(answers) :]))
             process = subprocess.run(
-                [python, Path(__file__).with_name(f"{script}.py"), asked, answered],
+                [*under, python, Path(__file__).with_name(f"{script}.py"), asked, answered],
                 env={**os.environ, **_ENVIRONMENT},
                 capture_output=True,
                 text=True,

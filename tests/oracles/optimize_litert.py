@@ -6,16 +6,33 @@ A request is a text, or a text and another pass. The answer is a list of the pri
 from batch import serve
 from litert_converter import converter_api_ext as api
 from litert_converter.mlir import ir, passmanager
+from unnamed_passes import MAKERS, run_unnamed
+
+LOADERS = {'"tf.': "tfl-reduce-while", '"shape.': "chlo-legalize-to-stablehlo"}
+"""Only a pass loads these dialects, and patterns crash on an op that was read before that."""
+
+
+def run(name, module):
+    if name in MAKERS:
+        run_unnamed(name, module)
+    else:
+        nested = name if "compatibility-expander" in name else f"func.func({name})"
+        passmanager.PassManager.parse(f"builtin.module({nested})").run(module.operation)
+
+
+def read(text):
+    for prefix, loader in LOADERS.items():
+        if prefix in text:
+            run(loader, ir.Module.parse("func.func @empty() { return }"))
+    return ir.Module.parse(text)
 
 
 def optimize(request):
     text, name = (request, "tfl-optimize") if isinstance(request, str) else request
-    nested = name if "compatibility-expander" in name else f"func.func({name})"
     with ir.Context() as context:
         api.prepare_mlir_context(context)
-        module = ir.Module.parse(text)
-        pipeline = passmanager.PassManager.parse(f"builtin.module({nested})")
-        pipeline.run(module.operation)
+        module = read(text)
+        run(name, module)
         return [str(module)]
 
 

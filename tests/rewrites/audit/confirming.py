@@ -3,6 +3,8 @@
 import enum
 import os
 import re
+import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,17 +26,19 @@ from tests.rewrites.tablegen.real import source_tree
 from tests.support import oracle_python
 
 CONVERTER = "the whole TFLite converter"
-"""No published package runs `tfl-prepare-tf`, `tfl-legalize-tf` or all of `lower_tf.td` alone."""
+"""TensorFlow runs neither `tfl-prepare-tf`, `tfl-legalize-tf` nor all of `lower_tf.td` alone."""
+PREPARE, LEGALIZE = "tfl-prepare-tf", "tfl-legalize-tf"
 TO_HLO, DECOMPOSE = "xla-legalize-tf", "func.func(tf-device-decompose-resource-ops)"
 _HLO = "stablehlo/transforms/"
 _TWINS = {"tfl.add": "AddV2", "tfl.mul": "Mul", "tfl.neg": "Neg"}
-"""For the patterns that mix tf and tfl ops, which only the whole converter can be given."""
-_NOT_TAKEN = r"neither a custom op nor a flex op|died|^(Attribute|Type|Value)Error"
+"""For the patterns that mix tf and tfl ops, as the whole converter takes only tf ops."""
+_NO_RUNTIME = r"neither a custom op nor a flex op|is no op of TensorFlow's"
+_NOT_TAKEN = rf"{_NO_RUNTIME}|died|^(Attribute|Type|Value)Error"
 _PLAIN = int | float | str | tuple | np.ndarray
 PASSES = {
     "lite/transforms/optimize_patterns.td": ["tfl-optimize", CONVERTER],
     "lite/transforms/legalize_patterns.td": [CONVERTER],
-    "lite/transforms/prepare_patterns.td": [CONVERTER],
+    "lite/transforms/prepare_patterns.td": [CONVERTER, PREPARE],
     "tf2xla/transforms/legalize_tf_patterns.td": [TO_HLO],
     "tensorflow/transforms/lower_tf.td": [TO_HLO, CONVERTER],
     "tensorflow/transforms/canonicalize.td": ["canonicalize"],
@@ -71,6 +75,7 @@ class Fate(enum.Enum):
     STOPS = "the result does not run"
     GOES_ON = "the result runs where the input stops"
     REFUSED = "the pass fails"
+    CRASHES = "the compiler crashes in the pattern"
     SAME = "the same results"
     NOT_TAKEN = "the real tools do not take the program"
     NO_INPUT = "the input does not run"
@@ -84,20 +89,22 @@ class Fate(enum.Enum):
 @dataclass(frozen=True)
 class Case:
     """`inputs` are those of its witness, if it has one. Unless it `may_fail`, irstep has run the
-    result to other values, and a real tool that fails on it does not bear that out."""
+    result to other values, and a real tool that fails on it does not bear that out. Nor
+    does a crash, unless it is in the pattern that is named `rule`."""
 
     text: str
     inputs: dict | None = None
     may_fail: bool = True
+    rule: str | None = None
 
     @classmethod
-    def of(cls, reproducer):
+    def of(cls, reproducer, rule):
         witness = reproducer.outcome.witness
         if witness is None:
-            return cls(reproducer.text)
+            return cls(reproducer.text, rule=rule)
         old, new = (side.get(witness.output) for side in (witness.before, witness.after))
         may_fail = old is None or new is None or old.shape != new.shape
-        return cls(reproducer.text, dict(witness.inputs), may_fail)
+        return cls(reproducer.text, dict(witness.inputs), may_fail, rule)
 
 
 @dataclass(frozen=True)
@@ -143,14 +150,25 @@ def trials(cases, pipeline):
             fate, after = Fate.KERNEL, ours
         elif isinstance(after, str) and not case.may_fail:
             fate = Fate.NOT_TAKEN
+        elif isinstance(made, str) and "died" in made and _crashes_in_rule(case, given, pipeline):
+            fate = Fate.CRASHES
         elif isinstance(made, str):
             fate = Fate.NOT_TAKEN if re.search(_NOT_TAKEN, made) else Fate.REFUSED
         elif isinstance(after, str):
-            fate = Fate.STOPS
+            fate = Fate.NOT_TAKEN if re.search(_NO_RUNTIME, after) else Fate.STOPS
         else:
             fate = _compared(before, after)
         found.append(Trial(fate, before, after))
     return found
+
+
+def _crashes_in_rule(case, inputs, pipeline):
+    """The pass is run again under the recorder, which names the pattern that never returned."""
+    with tempfile.TemporaryDirectory() as folder:
+        irstep = Path(sys.executable).with_name("irstep")
+        recorder = [irstep, "record", "-o", Path(folder, "run.irstep"), "--"]
+        (said,) = _rewritten([case.text], [inputs], pipeline, recorder)
+    return bool(re.search(rf"stopped within \w+, in the pattern {case.rule}$", str(said), re.M))
 
 
 def _compared(before, after):
@@ -188,16 +206,17 @@ def _any_inputs(text):
     return inputs
 
 
-def _rewritten(texts, inputs, pipeline):
+def _rewritten(texts, inputs, pipeline, under=()):
     """For each text, a list of the module or flatbuffer that the pass makes, or its refusal."""
     if pipeline == CONVERTER:
         asked = [("convert", *_listed(*pair)) for pair in zip(texts, inputs, strict=True)]
-        return run_batch(oracle_python(), "run_tensorflow_function", asked)
+        return run_batch(oracle_python(), "run_tensorflow_function", asked, under)
     if pipeline.startswith(("tfl-", "stablehlo-", "chlo-")):
         python = oracle_python("IRSTEP_LITERT_PYTHON")
-        return run_batch(python, "optimize_litert", [(text, pipeline) for text in texts])
+        return run_batch(python, "optimize_litert", [(text, pipeline) for text in texts], under)
     pipeline += ",hlo-legalize-to-stablehlo" * (pipeline == TO_HLO)
-    return run_batch(oracle_python(), "bridge_tensorflow", [(text, pipeline) for text in texts])
+    asked = [(text, pipeline) for text in texts]
+    return run_batch(oracle_python(), "bridge_tensorflow", asked, under)
 
 
 def _run(programs, inputs, on_xla=False):
@@ -213,6 +232,10 @@ def _run(programs, inputs, on_xla=False):
     texts = {n: each for n, each in made.items() if n not in models}
     hlo = {n: text for n, text in texts.items() if re.search(r"\b(stable|c)hlo\.", text)}
     lite = {n: text for n, text in texts.items() if "tfl." in text and '"tf.' not in text}
+    mixed = {n: (text, LEGALIZE) for n, text in texts.items() if _is_mixed(text)}
+    for n, found in ask("IRSTEP_LITERT_PYTHON", "optimize_litert", mixed).items():
+        if not isinstance(found, str) and '"tf.' not in found[0]:
+            lite[n] = found[0]
     arrays = {n: list(map(np.array, inputs[n].values())) for n in made}
     models |= ask("IRSTEP_LITERT_PYTHON", "convert_litert", lite)
     requests = {n: (model, arrays[n]) for n, model in models.items()}
@@ -228,6 +251,12 @@ def _run(programs, inputs, on_xla=False):
     requests = {n: ("run", *_listed(texts[n], inputs[n])) for n in texts if n not in answers}
     answers |= ask("IRSTEP_ORACLE_PYTHON", "run_tensorflow_function", requests)
     return [answers[n] for n in range(len(programs))]
+
+
+def _is_mixed(text):
+    """No runtime takes it, until its tf ops have become tfl ops."""
+    lite = {*re.findall(r"\btfl\.\w+", text)} - {*_TWINS, "tfl.pseudo_const"}
+    return '"tf.' in text and bool(lite)
 
 
 def _is_complex(value):

@@ -15,6 +15,7 @@ from irstep.rewrites.rules.options import RuleOptions
 from tests.rewrites.audit.confirming import (
     CONVERTER,
     PASSES,
+    PREPARE,
     TO_HLO,
     Case,
     Fate,
@@ -25,21 +26,6 @@ from tests.rewrites.audit.confirming import (
 
 PAGE = Path(__file__).parents[3] / "docs/findings.md"
 LISTED = sorted(PAGE.with_suffix("").glob("*.mlir"))
-_UNSUPPORTED = "the converter drops the invalid op, and reports the tf op as unsupported"
-_MENDED = "the pattern fires, and then FuseFullyConnectedAndAdd, in C++, mends the type"
-_MIXED = "no published package takes a program of both tf and quantized tfl ops"
-OUT_OF_REACH = {
-    "RemoveRedundantShapeOp": "a C++ folder removes the match first",
-    "UndoBroadcastFullyConnectedBiasAdd": _MENDED,
-    **{f"MoveBinaryOpFlattenConstBeforeReshapeTFL_{op}Op": _MENDED for op in ("Add", "Sub")},
-    **{f"ReorderTransposeDequantQuantUsedBy{op}Conv": _MIXED for op in ("", "Depthwise")},
-    "LowerTensorScatterAdd": "the converter's next lowering has a fault that cancels this one",
-    **{f"Legalize{op}": _UNSUPPORTED for op in ("MaxPool2D", "ResizeBilinear")},
-    **{f"Legalize{op}": _UNSUPPORTED for op in ("Softsign", "SigmoidGrad")},
-    "LegalizeNCHWMaxPool2D": "TensorFlow has no CPU kernel for the input",
-    "DynamicBroadcastInDimOp_RemoveNoop": "StableHLO's interpreter cannot run the shape dialect",
-}
-"""The findings that the published packages do not show, and why."""
 
 
 def stated(path, word):
@@ -66,7 +52,7 @@ def test_listed_findings_show_in_irstep_and_in_the_real_compiler(file):
         subject = subjects[stated(path, "RULE")]
         shown = reproduced(subject, path.read_text(), 0)
         assert shown and not shown.plan.disabled, path.name
-        cases[path.name] = Case.of(with_own_witness(subject, shown, 0))
+        cases[path.name] = Case.of(with_own_witness(subject, shown, 0), subject.name)
     assert unconfirmed(cases, PASSES[file]) == {}
 
 
@@ -74,10 +60,8 @@ def test_listed_findings_show_in_irstep_and_in_the_real_compiler(file):
 @pytest.mark.parametrize("file", PASSES)
 def test_the_real_compiler_confirms_each_finding_of_a_whole_audit(file):
     found = audit_all(str(rule_file(file)), RuleOptions(), dict(enumerate(subjects_of(file))))
-    cases = {each.name: Case.of(each.reproducer) for each in found if each.reproducer}
-    left = unconfirmed(cases, PASSES[file])
-    known = {*OUT_OF_REACH, *(stated(path, "RULE") for path in LISTED)}
-    assert {name: fate for name, fate in left.items() if name not in known} == {}
+    cases = {each.name: Case.of(each.reproducer, each.name) for each in found if each.reproducer}
+    assert unconfirmed(cases, PASSES[file]) == {}
 
 
 @pytest.mark.oracle
@@ -85,7 +69,7 @@ def test_the_real_compiler_confirms_each_finding_of_a_whole_audit(file):
     ("pipeline", "op"),
     [
         ("tfl-optimize", "tfl.pow"),
-        *((each, "tf.Add") for each in ("canonicalize", TO_HLO, CONVERTER)),
+        *((each, "tf.Add") for each in ("canonicalize", TO_HLO, CONVERTER, PREPARE)),
     ],
 )
 def test_a_right_rewrite_is_not_confirmed(pipeline, op):
@@ -96,3 +80,32 @@ def test_a_right_rewrite_is_not_confirmed(pipeline, op):
     }}"""
     (trial,) = trials([Case(text)], pipeline)
     assert trial.fate is Fate.SAME
+
+
+@pytest.mark.oracle
+def test_a_right_rewrite_of_both_tf_and_tfl_ops_is_not_confirmed():
+    """This order takes the quantized axis to the first place, as the pattern assumes."""
+    text = (PAGE.with_suffix("") / "quantized-axis.mlir").read_text()
+    (trial,) = trials([Case(text.replace("[0, 3, 1, 2]", "[3, 0, 1, 2]"))], PREPARE)
+    assert trial.fate is Fate.SAME
+
+
+@pytest.mark.oracle
+def test_a_right_rewrite_with_a_shape_op_is_not_confirmed():
+    text = """func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %s = "shape.shape_of"(%x) : (tensor<?xf32>) -> tensor<1xindex>
+      %y = stablehlo.dynamic_broadcast_in_dim %x, %s, dims = [0]
+        : (tensor<?xf32>, tensor<1xindex>) -> tensor<?xf32>
+      return %y : tensor<?xf32>
+    }"""
+    (trial,) = trials([Case(text)], "stablehlo-aggressive-simplification")
+    assert trial.fate is Fate.SAME
+
+
+@pytest.mark.oracle
+def test_a_crash_confirms_only_the_pattern_that_was_running():
+    text = (PAGE.with_suffix("") / "sigmoid-grad.mlir").read_text()
+    cases = [Case(text, rule=rule) for rule in ("LegalizeSigmoidGrad", "LegalizeSigmoid")]
+    cases.append(Case(text.replace("f16", "f32"), rule="LegalizeSigmoidGrad"))
+    fates = [trial.fate for trial in trials(cases, CONVERTER)]
+    assert fates == [Fate.CRASHES, Fate.NOT_TAKEN, Fate.SAME]

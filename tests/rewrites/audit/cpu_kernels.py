@@ -1,0 +1,32 @@
+"""Asks TensorFlow which of an op's elements lack a CPU kernel.
+
+`python -m tests.rewrites.audit.cpu_kernels` prints the rows of `kernels.txt`.
+"""
+
+import textwrap
+from collections import defaultdict
+
+from irstep.ir.dialects import definitions
+from irstep.ir.elements import dtype_of
+from irstep.rewrites.audit.elements import LETTERS, elements_of
+from tests.oracles.batch import run_batch
+from tests.support import oracle_python
+
+
+def lacking_rows():
+    names, rows = sorted(name for name in definitions() if name.startswith("tf.")), {}
+    answers = run_batch(oracle_python(), "kernels_tensorflow", [name[3:] for name in names])
+    for name, dtypes in zip(names, answers, strict=True):
+        taken = elements_of(name).of_operand(0) if dtypes else ()
+        lacking = (k for k, e in LETTERS.items() if e in taken and dtype_of(e).name not in dtypes)
+        rows[name] = "".join(lacking)
+    return {name: row for name, row in rows.items() if row}
+
+
+if __name__ == "__main__":
+    ops = defaultdict(list)
+    for name, row in lacking_rows().items():
+        ops[row].append(name)
+    for row, names in sorted(ops.items()):
+        for line in textwrap.wrap(" ".join(names), 98 - len(row)):
+            print(f"{row}: {line}")
