@@ -128,6 +128,7 @@ class _Search:
         self.fired: dict[str, _Firing] = {}
         self.tried: Counter[tuple[str, int]] = Counter()
         self.outcomes: list[Outcome] = []
+        self.unjudged: set[str] = set()
         self.misses: Counter[Miss] = Counter()
         self.draws = self.doubts = self.settled = self.findings = 0
 
@@ -148,6 +149,8 @@ class _Search:
                 return replace(self._concluded(failed), raised=True)
             outcome = self._judged(found)
             verdict = outcome.verdict
+            if verdict is Verdict.UNKNOWN:
+                self.unjudged.add(found.text)
             if not verdict.is_finding():
                 self.outcomes.append(outcome)
                 continue
@@ -185,7 +188,9 @@ class _Search:
             if len(parents) >= budget.programs * min(max(freedom, 0.6), 2.5):
                 return
             # Conditions are most easily met by sizes of 1, on which little can go wrong.
-            parent = max(rng.choices(parents, k=2), key=lambda each: each.bulk).choices
+            # And the variants of a program that could not be judged seldom can.
+            pair = rng.choices(parents, k=2)
+            parent = max(pair, key=lambda each: (each.text not in self.unjudged, each.bulk)).choices
             way = rng.random()
             if way < 0.3:
                 yield from self._climbed({}, {}, _REPAIRS)

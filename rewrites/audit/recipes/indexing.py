@@ -75,10 +75,13 @@ def strided_slice(d: Draft) -> None:
         bits = [
             1 << axis for axis in range(len(shape)) if name != "shrink_axis" or strides[axis] == 1
         ]
-        is_used = not is_plain and d.choices.chance(name, 0.3)
-        masks[name] = d.attr(
-            f"{name}_mask", d.choices.pick("bit", bits or [0]) if is_used else 0, 0
-        )
+        if is_plain:
+            mask = 0
+        elif name in ("begin", "end"):
+            mask = sum(d.choices.subset(name, bits))
+        else:
+            mask = d.choices.pick("bit", bits or [0]) if d.choices.chance(name, 0.3) else 0
+        masks[name] = d.attr(f"{name}_mask", mask, 0)
     if not is_plain and len(shape) > 1 and d.choices.chance("short", 0.15):
         del begin[-1], end[-1], strides[-1]
     for name, values in (("begin", begin), ("end", end), ("strides", strides)):
