@@ -8,7 +8,7 @@ the padding are known here, so any other invalid op stays a finding.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path
 
 from irstep.ir.core import Op
 from irstep.ir.dialects.definition import InvalidOpError
@@ -20,11 +20,12 @@ from irstep.rewrites.tablegen.result import UntypedError
 from .elements import ANY, elements_of
 from .folding import is_foldable
 
-_GUARDED = "legalize_patterns.td"
+_GUARDED = "lite/transforms/legalize_patterns.td"
+"""TensorFlow's own, which `elements.txt` goes with. LiteRT's kernels take further elements."""
 
 
 def is_taken_back(rule: Rule, step: Step) -> bool:
-    if PurePath(rule.origin.file).name != _GUARDED or (step.fault and step.fault.raised):
+    if not Path(rule.origin.file).absolute().match(_GUARDED) or (step.fault and step.fault.raised):
         return False
     # An op that folds needs no kernel, but a root that folds is gone before any pattern is tried.
     root, ops = step.matched[0], step.change.added or _built_in_part(rule, step)

@@ -153,7 +153,9 @@ class _Search:
                 continue
             if found.is_taken_back:
                 undone.append((found, verdict))
-                continue
+                if (kept := self._kept_twin(found)) is None:
+                    continue
+                found, verdict = kept
             self.findings += 1
             if tries[verdict] < _TRIES or (
                 tries[verdict] < _MOST_TRIES and self._obstacles(found) < _fewest_obstacles(shown)
@@ -163,7 +165,7 @@ class _Search:
                 tries[verdict] += 1 if small is None else 4 if any(small.hindrances) else _TRIES
                 if tries[Verdict.DIFFERS] >= (_MOST_TRIES if _fewest_obstacles(shown) else _TRIES):
                     break
-        if undone and all(each.is_taken_back for each in self.fired.values()):
+        if undone and not shown and all(each.is_taken_back for each in self.fired.values()):
             self.findings = len(undone)
             shown += filter(None, [(yield from self._shrunk(*undone[0]))])
         if not self.fired:
@@ -268,6 +270,17 @@ class _Search:
             self.doubts += 1
             self.settled += outcome.verdict is not Verdict.UNKNOWN
         return outcome
+
+    def _kept_twin(self, found: _Firing) -> tuple[_Firing, Verdict] | None:
+        """A fault seldom depends on the one choice, such as an element, that the pass refuses."""
+        taken = found.choices.taken
+        for key in filter(taken.get, taken):
+            twin = self._attempt(Choices({**taken, key: 0}, None, self.budget.rank))
+            if isinstance(twin, Miss) or twin.is_taken_back:
+                continue
+            if (verdict := self._check(twin, True).verdict).is_finding():
+                return twin, verdict
+        return None
 
     def _shrunk(self, found: _Firing, verdict: Verdict) -> Generator[int, None, Reproducer | None]:
         """Each choice is made simpler for as long as the finding stays. It is not traded for one

@@ -16,7 +16,7 @@ from tests.rewrites.audit.confirming import LEGALIZE, rule_file
 from tests.rewrites.audit.cpu_kernels import lacking_rows
 from tests.support import oracle_python
 
-GUARDED = "legalize_patterns.td"
+GUARDED = "lite/transforms/legalize_patterns.td"
 ONE = '(Arith_ConstantOp ConstantAttr<RankedF32ElementsAttr<[]>, "1.0f">)'
 SOFTSIGN = f"(TFL_DivOp $x, (TFL_AddOp (TFL_AbsOp $x), {ONE}, TFL_AF_None), TFL_AF_None)"
 PRELUDE = """
@@ -28,7 +28,8 @@ def IsLayer : Constraint<CPred<"$0.getDefiningOp<TFL::FullyConnectedOp>() != nul
 @pytest.fixture
 def audited(tmp_path):
     def run(source, result, file="rules.td"):
-        (path := tmp_path / file).write_text(f"{PRELUDE} def Rule : Pat<{source}, {result}>;")
+        (path := tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{PRELUDE} def Rule : Pat<{source}, {result}>;")
         (subject,) = load_subjects(str(path), RuleOptions())
         return audit(subject, budget=Budget(checks=1))
 
@@ -59,6 +60,16 @@ def test_a_rule_that_is_always_taken_back_is_reported(audited):
 def test_a_wrong_legalization_is_shown_on_elements_that_the_pass_accepts(audited):
     found = audited("(TF_SinOp $x)", "(TFL_CosOp $x)", GUARDED)
     assert found.word == "differs" and "f32" in found.reproducer.text
+
+
+def test_a_fault_that_is_met_on_a_refused_element_is_tried_on_a_plain_one(tmp_path):
+    (path := tmp_path / GUARDED).parent.mkdir(parents=True)
+    path.write_text("def Rule : Pat<(TF_SinOp $x), (TFL_CosOp $x)>;")
+    search = _Search(load_subjects(str(path), RuleOptions())[0], 0, Budget())
+    drawn = (search._attempt(Choices({}, Random(seed))) for seed in range(200))
+    refused = next(each for each in drawn if isinstance(each, _Firing) and each.is_taken_back)
+    twin, verdict = search._kept_twin(refused)
+    assert verdict.is_finding() and "f32" in twin.text
 
 
 def test_sizes_are_an_argument_where_a_constant_would_be_folded(audited):
@@ -101,7 +112,7 @@ def test_the_table_of_kernels_is_tensorflows():
 @pytest.mark.oracle
 @pytest.mark.parametrize("name", ["MaxPool2D", "NCHWMaxPool2D", "ResizeBilinear", "Softsign"])
 def test_the_real_pass_takes_back_the_steps_that_the_audit_sets_aside(name):
-    subjects = load_subjects(str(rule_file(f"lite/transforms/{GUARDED}")), RuleOptions())
+    subjects = load_subjects(str(rule_file(GUARDED)), RuleOptions())
     (subject,) = (each for each in subjects if each.name == f"Legalize{name}")
     search = _Search(subject, 0, Budget())
     drawn = (search._attempt(Choices({}, Random(seed))) for seed in range(200))
