@@ -29,6 +29,8 @@ CONVERTER = "the whole TFLite converter"
 """TensorFlow runs neither `tfl-prepare-tf`, `tfl-legalize-tf` nor all of `lower_tf.td` alone."""
 PREPARE, LEGALIZE = "tfl-prepare-tf", "tfl-legalize-tf"
 TO_HLO, DECOMPOSE = "xla-legalize-tf", "func.func(tf-device-decompose-resource-ops)"
+DEPRECATED = "stablehlo-legalize-deprecated-ops"
+"""StableHLO's interpreter lacks those ops, so XLA runs them."""
 _HLO = "stablehlo/transforms/"
 _TWINS = {"tfl.add": "AddV2", "tfl.mul": "Mul", "tfl.neg": "Neg"}
 """For the patterns that mix tf and tfl ops, as the whole converter takes only tf ops."""
@@ -53,7 +55,7 @@ PASSES = {
         "stablehlo-compatibility-expander{target=1.0.0}"
     ],
     f"{_HLO}StablehloComplexMathExpanderPatterns.td": ["stablehlo-complex-math-expander"],
-    f"{_HLO}StablehloLegalizeDeprecatedOpsPatterns.td": ["stablehlo-legalize-deprecated-ops"],
+    f"{_HLO}StablehloLegalizeDeprecatedOpsPatterns.td": [DEPRECATED],
     f"{_HLO}ChloDecompositionPatterns.td": ["chlo-legalize-to-stablehlo"],
 }
 """Each rule file, and the real passes that hold its patterns."""
@@ -135,9 +137,9 @@ def unconfirmed(cases, pipelines):
 def trials(cases, pipeline):
     inputs = [case.inputs or _any_inputs(case.text) for case in cases]
     texts = [re.sub(r"(?m)^\s*//.*\n", "", case.text) for case in cases]
-    befores = _run([[text] for text in texts], inputs)
+    befores = _run([[text] for text in texts], inputs, on_xla=pipeline == DEPRECATED)
     rewritten = _rewritten(texts, inputs, pipeline)
-    afters = _run(rewritten, inputs, on_xla=pipeline == TO_HLO)
+    afters = _run(rewritten, inputs, on_xla=pipeline in (TO_HLO, DEPRECATED))
     found = []
     for case, given, before, made, after in zip(
         cases, inputs, befores, rewritten, afters, strict=True

@@ -69,7 +69,7 @@ def with_static_arguments(case):
 def test_a_whole_audit_finds_only_faults_that_the_real_pass_has(name):
     found = list(audit_all(name, RuleOptions(), subjects_of(name)))
     print(name, {each.name: each.reason for each in found if each.word == "unknown"})
-    cases = {each.name: Case.of(each.reproducer) for each in found if each.reproducer}
+    cases = {each.name: Case.of(each.reproducer, each.name) for each in found if each.reproducer}
     assert set(cases) <= copied(name) and all(each.fired for each in found)
     if name == "legalize-hlo":
         cases = {rule: with_static_arguments(case) for rule, case in cases.items()}

@@ -14,6 +14,7 @@ from irstep.rewrites.audit.workers import audit_all
 from irstep.rewrites.rules.options import RuleOptions
 from tests.rewrites.audit.confirming import (
     CONVERTER,
+    DEPRECATED,
     PASSES,
     PREPARE,
     TO_HLO,
@@ -99,6 +100,13 @@ def test_a_right_rewrite_with_a_shape_op_is_not_confirmed():
       return %y : tensor<?xf32>
     }"""
     (trial,) = trials([Case(text)], "stablehlo-aggressive-simplification")
+    assert trial.fate is Fate.SAME
+
+
+@pytest.mark.oracle
+def test_a_right_rewrite_of_a_deprecated_op_is_not_confirmed():
+    text = (PAGE.with_suffix("") / "broadcast.mlir").read_text()
+    (trial,) = trials([Case(text.replace("?", "3"))], DEPRECATED)
     assert trial.fate is Fate.SAME
 
 
