@@ -27,6 +27,13 @@ FILES = (
     "quantization/tensorflow/passes/prepare_lifting.td",
 )
 _SEED, _OF_EACH_KIND = 0, 60
+_STUDIED = (
+    *("decompose_resource_ops.td:361", "legalize_patterns.td:150", "legalize_patterns.td:606"),
+    *("legalize_tf_patterns.td:348", "optimize_patterns.td:1774", "prepare_patterns.td:152"),
+)
+"""Rules whose misses have shaped the audit. They count as tuning, wherever the seed puts them."""
+_DRAWS = {"tuning": "", "held-out": " 1"}
+"""Once the misses of the held-out mutants have been studied, it takes another draw of them."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +75,10 @@ def mutants(root: Path, half: str) -> Iterator[Mutant]:
     families: dict[str, list[tuple[RuleFile, Record]]] = {}
     for file in (rule_file(root / name) for name in FILES):
         for record in file.rules:
-            key = f"{_SEED} {Path(record.place.source.name).name}:{record.place.line}"
-            if Random(key).choice(HALVES) == half:
-                families.setdefault(key, []).append((file, record))
+            place = f"{Path(record.place.source.name).name}:{record.place.line}"
+            key = f"{_SEED} {place}"
+            if half == (HALVES[0] if place in _STUDIED else Random(key).choice(HALVES)):
+                families.setdefault(key + _DRAWS[half], []).append((file, record))
     for kind in KINDS:
         left = _OF_EACH_KIND
         for key in sorted(families, key=lambda key: Random(f"{key} {kind}").random()):
