@@ -84,10 +84,16 @@ def test_a_right_rewrite_is_not_confirmed(pipeline, op):
 
 
 @pytest.mark.oracle
-def test_a_right_rewrite_of_both_tf_and_tfl_ops_is_not_confirmed():
-    """This order takes the quantized axis to the first place, as the pattern assumes."""
-    text = (PAGE.with_suffix("") / "quantized-axis.mlir").read_text()
-    (trial,) = trials([Case(text.replace("[0, 3, 1, 2]", "[3, 0, 1, 2]"))], PREPARE)
+@pytest.mark.parametrize(
+    ("name", "wrong", "right", "pipeline"),
+    [
+        ("quantized-axis", "[0, 3, 1, 2]", "[3, 0, 1, 2]", PREPARE),
+        ("broadcast", "?", "3", DEPRECATED),
+    ],
+)
+def test_a_reproducer_that_is_as_its_pattern_assumes_is_not_confirmed(name, wrong, right, pipeline):
+    text = (PAGE.with_suffix("") / f"{name}.mlir").read_text()
+    (trial,) = trials([Case(text.replace(wrong, right))], pipeline)
     assert trial.fate is Fate.SAME
 
 
@@ -100,13 +106,6 @@ def test_a_right_rewrite_with_a_shape_op_is_not_confirmed():
       return %y : tensor<?xf32>
     }"""
     (trial,) = trials([Case(text)], "stablehlo-aggressive-simplification")
-    assert trial.fate is Fate.SAME
-
-
-@pytest.mark.oracle
-def test_a_right_rewrite_of_a_deprecated_op_is_not_confirmed():
-    text = (PAGE.with_suffix("") / "broadcast.mlir").read_text()
-    (trial,) = trials([Case(text.replace("?", "3"))], DEPRECATED)
     assert trial.fate is Fate.SAME
 
 
