@@ -19,7 +19,7 @@ from irstep.ir.analysis.state import (
     writes_state,
 )
 from irstep.ir.core import Op, Value
-from irstep.ir.dialects import definitions, has
+from irstep.ir.dialects import definitions, has, is_removable
 from irstep.ir.dialects.runtime import EvalError
 from irstep.ir.errors import ValuesUnknownError
 from irstep.ir.traits import Trait
@@ -169,6 +169,9 @@ class _Comparison:
             return Outcome(Verdict.UNKNOWN, "the types change with it")
         comparison = _Comparison(*cut, settings)
         outcome = comparison.whole()
+        if outcome.verdict.is_finding() and _is_unused(site):
+            # The ops that take the same values elsewhere may rule these inputs out.
+            return Outcome(Verdict.UNKNOWN, f"{outcome.reason}, but nothing uses these ops")
         if outcome.agrees and comparison.trial and comparison.trial.unseen and is_widened:
             return comparison._unless_unseen(frozenset().union(*Changes(*cut).sites or ()))
         return outcome
@@ -196,6 +199,11 @@ def _hand_on_alike(before: Op, after: Op) -> bool:
 
 def _is_one_call(site: Site) -> bool:
     return len(site) == 2 and all(len(callees(op)) == 1 for op in site)
+
+
+def _is_unused(site: Site) -> bool:
+    users = (user for op in site for result in op.results for user in result.users)
+    return all(map(is_removable, site)) and site.issuperset(users)
 
 
 def _is_everywhere(finding: Outcome) -> bool:

@@ -8,7 +8,6 @@ run that changes nothing else moves that element as far as the two sides are apa
 from __future__ import annotations
 
 import enum
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -16,12 +15,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from irstep.ir.core import Op, captured_values
-from irstep.ir.dialects import definitions
 from irstep.ir.dialects.runtime import EvalError, KernelError, LimitError, UnsupportedError
-from irstep.ir.elements import Array, dtype_of
+from irstep.ir.elements import Array
 from irstep.ir.eval.inputs import Inputs
 from irstep.rewrites.check.verdict import Error
 
+from .casts import Casts
 from .doubts import Doubts, as_numbers, distance, magnitude, scale_of, shape_gap
 from .poison import Poison
 from .side import Outputs, Side, epsilon
@@ -78,7 +77,8 @@ class Judge:
         """Whether a run takes so long that one float which is well off has to be proof enough."""
         self.poisons = Poison(before), Poison(after)
         self._scales: dict[str, float] = {}
-        old, new = _narrowing_casts(before, after), _narrowing_casts(after, before)
+        self.casts = {before: Casts(before, after), after: Casts(after, before)}
+        old, new = self.casts[before].by_type, self.casts[after].by_type
         self.dropped_casts, self.added_casts = old - new, new - old
 
     def gap(self, probe: Probe, findings_only: bool = False) -> Gap | None:
@@ -237,12 +237,16 @@ class _Inquiry:
             (self.before, self.after, "before", self.old, judge.dropped_casts),
         ):
             error, others = sides[side], sides[other]
-            far, least = _FAR, self._half_the_digits
+            far, least = np.asarray(_FAR), self._half_the_digits
             if side is self.before and not is_own:
                 # What a rewrite gains on small values alone, as log1p does, is no finding.
                 least = np.maximum(least, np.sqrt(self.step))
+            is_cast = np.zeros(error.shape, bool)
             if casts:
-                far, least = _SLACK, _SLACK * (self.ulp + magnitude(others).max())
+                spared = judge.casts[side].spared()
+                is_cast = self.doubts.spread({k: k not in spared for k in self.doubts.keys}) > 0
+                far = np.where(is_cast, _SLACK, far)
+                least = np.where(is_cast, _SLACK * (self.ulp + magnitude(others).max()), least)
             worse = ~self.is_whole & (error > least) & (error > far * others)
             if not is_own:
                 worse &= np.isfinite(error)
@@ -252,7 +256,9 @@ class _Inquiry:
                 worse &= ~np.isfinite(error) | (error > far * self._noise(other, 4))
             if worse.any():
                 reason = f"the {name} side is far less accurate on {self.probe.what}"
-                return self._at(worse, True, f"{reason}, as {self._casts}" if casts else reason)
+                if (worse & is_cast).any():
+                    return self._at(worse & is_cast, True, f"{reason}, as {self._casts}")
+                return self._at(worse, True, reason)
         return None
 
     def _noise(self, side: Side, rounds: int, everything: bool = False) -> Array:
@@ -315,22 +321,6 @@ class _Inquiry:
     def _at(self, mask: Array, finding: bool, reason: str) -> Gap:
         worst = int(np.where(mask, self.doubts.gap, -1).argmax())
         return Gap(*self.doubts.place(worst), finding, reason)
-
-
-def _narrowing_casts(side: Side, other: Side) -> Counter[str]:
-    """By the type that they give. A cast of a constant is as good as folded, and one loses nothing
-    that the other side keeps if that has no finer float, as when only a sum was widened."""
-    found, known = Counter[str](), definitions()
-    for op in side.ops:
-        if len(op.operands) == len(op.results) == 1 and op.name in known:
-            (source,), maker = op.operands, op.operands[0].op
-            floats = source.type.is_float and op.result.type.is_float
-            if floats and source.type.element != op.result.type.element:
-                step = epsilon(dtype_of(op.result.type))
-                coarser = step > max(other.finest_step, epsilon(dtype_of(source.type)))
-                if coarser and (maker is None or maker.operands or maker.regions):
-                    found[str(op.result.type.element)] += 1
-    return found
 
 
 def _follows_floats(function: Op, key: str) -> bool:

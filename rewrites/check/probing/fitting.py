@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -30,7 +31,8 @@ def fit_shapes(
     stated = {slot.key: slot.type.shape for slot in slots if slot.type}
     loose = {key: shape for key, shape in stated.items() if shape is None or None in shape}
     tried = set()
-    for outlines in _guesses(loose, _named_sizes(stated.values(), constants), rng):
+    sizes = _named_sizes(stated.values(), constants)
+    for outlines in chain(_borrowed(loose, stated.values()), _guesses(loose, sizes, rng)):
         shapes = tuple(outlines.values())
         if shapes not in tried and sum(map(_size, shapes)) <= _MAX_ELEMENTS:
             tried.add(shapes)
@@ -52,6 +54,24 @@ def _named_sizes(shapes: Iterable[Outline | None], constants: Sequence[Array]) -
             found |= {*numbers, math.prod(numbers)}
     named = sorted(size for size in found if size and 1 < size <= _MAX_ELEMENTS)
     return list(dict.fromkeys([*named[:16], *_ROUND_SIZES]))
+
+
+def _borrowed(
+    loose: Mapping[str, Outline | None], shapes: Iterable[Outline | None]
+) -> Iterator[Outlines]:
+    """The sizes that the inputs of one rank state between them, as a gradient has its operand's
+    shape. An unranked input gets them all or the last ones, as a list's item does."""
+    merged: dict[int, Outline] = {}
+    for shape in filter(None, shapes):
+        known = merged.get(len(shape), shape)
+        merged[len(shape)] = tuple(a or b for a, b in zip(known, shape, strict=True))
+
+    def filled(shape: Outline) -> Outline:
+        return tuple(a or b or _FREE for a, b in zip(shape, merged[len(shape)], strict=True))
+
+    for model in merged.values():
+        for start in range(len(model)):
+            yield {key: filled(s) if s else filled(model)[start:] for key, s in loose.items()}
 
 
 def _guesses(

@@ -157,7 +157,8 @@ class Sampler:
         except UnsupportedError:
             raise
         except DomainError:
-            return True
+            # Other integers may mend it. Where there are none, it is the shapes that do not fit.
+            return any(slot.type and slot.type.is_integer for slot in self.slots)
         except EvalError:
             return False
         return True

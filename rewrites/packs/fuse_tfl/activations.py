@@ -84,7 +84,10 @@ for name, text, written in (
 ):
     recognise(name, text, written, is_all(c, 1), new="relu_0_to_1")
 
-_WITH_RELU = any_op(*(f"tfl.{host}" for host in _HOSTS), fused_activation_function="RELU")
+# A division may give NaN, which the minimum turns into 6 and a fused RELU6 does not.
+_WITH_RELU = any_op(
+    *(f"tfl.{host}" for host in _HOSTS if host != "div"), fused_activation_function="RELU"
+)
 
 
 @rule(

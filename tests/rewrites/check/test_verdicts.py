@@ -226,3 +226,55 @@ def test_the_maximum_of_a_large_tensor_is_not_that_of_its_start(size, seed):
 
     part = maximum(f"%s = stablehlo.slice %x [0:66000] : ({x}) -> {start}", "%s", start)
     assert compare(maximum("", "%x", x), part, Settings(seed)).verdict.value == "differs"
+
+
+def _step_verdict(text, pack):
+    result = cli("run", write("in.mlir", text), "--rules", pack, "--check", "--json")
+    return result.json["steps"][0]["verdict"]
+
+
+def test_sizes_that_two_inputs_state_for_each_other_are_found():
+    dy, x, c = "tensor<1x?x1x1xf32>", "tensor<1x7x1x?xf32>", "tensor<1xf32>"
+    text = f"""func.func @main(%dy: {dy}, %x: {x}, %s: {c}, %m: {c}, %v: {c}) -> {x} {{
+      %g:5 = "tf.FusedBatchNormGrad"(%dy, %x, %s, %m, %v) {{is_training = false}}
+        : ({dy}, {x}, {c}, {c}, {c}) -> ({x}, {c}, {c}, tensor<*xf32>, tensor<*xf32>)
+      return %g#0 : {x} }}"""
+    assert _step_verdict(text, "lower-gradients") in ("same", "edge")
+
+
+def test_an_unused_op_is_no_finding_on_inputs_that_the_rest_may_rule_out():
+    x, y = "tensor<?xf32>", "tensor<7xf32>"
+    head = (
+        f'func.func @main(%x: {x}, %y: {y}) -> {y} {{ %a = "tf.Mystery"(%x, %y) : ({x}, {y}) -> {y}'
+    )
+    extra, end = f'%b = "tf.Mul"(%x, %y) : ({x}, {y}) -> {y}', f"return %a : {y} }}"
+    sides = (parse(f"{head}\n {ops}\n {end}").function() for ops in ("", extra))
+    assert compare(*sides).verdict.value == "unknown"
+
+
+@pytest.mark.parametrize(("is_beside", "expected"), [(True, "edge"), (False, "differs")])
+def test_an_added_cast_counts_only_for_the_results_that_it_leads_to(is_beside, expected):
+    """The second result loses a few digits, far fewer than half, and the first keeps its own."""
+    f, h = "tensor<8xf32>", "tensor<8xf16>"
+    head = f"func.func @main(%x: {f}, %h: {h}) -> ({h}, {f}) {{"
+    before = f"{head} %e = stablehlo.exponential %x : {f}\n return %h, %e : {h}, {f} }}"
+    after = f"""{head}
+      %wide = stablehlo.convert %h : ({h}) -> {f}
+      %back = stablehlo.convert {"%wide" if is_beside else "%x"} : ({f}) -> {h}
+      %same = stablehlo.convert {"%x" if is_beside else "%back"} : ({f if is_beside else h}) -> {f}
+      %c = stablehlo.constant dense<64.0> : {f}
+      %part = stablehlo.divide %same, %c : {f}
+      %root = stablehlo.exponential %part : {f}
+      %e = stablehlo.power %root, %c : {f}
+      return {"%back" if is_beside else "%h"}, %e : {h}, {f} }}"""
+    assert compare(parse(before).function(), parse(after).function()).verdict.value == expected
+
+
+def test_a_minimum_is_not_fused_into_a_division_which_may_give_nan():
+    t = "tensor<3xf32>"
+    text = f"""func.func @main(%x: {t}, %y: {t}) -> {t} {{
+      %q = tfl.div %x, %y {{fused_activation_function = "RELU"}} : {t}
+      %c = arith.constant dense<6.0> : {t}
+      %m = "tfl.minimum"(%q, %c) : ({t}, {t}) -> {t}
+      return %m : {t} }}"""
+    assert cli("run", write("in.mlir", text), "--rules", "fuse-tfl", "--json").json["steps"] == []

@@ -36,3 +36,16 @@ def test_the_gradient_of_a_complex_erf_is_conjugated():
 def test_a_complex_tfl_op_tells_why_it_has_no_gradient():
     op = f'"tfl.mul"(%x, %x) {{fused_activation_function = "NONE"}} : ({C}, {C})'
     assert "tfl cannot conjugate" in checked(C, C, op).out
+
+
+def test_an_unranked_item_is_probed_at_the_shape_of_its_list():
+    item, items = "tensor<*xf32>", "tensor<!tf_type.variant<tensor<6x7x11xf32>>>"
+    text = f"""func.func @main(%x: {item}, %all: tensor<2x6x7x11xf32>) -> tensor<2x6x7x11xf32> {{
+      %s = arith.constant dense<[6, 7, 11]> : tensor<3xi32>
+      %i = arith.constant dense<1> : tensor<i32>
+      %l = "tf.TensorListFromTensor"(%all, %s) : (tensor<2x6x7x11xf32>, tensor<3xi32>) -> {items}
+      %m = "tf.TensorListSetItem"(%l, %i, %x) : ({items}, tensor<i32>, {item}) -> {items}
+      %y = "tf.TensorListStack"(%m, %s) : ({items}, tensor<3xi32>) -> tensor<2x6x7x11xf32>
+      return %y : tensor<2x6x7x11xf32>
+    }}"""
+    assert cli("run", write("in.mlir", text), "--grad", "--check").status == 0
