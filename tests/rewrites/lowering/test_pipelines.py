@@ -32,7 +32,10 @@ def test_each_step_of_a_right_lowering_is_judged_and_agrees(model, route, made, 
     result = cli("run", path, "--check", "--json")
     steps = result.json["steps"]
     others = {(s["rule"], s["reason"]) for s in steps if s["verdict"] not in ("same", "edge")}
-    assert (others, result.json["end_to_end"]["verdict"], result.status) == (set(), "same", 0)
+    assert (others, result.status) == (set(), 0)
+    # Sums are taken in another order, and the probes decide whether one of them cancels.
+    whole = result.json["end_to_end"]
+    assert whole["verdict"] in ("same", "edge") and whole["max_rel"] < 1e-6
     assert any(made in step["added"] for step in steps)
 
 
