@@ -1,9 +1,12 @@
 """The packs and the gradient rules pass their own audit, but for the faults that they copy."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
+from irstep.ir import parse
+from irstep.ir.types import tensor
 from irstep.rewrites.audit.search import Budget, audit
 from irstep.rewrites.audit.subjects import GRADIENTS, load_subjects
 from irstep.rewrites.audit.workers import audit_all
@@ -52,6 +55,15 @@ def test_a_quick_audit_fires_each_rule_and_finds_no_fault(name):
     assert {each.name: each.reason for each in found if each.reproducer or not each.fired} == {}
 
 
+def with_static_arguments(case):
+    """XLA takes no dynamic size, and cannot refine all that the pass builds for one."""
+    text = case.text
+    for each in parse(text).function("main").body.arguments:
+        static = tensor(case.inputs[f"arg{each.index}"].shape, each.type.element)
+        text = text.replace(str(each.type), str(static))
+    return replace(case, text=text)
+
+
 @pytest.mark.oracle
 @pytest.mark.parametrize("name", SETS)
 def test_a_whole_audit_finds_only_faults_that_the_real_pass_has(name):
@@ -59,4 +71,6 @@ def test_a_whole_audit_finds_only_faults_that_the_real_pass_has(name):
     print(name, {each.name: each.reason for each in found if each.word == "unknown"})
     cases = {each.name: Case.of(each.reproducer, each.name) for each in found if each.reproducer}
     assert set(cases) <= copied(name) and all(each.fired for each in found)
+    if name == "legalize-hlo":
+        cases = {rule: with_static_arguments(case) for rule, case in cases.items()}
     assert not cases or unconfirmed(cases, [COPIED[name][0]]) == {}
