@@ -99,6 +99,7 @@ def batch_norm_gradient(
     call: Call, dy: Array, x: Array, scale: Array, mean: Array, variance: Array, *scratch: Array
 ) -> list[Array]:
     """Gives dx, dscale, doffset and two empty placeholders."""
+    _channels(call.op, tensor(x.shape, call.op.operands[1].type.element), call.op.operands[2].type)
     require_gradient_shape(dy, x.shape)
     axis, dy, x = channel_axis(call.op), working_floats(call, dy), working_floats(call, x)
     others = all_but(axis, x.ndim)

@@ -49,3 +49,13 @@ def test_an_unranked_item_is_probed_at_the_shape_of_its_list():
       return %y : tensor<2x6x7x11xf32>
     }}"""
     assert cli("run", write("in.mlir", text), "--grad", "--check").status == 0
+
+
+def test_an_unranked_batch_norm_gradient_is_probed_at_a_rank_that_it_takes():
+    x, c = "tensor<*xf32>", "tensor<1xf32>"
+    text = f"""func.func @main(%dy: {x}, %x: {x}, %s: {c}, %m: {c}, %v: {c}) -> {x} {{
+      %g:5 = "tf.FusedBatchNormGrad"(%dy, %x, %s, %m, %v) {{is_training = true}}
+        : ({x}, {x}, {c}, {c}, {c}) -> ({x}, {c}, {c}, {x}, {x})
+      return %g#0 : {x}
+    }}"""
+    assert cli("run", write("in.mlir", text), "--grad", "--check").status == 0
