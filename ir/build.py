@@ -99,8 +99,13 @@ def dense(values: Literal, element: Type | None = None) -> DenseAttr:
     if element.is_integer and array.dtype.kind == "f" and (array != np.trunc(array)).any():
         raise InvalidOpError(f"the constant {values} cannot be held by {element}")
     with np.errstate(all="ignore"):
-        stored = array.astype(dtype_of(element), copy=False)
-    return DenseAttr(tensor(array.shape, element), np.broadcast_to(stored, stored.shape))
+        stored = array.astype(dtype_of(element), copy=False).view()
+    stored.setflags(write=False)
+    return DenseAttr(tensor(array.shape, element), stored)
+
+
+def constant_op_of(dialect: str) -> str:
+    return _CONSTANT_OPS.get(dialect, "arith.constant")
 
 
 def constant(
@@ -108,8 +113,7 @@ def constant(
 ) -> Value:
     """A constant, as the op that `dialect` uses for one."""
     attribute = values if isinstance(values, DenseAttr) else dense(values, element)
-    name = _CONSTANT_OPS.get(dialect, "arith.constant")
-    return build(name, (), {"value": attribute}, [attribute.type]).result
+    return build(constant_op_of(dialect), (), {"value": attribute}, [attribute.type]).result
 
 
 def build(

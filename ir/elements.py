@@ -93,6 +93,7 @@ def is_integer(dtype: DType) -> bool:
     return dtype.name in _ELEMENTS and _ELEMENTS[dtype.name].is_integer and dtype.kind != "b"
 
 
+@cache
 def float_limits(dtype: DType) -> np.finfo[Any]:
     """`numpy.finfo`, for bf16 and f8 too."""
     if dtype.type.__module__ == "numpy":
@@ -102,6 +103,7 @@ def float_limits(dtype: DType) -> np.finfo[Any]:
     return ml_dtypes.finfo(dtype)
 
 
+@cache
 def integer_limits(dtype: DType) -> np.iinfo[Any]:
     """`numpy.iinfo`, for i2 and i4 too."""
     if dtype.type.__module__ == "numpy":

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 Dim = int | None
 """The size of one dimension; None is `?`."""
@@ -56,7 +56,7 @@ class Type:
         element = self.element
         return isinstance(element, ScalarType) and _FLOAT.fullmatch(element.name) is not None
 
-    @property
+    @cached_property
     def is_quantized(self) -> bool:
         """Whether the elements are of any quantized type, so that their array holds storage."""
         element = self.element
@@ -211,8 +211,18 @@ STRING = TextType("!tf_type.string")
 
 def tensor(shape: Iterable[Dim] | None, element: Type) -> TensorType:
     """A tensor type; a shape of None is unranked."""
+    make = _shared_tensor if isinstance(element, ScalarType) else _new_tensor
+    return make(None if shape is None else tuple(shape), element)
+
+
+def _new_tensor(shape: Shape | None, element: Type) -> TensorType:
     dims = None if shape is None else tuple(None if d is None else int(d) for d in shape)
     return TensorType(dims, element)
+
+
+_shared_tensor = lru_cache(maxsize=4096)(_new_tensor)
+"""One object works out its text, hash and size once. It serves only elements of one word, as two
+others may be equal and still be spelled apart."""
 
 
 def dims_text(shape: Shape | None) -> str:

@@ -24,8 +24,11 @@ _UNIQUE_ID = "tf._resource_arg_unique_id"
 
 def callees(op: Op) -> list[Op]:
     """The functions that the attributes of `op` name."""
-    found = (find_symbol(op, symbol.plain) for symbol in symbols_in(op.attributes.values()))
-    return [callee for callee in found if callee is not None and has(callee, Trait.FUNCTION)]
+    found = []
+    for symbol in symbols_in(op.attributes.values()):
+        if (callee := find_symbol(op, symbol.plain)) is not None and has(callee, Trait.FUNCTION):
+            found.append(callee)
+    return found
 
 
 def reachable_functions(ops: Iterable[Op]) -> list[Op]:

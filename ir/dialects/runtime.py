@@ -76,6 +76,8 @@ greatest that fit. Gives those that are stored, which need not be whole."""
 
 
 def as_results(outcome: Results) -> list[Datum]:
+    if type(outcome) is np.ndarray:
+        return [outcome]
     assert not isinstance(outcome, Jump)
     items = () if outcome is None else outcome if isinstance(outcome, Sequence) else (outcome,)
     return [item if isinstance(item, Handle) else np.asarray(item) for item in items]

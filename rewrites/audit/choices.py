@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from random import Random
 from typing import TypeVar
+
+from irstep.ir.frozen import frozen
 
 T = TypeVar("T")
 
@@ -15,7 +17,7 @@ Record = Mapping[str, int]
 they were. 0 is always the simplest option."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Choices:
     """Repeats what is `given`. Any other choice is drawn, or with no `rng` is the simplest.
     `rank` is the highest that a broadcast may raise one to."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import enum
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Protocol, TypeVar
 
@@ -17,6 +16,7 @@ from irstep.ir.core import Block, Region, Value
 from irstep.ir.dialects import definitions
 from irstep.ir.elements import Array
 from irstep.ir.errors import IrstepError
+from irstep.ir.frozen import frozen
 from irstep.ir.types import F32, I32, Type, tensor
 from irstep.rewrites.rules.pattern import Either, OpPattern, Pattern, Tested, Var, Variadic
 from irstep.rewrites.rules.signatures import Parameter, ParameterKind, listing_of
@@ -47,7 +47,7 @@ class Role(enum.Enum):
     LIST = enum.auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Wish:
     """What a user would like of a value. It goes on from whatever it gets."""
 
@@ -58,7 +58,7 @@ class Wish:
     allowed: Sequence[Type] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """A value with what it held when the program was first run; for a handle, the content."""
 
@@ -261,10 +261,9 @@ class Draft:
     def finish(self) -> None:
         """Draw the attributes that the recipe left."""
         for name in dict.fromkeys((*self._attributes, *self.pattern.attributes)):
-            parameter = self._attributes.get(
-                name, Parameter(name, ParameterKind.OPTIONAL_ATTRIBUTE)
-            )
             if name not in self.attributes:
+                stated = self._attributes.get(name)
+                parameter = stated or Parameter(name, ParameterKind.OPTIONAL_ATTRIBUTE)
                 options = options_for(name, self.dialect, parameter.default)
                 if options or parameter.kind is ParameterKind.ATTRIBUTE:
                     self._attribute(name, options or [0])
@@ -287,8 +286,11 @@ class Draft:
             options = [*options, *filter(np.isfinite, self.maker.hints.of(tested.binds).numbers)]
 
         def accepted(values: Sequence[AttributeLike | None]) -> list[Attribute | None]:
-            made = (None if each is None else spelled(each, self.dialect) for each in values)
-            return [each for each in made if passes(tested.test, each)]
+            known, key = self.maker.hints.accepted, (tested.test, self.dialect, name, repr(values))
+            if key not in known:
+                made = (None if each is None else spelled(each, self.dialect) for each in values)
+                known[key] = [each for each in made if passes(tested.test, each)]
+            return known[key]
 
         fitting = [bound[tested.binds]] if tested.binds in bound else accepted(options)
         fitting = (

@@ -63,6 +63,8 @@ class RuleHints:
         self._by_variable: dict[Var | None, Hints] = {None: Hints()}
         self.constants: dict[Hashable, Attribute | None] = {}
         """Those that were found to meet a constraint of the pattern."""
+        self.accepted: dict[Hashable, list[Attribute | None]] = {}
+        """Of the options for an attribute, those that its constraint takes."""
 
     def of(self, variable: Var | None) -> Hints:
         if variable not in self._by_variable:

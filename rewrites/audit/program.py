@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from irstep.ir.attributes import Attribute, FloatAttr, IntAttr, UnitAttr
-from irstep.ir.build import AttributeLike, build, constant, dense, inferred_types
+from irstep.ir.build import AttributeLike, build, constant_op_of, inferred_types
 from irstep.ir.core import Block, Op, Region, Value
 from irstep.ir.dialects import definitions
 from irstep.ir.dialects.runtime import Datum, Variable
@@ -224,9 +224,8 @@ class Drawing:
             attribute = self._nearest(held, array, element) or attribute
         if held.binds is not None:
             attribute = self.attributes.setdefault(held.binds, attribute) or attribute
-        op = constant(0, dialect=maker).op
-        assert op is not None
-        return self._run(build(maker if "." in maker else op.name, (), {"value": attribute}))[0]
+        name = maker if "." in maker else constant_op_of(maker)
+        return self._run(build(name, (), {"value": attribute}))[0]
 
     def _nearest(self, held: Tested, drawn: Array, element: Type) -> Attribute | None:
         """A constant that `held` takes, as it does not take the one that was drawn."""
@@ -245,7 +244,7 @@ class Drawing:
 
     def _stored(self, array: Array, element: Type) -> Attribute:
         if not self._scalars or array.ndim:
-            return dense(array, element)
+            return values.stored(array, element)
         if element.is_float:
             return FloatAttr(float(array), element)
         return IntAttr(int(array.real), element)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from irstep.ir.analysis.extract import copy_with_module
-from irstep.ir.core import Op
 from irstep.ir.syntax.reader import parse
 from irstep.rewrites.check.comparing.compare import compare
 from irstep.rewrites.check.settings import Settings
@@ -42,7 +41,7 @@ class Reproducer:
         return len(self.plan.disabled), self.obstacles
 
 
-def count_obstacles(subject: Subject, function: Op, step: Step) -> int:
+def count_obstacles(subject: Subject, text: str, step: Step) -> int:
     """The ops of the input that the real compiler folds or cannot run, and those of a faulty step
     that it mends."""
     if not any(rule.driving for rule in subject.siblings):
@@ -50,7 +49,7 @@ def count_obstacles(subject: Subject, function: Op, step: Step) -> int:
     faulty = step.change.added if step.fault else ()
     mended = sum(is_foldable(op) or becomes_a_bias(op) for op in faulty)
     tests = (is_foldable, restores_a_batch, lacks_kernel)
-    return mended + sum(any(test(op) for test in tests) for op in function.body)
+    return mended + sum(any(test(op) for test in tests) for op in parse(text).function("main").body)
 
 
 def timeline_of(subject: Subject, text: str, plan: Plan, name: str = "<text>") -> Timeline:
@@ -98,7 +97,7 @@ def reproduced(subject: Subject, text: str, seed: int) -> Reproducer | None:
             if step.cause.rule != subject.name:
                 others.append(step.cause.rule)
             elif (outcome := checker.check()).verdict.is_finding():
-                obstacles = count_obstacles(subject, parse(text).function("main"), step)
+                obstacles = count_obstacles(subject, text, step)
                 return Reproducer(text, outcome, plan, timeline.position, obstacles)
         known = {*(rule.name for rule in subject.siblings), *TIDYING} - {*plan.disabled}
         if (first := next((name for name in others if name in known), None)) is None:

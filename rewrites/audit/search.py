@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -11,7 +11,7 @@ from statistics import fmean
 from irstep.ir.dialects import definitions
 from irstep.ir.errors import IrstepError
 from irstep.ir.syntax.printer import to_text
-from irstep.ir.syntax.reader import parse
+from irstep.rewrites.check.checker import Outcomes
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.check.verdict import Outcome, Verdict
 from irstep.rewrites.history.timeline import Timeline
@@ -128,6 +128,8 @@ class _Search:
         self.fired: dict[str, _Firing] = {}
         self.tried: Counter[tuple[str, int]] = Counter()
         self.outcomes: list[Outcome] = []
+        self.by_glance = defaultdict[int | None, Outcomes](dict)
+        """Programs that differ only around the match give equal steps."""
         self.unjudged: set[str] = set()
         self.misses: Counter[Miss] = Counter()
         self.draws = self.doubts = self.settled = self.findings = 0
@@ -254,15 +256,16 @@ class _Search:
     def _obstacles(self, found: _Firing) -> int:
         step = found.timeline.current
         assert step is not None
-        return count_obstacles(self.subject, parse(found.text).function("main"), step)
+        return count_obstacles(self.subject, found.text, step)
 
     def _check(self, found: _Firing, in_full: bool) -> Outcome:
         """The types of an op that irstep does not know were guessed, so no fault in them counts."""
         known = definitions()
         if name := next((op.name for op in found.program.ops if op.name not in known), None):
             return Outcome(Verdict.UNKNOWN, f"irstep has no kernel for {name}")
-        settings = Settings(self.seed, glance=None if in_full else found.glance)
-        return self.subject.checker(found.timeline, settings).check()
+        glance = None if in_full else found.glance
+        settings = Settings(self.seed, glance=glance)
+        return self.subject.checker(found.timeline, settings, self.by_glance[glance]).check()
 
     def _judged(self, found: _Firing) -> Outcome:
         """A few are checked in full, and so are a few of those that a glance leaves in doubt."""

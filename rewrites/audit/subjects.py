@@ -9,7 +9,7 @@ from pathlib import Path
 
 from irstep.ir.errors import IrstepError
 from irstep.ir.module import Module
-from irstep.rewrites.check.checker import Checker
+from irstep.rewrites.check.checker import Checker, Outcomes
 from irstep.rewrites.check.settings import Settings
 from irstep.rewrites.driver.greedy import first_step
 from irstep.rewrites.gradients.gradient import Gradient
@@ -101,9 +101,11 @@ class Subject:
             1, details[0].partition("): ")[2] if details else "no gradient passes through it"
         )
 
-    def checker(self, timeline: Timeline, settings: Settings) -> Checker:
+    def checker(
+        self, timeline: Timeline, settings: Settings, outcomes: Outcomes | None = None
+    ) -> Checker:
         gradients = {self.pattern.names[0]: self.rule} if isinstance(self.rule, Gradient) else {}
-        return Checker(timeline, settings, gradients=gradients)
+        return Checker(timeline, settings, gradients=gradients, outcomes=outcomes)
 
 
 def load_subjects(spec: str, options: RuleOptions) -> Sequence[Subject]:

@@ -8,7 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from irstep.ir.elements import Array, dtype_of
+from irstep.ir.build import dense
+from irstep.ir.dense import DenseAttr
+from irstep.ir.elements import Array, DType, dtype_of
 from irstep.ir.types import I1, Type
 
 from .choices import Choices
@@ -19,6 +21,8 @@ _FLOATS = (2, -1.5, 0.5, 3, -0.25, 1.25, -4, 7, -2.5, 0.75, 5, -8)
 _INTEGERS = (2, -3, 5, 1, -1, 3, 7, -4, 4, -2, 9, 6)
 """Short and exact in every dtype. None is zero, as that hides most faults."""
 _PLAIN = (0.0, 1.0, -1.0, 2.0, 6.0, 0.5)
+_DOMAINS = ((1, 0), (0.1, 0), (1, 1), (-1, 0))
+"""A scale and a shift for positive values."""
 _SEEDS = 24
 
 
@@ -27,7 +31,19 @@ def cast(values: Array | float | Sequence[float], shape: Dims, element: Type) ->
         array = np.asarray(values)
         if element.is_integer and array.dtype.kind == "f":
             array = array.astype(np.int64)
-        return np.resize(array, shape).astype(dtype_of(element))
+        return (array if array.shape == shape else np.resize(array, shape)).astype(
+            dtype_of(element)
+        )
+
+
+def stored(array: Array, element: Type) -> DenseAttr:
+    """Most draws repeat the constants of an earlier one, whose text and digest are then known."""
+    return _stored(array.tobytes(), array.dtype, array.shape, element)
+
+
+@lru_cache(maxsize=1024)
+def _stored(data: bytes, dtype: DType, shape: Dims, element: Type) -> DenseAttr:
+    return dense(np.frombuffer(data, dtype).reshape(shape), element)
 
 
 @lru_cache(maxsize=1024)
@@ -45,12 +61,14 @@ def varied(seed: int, shape: Dims, element: Type, positive: bool = False) -> Arr
 
 def argument(choices: Choices, shape: Dims, element: Type, positive: bool) -> Array:
     """One of these is in the domain of most ops."""
-    values = varied(0, shape, element, positive=True)
     if not element.is_float:
-        return values
-    scale, shift = choices.pick(
-        "domain", ((1, 0), (0.1, 0), (1, 1), (-1, 0))[: 3 if positive else 4]
-    )
+        return varied(0, shape, element, positive=True)
+    return _moved(shape, element, *choices.pick("domain", _DOMAINS[: 3 if positive else 4]))
+
+
+@lru_cache(maxsize=1024)
+def _moved(shape: Dims, element: Type, scale: float, shift: float) -> Array:
+    values = varied(0, shape, element, positive=True)
     return cast(values.astype(np.float64) * scale + shift, shape, element)
 
 

@@ -36,11 +36,14 @@ _UNAFFECTED = Outcome(
 
 Job = Callable[[], Outcome]
 """A check that has all it needs: it does not read the module, so any thread may run it."""
+Outcomes = dict[Hashable, Outcome]
+"""Of the steps that have been checked, by their structure."""
 
 
 class Checker:
     """Made at step 0. `settings.inputs` are those of `function`; the values that they lead to
-    are a further probe for each step within it."""
+    are a further probe for each step within it. Checkers with equal settings and gradient rules may
+    share their `outcomes`."""
 
     def __init__(
         self,
@@ -49,12 +52,13 @@ class Checker:
         function: Op | None = None,
         gradients: Mapping[str, Gradient] | None = None,
         straight_through: Iterable[str] = (),
+        outcomes: Outcomes | None = None,
     ) -> None:
         self.timeline = timeline
         self.settings = settings or Settings()
         self._straight_through = set(straight_through)
         self.learn(gradients or {})
-        self._outcomes: dict[Hashable, Outcome] = {}
+        self._outcomes = {} if outcomes is None else outcomes
         self._machine_level: dict[tuple[PassEnds, Op | None], bool] = {}
         self._trace: Trace | None = None
         if self.settings.inputs is not None:

@@ -83,8 +83,8 @@ class Error:
         return cls(gap, gap / scale if scale else 1 if gap < np.inf else gap, key) if gap else cls()
 
     def joined(self, other: Error) -> Error:
-        worst = max(self, other, key=lambda error: error.relative)
-        return replace(worst, absolute=max(self.absolute, other.absolute))
+        worst = other if other.relative > self.relative else self
+        return Error(max(self.absolute, other.absolute), worst.relative, worst.result)
 
     def __str__(self) -> str:
         if self.result is None:

@@ -27,7 +27,7 @@ def split_index(name: str) -> tuple[str, int | None]:
 
 def names_of(found: Match) -> Names:
     tables = found.bindings, found.groups, found.named_ops
-    return {_ROOT: found.root} | {key.name: table[key] for table in tables for key in table}
+    return {_ROOT: found.root} | {key.name: held for table in tables for key, held in table.items()}
 
 
 def results_of(thing: object) -> object:

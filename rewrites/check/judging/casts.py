@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import cached_property
 
 from irstep.ir.core import Op
 from irstep.ir.dialects import definitions, is_removable
@@ -21,6 +22,7 @@ class Casts:
         self._ops = [op for op in side.ops if _narrows(op, other)]
         self.by_type = Counter(str(op.result.type.element) for op in self._ops)
 
+    @cached_property
     def spared(self) -> set[str]:
         """The keys of the results that no cast leads to. One that is within a region or a callee,
         or that leads to an op with effects, may lead to any."""

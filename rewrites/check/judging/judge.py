@@ -243,7 +243,7 @@ class _Inquiry:
                 least = np.maximum(least, np.sqrt(self.step))
             is_cast = np.zeros(error.shape, bool)
             if casts:
-                spared = judge.casts[side].spared()
+                spared = judge.casts[side].spared
                 is_cast = self.doubts.spread({k: k not in spared for k in self.doubts.keys}) > 0
                 far = np.where(is_cast, _SLACK, far)
                 least = np.where(is_cast, _SLACK * (self.ulp + magnitude(others).max()), least)

@@ -93,7 +93,7 @@ def _guesses(
             yield from (alike(rank, _FREE, size), alike(rank, size, size))
     choices = [1, _FREE, _FREE, *sizes[: max(1, len(sizes) - len(_ROUND_SIZES) + 1)]]
     for _ in range(_RANDOM_TRIES):
-        yield filled(lambda: int(rng.integers(5)), lambda _: int(rng.choice(choices)))
+        yield filled(lambda: int(rng.integers(5)), lambda _: choices[rng.integers(len(choices))])
 
 
 def _relaxed(

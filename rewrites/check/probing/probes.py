@@ -119,22 +119,28 @@ class Prober:
         rng, limits = self.rng, float_limits(dtype)
         is_narrow = dtype.itemsize <= 4 and math.prod(shape) >= _NARROW_FROM
         normal: Array = rng.standard_normal(shape, np.float32 if is_narrow else np.float64)
-        sign = np.copysign(1, normal)
-        unit = sign * np.maximum(np.abs(normal) * 2, SMALLEST)
+
+        def signed(values: Array | float) -> Array:
+            return np.asarray(np.copysign(values, normal))
+
+        def unit() -> Array:
+            return signed(np.maximum(np.abs(normal) * 2, SMALLEST))
 
         def sizes(low: float, high: float) -> Array:
-            return np.asarray(sign * np.exp(rng.uniform(np.log(low), np.log(high), shape)))
+            return signed(np.exp(rng.uniform(np.log(low), np.log(high), shape)))
 
         def among(special: Array | float) -> Array:
             chosen = np.asarray(rng.random(shape) < 0.35)
             if chosen.size and not chosen.any() and rng.random() < 0.7:
                 chosen.flat[0] = True
-            return np.where(chosen, special, unit)
+            return np.where(chosen, special, unit())
 
         largest = min(LARGEST, float(limits.max))
         match kind:
             case ProbeKind.POSITIVE | ProbeKind.NEGATIVE:
-                return np.asarray((np.abs(unit) + 0.1) * (1 if kind is ProbeKind.POSITIVE else -1))
+                return np.asarray(
+                    (np.abs(unit()) + 0.1) * (1 if kind is ProbeKind.POSITIVE else -1)
+                )
             case ProbeKind.FRACTIONS:
                 return np.asarray(rng.uniform(0.02, 0.98, shape))
             case ProbeKind.ABOVE_ONE:
@@ -156,18 +162,18 @@ class Prober:
             case ProbeKind.NEAR_LANDMARKS:
                 return np.asarray(self._landmarks(shape, 0, np.inf) * (1 + 1e-4 * normal))
             case ProbeKind.OFFSET:
-                return np.asarray(unit + float(limits.eps) ** -0.75)
+                return np.asarray(unit() + float(limits.eps) ** -0.75)
             case ProbeKind.TINY:
                 tiny = sizes(float(limits.smallest_subnormal), float(limits.tiny) ** 0.5)
                 # Zeros of both signs are among them.
                 return np.asarray(tiny * (rng.random(shape) < 0.75))
             case ProbeKind.HUGE:
-                return np.asarray(sign * float(limits.max) * rng.uniform(0.3, 1, shape))
+                return signed(float(limits.max) * rng.uniform(0.3, 1, shape))
             case ProbeKind.INFINITE:
-                return among(sign * np.inf)
+                return among(signed(np.inf))
             case ProbeKind.NAN:
                 return among(np.nan)
-        return np.asarray(unit)
+        return unit()
 
     def _landmarks(self, shape: Shape, low: float, high: float) -> Array:
         """The program's constants in that range of sizes: one that broadcasts to `shape` whole,

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Protocol
 from irstep.ir.attributes import FloatAttr
 from irstep.ir.core import Op, Value
 from irstep.ir.errors import ValuesUnknownError
+from irstep.ir.frozen import frozen
 from irstep.rewrites.rules.declared import ANSWERS, TraitsOf
 from irstep.rewrites.rules.rule import UnknownError
 from irstep.rewrites.tablegen.native import Native, Site, spellings
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
     Branch = Tree[Token]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CallFrame:
     """What `$0…`, `$_self` and plain names stand for."""
 

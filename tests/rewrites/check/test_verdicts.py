@@ -228,18 +228,14 @@ def test_the_maximum_of_a_large_tensor_is_not_that_of_its_start(size, seed):
     assert compare(maximum("", "%x", x), part, Settings(seed)).verdict.value == "differs"
 
 
-def _step_verdict(text, pack):
-    result = cli("run", write("in.mlir", text), "--rules", pack, "--check", "--json")
-    return result.json["steps"][0]["verdict"]
-
-
 def test_sizes_that_two_inputs_state_for_each_other_are_found():
     dy, x, c = "tensor<1x?x1x1xf32>", "tensor<1x7x1x?xf32>", "tensor<1xf32>"
     text = f"""func.func @main(%dy: {dy}, %x: {x}, %s: {c}, %m: {c}, %v: {c}) -> {x} {{
       %g:5 = "tf.FusedBatchNormGrad"(%dy, %x, %s, %m, %v) {{is_training = false}}
         : ({dy}, {x}, {c}, {c}, {c}) -> ({x}, {c}, {c}, tensor<*xf32>, tensor<*xf32>)
       return %g#0 : {x} }}"""
-    assert _step_verdict(text, "lower-gradients") in ("same", "edge")
+    result = cli("run", write("in.mlir", text), "--rules", "lower-gradients", "--check", "--json")
+    assert result.json["steps"][0]["verdict"] in ("same", "edge")
 
 
 def test_an_unused_op_is_no_finding_on_inputs_that_the_rest_may_rule_out():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 import sys
 import tempfile
@@ -34,6 +35,8 @@ _NOTES_EVERY = 25
 
 
 def main(arguments: Namespace) -> int:
+    # An audit drops nearly all that it makes. Early passes keep its memory in the CPU's cache.
+    gc.set_threshold(2000, 10, 100)
     options, spec = request_of(arguments).plan.options, arguments.rule_set
     subjects = _chosen(load_subjects(spec, options), arguments.rule)
     folder = _Folder(arguments.output, arguments.seed)
