@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
-from statistics import fmean
 
 from irstep.ir.dialects import definitions
 from irstep.ir.errors import IrstepError
@@ -30,6 +29,9 @@ _REPAIRS = 8
 """Draws to make a new program meet the conditions again."""
 _USUAL_CHOICES = 16
 """A pattern that leaves more choices than this gets more programs, and one with fewer, fewer."""
+_EARLY = 16
+"""So many programs get a longer glance. A fault that needs rare values shows on them, and one
+that needs a rare program mostly shows on any values."""
 _TRIES = 12
 """Findings of one verdict that are followed up. One that another rule hides counts as four."""
 _MOST_TRIES = 48
@@ -86,11 +88,6 @@ class _Firing:
     """Its ops, and the elements that they take."""
     is_taken_back: bool
 
-    @property
-    def glance(self) -> int:
-        """The number of probes. Dynamic sizes can relate in many ways, and so they get more."""
-        return 12 if self.program.is_dynamic else 4
-
 
 def audit(subject: Subject, seed: int = 0, budget: Budget | None = None) -> Audit:
     steps = auditing(subject, seed, budget)
@@ -132,7 +129,7 @@ class _Search:
         """Programs that differ only around the match give equal steps."""
         self.unjudged: set[str] = set()
         self.misses: Counter[Miss] = Counter()
-        self.draws = self.doubts = self.settled = self.findings = 0
+        self.draws = self.chosen = self.doubts = self.settled = self.findings = 0
 
     def run(self) -> Generator[int, None, Audit]:
         """Ends at the first finding that has a witness and that nothing hides. One that the real
@@ -188,7 +185,7 @@ class _Search:
         end = self.draws + _DRAWS_PER_PROGRAM * budget.programs
         while self.fired and self.draws < end:
             parents = list(self.fired.values())
-            freedom = fmean(len(each.choices.taken) for each in parents) / _USUAL_CHOICES
+            freedom = self.chosen / len(parents) / _USUAL_CHOICES
             if len(parents) >= budget.programs * min(max(freedom, 0.6), 2.5):
                 return
             # Conditions are most easily met by sizes of 1, on which little can go wrong.
@@ -212,8 +209,9 @@ class _Search:
             self.draws += 1
             if isinstance(found, _Firing):
                 self.tried.update(choices.taken.items())
-                is_new = found.text not in self.fired
-                self.fired.setdefault(found.text, found)
+                if is_new := found.text not in self.fired:
+                    self.fired[found.text] = found
+                    self.chosen += len(choices.taken)
                 yield found if is_new else None
                 return
             self.misses[found] += 1
@@ -263,14 +261,20 @@ class _Search:
         known = definitions()
         if name := next((op.name for op in found.program.ops if op.name not in known), None):
             return Outcome(Verdict.UNKNOWN, f"irstep has no kernel for {name}")
-        glance = None if in_full else found.glance
+        glance = None if in_full else self._glance(found)
         settings = Settings(self.seed, glance=glance)
         return self.subject.checker(found.timeline, settings, self.by_glance[glance]).check()
+
+    def _glance(self, found: _Firing) -> int:
+        """The number of probes. Dynamic sizes can relate in many ways, and so they get more."""
+        probes = 4 if len(self.fired) <= _EARLY else 2
+        return 3 * probes if found.program.is_dynamic else probes
 
     def _judged(self, found: _Firing) -> Outcome:
         """A few are checked in full, and so are a few of those that a glance leaves in doubt."""
         budget = self.budget
-        if (len(self.fired) - 1) % max(1, budget.programs // budget.checks) == 0:
+        in_full = range(0, budget.programs, max(1, budget.programs // budget.checks))
+        if len(self.fired) - 1 in in_full:
             return self._check(found, True)
         outcome = self._check(found, False)
         if outcome.verdict is Verdict.UNKNOWN and self.doubts < budget.checks:
