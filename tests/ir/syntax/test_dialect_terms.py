@@ -15,7 +15,7 @@ from irstep.ir.terms.quantized import (
     UniformType,
     uniform_of,
 )
-from irstep.ir.types import TextType
+from irstep.ir.types import TextType, tensor
 from irstep.rewrites.saved.terms import attribute_json, read_attribute
 
 I8, NARROW = Storage(8, True, -128, 127), Storage(8, True, -127, 127)
@@ -97,6 +97,12 @@ def test_other_quantized_types_have_only_their_storage(grid):
 def test_a_changed_term_forgets_its_spelling():
     changed = replace(attribute("!quant.uniform<i8:f32,0.5>").plain, zero_points=(3,))
     assert str(changed) == "!quant.uniform<i8:f32, 5.000000e-01:3>"
+
+
+def test_a_built_tensor_keeps_the_spelling_of_its_element():
+    spellings = ["!quant.uniform<i8:f32,0.5>", "!quant.uniform<i8:f32, 0.50>"]
+    first, second = (tensor([2], attribute(each).plain) for each in spellings)
+    assert first == second and [str(first.element), str(second.element)] == spellings
 
 
 def test_an_affine_map_is_evaluated():
