@@ -38,15 +38,16 @@ def _given_range(op: Op, x: Array, limits: tuple[Array, ...]) -> tuple[Array, Ar
     return low, high
 
 
-def _nudged(op: Op, low: Array, high: Array) -> tuple[Array, Array, Array]:
-    """The range, shifted so that zero is one of its levels, and the step between levels."""
+def _nudged(op: Op, low: Array, high: Array) -> tuple[Array, Array, Array, Array]:
+    """The range, shifted so that zero is one of its levels, the step between levels, and the
+    levels in one unit."""
     bits = int_attr(op, "num_bits", 8)
     if not 2 <= bits <= 16:
         raise InvalidOpError(f"num_bits of {op.name} is {bits}, needs to be from 2 to 16")
     first, last = int(bool_attr(op, "narrow_range", False)), (1 << bits) - 1
     step = (high - low) / (last - first)
     zero = round_half_away(np.clip(first - low / step, first, last))
-    return (first - zero) * step, (last - zero) * step, step
+    return (first - zero) * step, (last - zero) * step, step, (last - first) / (high - low)
 
 
 @define("tf.FakeQuantWithMinMaxArgs", "tfl.fake_quant", infer=same_type, flops=6, elementwise=True)
@@ -56,13 +57,13 @@ def _nudged(op: Op, low: Array, high: Array) -> tuple[Array, Array, Array]:
 def fake_quantize(call: Call, x: Array, *limits: Array) -> Array:
     x = working_floats(call, x)
     given = _given_range(call.op, x, limits)
-    low, high, step = _nudged(call.op, *given)
+    low, high, step, density = _nudged(call.op, *given)
     above = np.clip(x, low, high) - low
     # The real kernels differ here, which shows on values halfway between two levels.
-    levels = above / step if call.op.name.endswith("Vars") else above * (1 / step)
     if call.op.dialect == "tfl":
-        return np.asarray(round_half_away(levels) * step + low)
-    rounded = np.floor(levels - np.floor(-low / step + 0.5) + 0.5) * step
+        return np.asarray(round_half_away(above * (1 / step)) * step + low)
+    levels = above / step if call.op.name.endswith("Vars") else above * density
+    rounded = np.floor(levels - np.floor(-low * density + 0.5) + 0.5) * step
     return np.where(given[0] == given[1], 0, rounded)
 
 
@@ -81,7 +82,7 @@ def fake_quantize_gradient(call: Call, dy: Array, x: Array, *limits: Array) -> l
     """dy passes straight through within the range; beyond it, it goes to the nearer limit."""
     require_gradient_shape(dy, x.shape)
     given = _given_range(call.op, x, limits)
-    low, high, _ = _nudged(call.op, *given)
+    low, high, *_ = _nudged(call.op, *given)
     dx = dy * ((x >= low) & (x <= high) | (given[0] == given[1]))
     axes = all_but(-1, x.ndim) if "PerChannel" in call.op.name else None
     beyond = zip((x < low, x > high), limits, strict=False)

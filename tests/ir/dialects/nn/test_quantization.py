@@ -10,8 +10,8 @@ from tests.ir.dialects.nn.inputs import normal
 X, DY = normal(40, 3) * 2, normal(40, 3, seed=1)
 HALVES = np.arange(-20, 20, dtype=np.float32) / 4
 LOWS, HIGHS = np.float32([-1.1, 0, 0.3]), np.float32([2.3, 0, 1.7])
-RANGES = [(-1.1, 2.3), (0.3, 1.7), (-3.0, -0.5), (-3.5, 4.0)]
-MODES = [{}, {"num_bits": 4}, {"num_bits": 3, "narrow_range": True}]
+RANGES = [(-1.1, 2.3), (0.3, 1.7), (-3.0, -0.5), (-3.5, 4.0), (-1.0, 1.0), (-6.0, 6.0)]
+MODES = [{}, {"num_bits": 4}, *({"num_bits": n, "narrow_range": True} for n in (3, 4))]
 
 
 def uniform(text):
@@ -45,6 +45,16 @@ CASES = [
         [[-9, -0.6, 0.4, 1.5, 9]],
         {"min": -0.9, "max": 2.1, "num_bits": 2},
         expected=[-1, -1, 0, 2, 2],
+    ),
+    *(
+        Case(
+            name, [[0.5], *limits], {"num_bits": 4, "narrow_range": True, **ends}, expected=[4 / 7]
+        )
+        for name, limits, ends in (
+            ("tf.FakeQuantWithMinMaxArgs", [], {"min": -1.0, "max": 1.0}),
+            ("tf.FakeQuantWithMinMaxVarsPerChannel", [[-1.0], [1.0]], {}),
+            ("tf.FakeQuantWithMinMaxVars", [-1.0, 1.0], {}),
+        )
     ),
     Case("tf.FakeQuantWithMinMaxVars", [X, 0.0, 0.0], expected=np.zeros_like(X)),
     Case("tf.FakeQuantWithMinMaxVarsPerChannel", [X, LOWS, HIGHS], MODES[1]),
