@@ -22,7 +22,7 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
 
 # TensorFlow, the LiteRT converter and JAX each get an environment: they pin NumPy and ml_dtypes.
 ORACLE_PYTHON ?= .oracles/bin/python

@@ -1,9 +1,28 @@
 """Fixtures for all tests."""
 
+import gc
 import uuid
 
 import platformdirs
 import pytest
+
+from irstep.rewrites.audit.workers import cores
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, as the tests of the app often wait."""
+    return cores() + 1
+
+
+def pytest_collection_finish():
+    """The tests and their cases stay to the end, so the collector need not walk them."""
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def early_collection():
+    """A command that runs in this process raises the threshold, for a run that keeps its data."""
+    gc.set_threshold(2000, 10, 100)
 
 
 @pytest.fixture
