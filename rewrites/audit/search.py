@@ -296,7 +296,8 @@ class _Search:
 
     def _shrunk(self, found: _Firing, verdict: Verdict) -> Generator[int, None, Reproducer | None]:
         """Each choice is made simpler for as long as the finding stays. It is not traded for one
-        that another rule hides."""
+        that another rule hides. A program with fewer obstacles is worth a check in full, as an
+        argument in a constant's place has to be probed for that constant's values."""
         in_full = self._check(found, False).verdict is not verdict
         best = reproduced(self.subject, found.text, self.seed)
         left, is_shrinking = self.budget.shrinks // (4 if in_full else 1), True
@@ -315,7 +316,8 @@ class _Search:
                         continue
                     if tried.text != found.text:
                         left -= 1
-                        if self._check(tried, in_full).verdict is not verdict:
+                        is_freer = best.obstacles > 0 and self._obstacles(tried) < best.obstacles
+                        if self._check(tried, in_full or is_freer).verdict is not verdict:
                             continue
                         shown = reproduced(self.subject, tried.text, self.seed)
                         if shown is None or shown.hindrances > best.hindrances:
