@@ -19,6 +19,7 @@ from irstep.ir.elements import dtype_of
 from irstep.ir.eval.inputs import evaluate, slots_of
 from irstep.ir.eval.interpreter import Interpreter
 from irstep.ir.syntax.printer import to_text
+from irstep.ir.types import NONE
 from irstep.rewrites.audit.values import varied
 from irstep.rewrites.check.copies import restate_type, set_operands
 from tests.oracles.batch import run_batch
@@ -302,7 +303,7 @@ def _listed(text, inputs):
         if (held := constant_attr(op)) is not None:
             name, attributes = "Const", {"value": np.array(held.array())}
         plain = {k: v for k, v in attributes.items() if isinstance(v, _PLAIN)}
-        dtypes = [dtype_of(result.type) for result in op.results]
+        dtypes = [dtype_of(result.type) for result in op.results if result.type != NONE]
         listed.append((name, list(map(values.index, op.operands)), plain, dtypes))
     arguments = [
         (np.array(inputs[f"arg{each.index}"]), each.type.shape, is_resource(each.type))
