@@ -6,7 +6,7 @@ import pytest
 
 from irstep.ir import parse
 from irstep.rewrites.audit.choices import Choices
-from irstep.rewrites.audit.elements import rows
+from irstep.rewrites.audit.elements import lacks_kernel, rows
 from irstep.rewrites.audit.folding import restores_a_batch
 from irstep.rewrites.audit.search import Budget, _Firing, _Search, audit
 from irstep.rewrites.audit.subjects import load_subjects
@@ -102,6 +102,16 @@ def test_a_reshape_that_restores_a_layers_batch(shape, restores):
     }}"""
     _, reshape, _ = parse(text).function("main").body
     assert restores_a_batch(reshape) == restores
+
+
+@pytest.mark.parametrize(("bias", "lacks"), [("none", True), ("tensor<1xf32>", False)])
+def test_a_depthwise_convolution_runs_only_with_a_bias(bias, lacks):
+    f = "tensor<1x1x1x1xf32>"
+    text = f"""func.func @main(%x: {f}, %b: {bias}) {{
+      %0 = "tfl.depthwise_conv_2d"(%x, %x, %b) : ({f}, {f}, {bias}) -> {f}
+      return
+    }}"""
+    assert lacks_kernel(parse(text).function("main").body.first) == lacks
 
 
 @pytest.mark.oracle
