@@ -211,16 +211,11 @@ STRING = TextType("!tf_type.string")
 
 def tensor(shape: Iterable[Dim] | None, element: Type) -> TensorType:
     """A tensor type; a shape of None is unranked."""
-    make = _shared_tensor if isinstance(element, ScalarType) else _new_tensor
-    return make(None if shape is None else tuple(shape), element)
-
-
-def _new_tensor(shape: Shape | None, element: Type) -> TensorType:
     dims = None if shape is None else tuple(None if d is None else int(d) for d in shape)
-    return TensorType(dims, element)
+    return (_shared_tensor if isinstance(element, ScalarType) else TensorType)(dims, element)
 
 
-_shared_tensor = lru_cache(maxsize=4096)(_new_tensor)
+_shared_tensor = lru_cache(maxsize=4096)(TensorType)
 """One object works out its text, hash and size once. It serves only elements of one word, as two
 others may be equal and still be spelled apart."""
 

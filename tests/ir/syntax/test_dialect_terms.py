@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from irstep.ir import F16, F32, IrstepError, parse, to_text
@@ -103,6 +104,10 @@ def test_a_built_tensor_keeps_the_spelling_of_its_element():
     spellings = ["!quant.uniform<i8:f32,0.5>", "!quant.uniform<i8:f32, 0.50>"]
     first, second = (tensor([2], attribute(each).plain) for each in spellings)
     assert first == second and [str(first.element), str(second.element)] == spellings
+
+
+def test_a_built_tensor_takes_sizes_from_numpy():
+    assert str(tensor([np.array(3), np.int64(2), None], F32)) == "tensor<3x2x?xf32>"
 
 
 def test_an_affine_map_is_evaluated():
