@@ -8,20 +8,7 @@ from functools import cache
 from importlib.resources import files
 
 from irstep.ir.core import Op
-from irstep.ir.types import (
-    BF16,
-    F16,
-    F32,
-    F64,
-    I1,
-    I8,
-    I32,
-    I64,
-    NONE,
-    ComplexType,
-    ScalarType,
-    Type,
-)
+from irstep.ir.types import BF16, F16, F32, F64, I1, I8, I32, I64, ComplexType, ScalarType, Type
 
 C64 = ComplexType(F32)
 LETTERS: Mapping[str, Type] = {
@@ -62,9 +49,7 @@ def elements_of(name: str) -> Elements:
 
 
 def lacks_kernel(op: Op) -> bool:
-    """Whether it cannot be run on a CPU, although its definition allows its operands."""
-    if op.name == "tfl.depthwise_conv_2d":
-        return any(value.type == NONE for value in op.operands)
+    """Whether TensorFlow cannot run it on a CPU, although its definition allows its elements."""
     lacking = _set(rows("kernels.txt").get(op.name, ""))
     return any(value.type.element in lacking for value in op.operands[:1])
 

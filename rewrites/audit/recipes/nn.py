@@ -109,7 +109,7 @@ def convolution(d: Draft) -> None:
     d.ints("filter_sizes", weights)
     if d.has("bias"):
         # Only some of TFLite's kernels do without a bias.
-        role = Role.DATA if d.name == "tfl.conv_2d" else Role.OPTIONAL
+        role = Role.DATA if d.name.endswith("conv_2d") else Role.OPTIONAL
         d.tensor("bias", [x.channels if is_transposed else channels], None, role)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from irstep.ir import parse
 from irstep.rewrites.audit.choices import Choices
-from irstep.rewrites.audit.elements import lacks_kernel, rows
+from irstep.rewrites.audit.elements import rows
 from irstep.rewrites.audit.folding import restores_a_batch
 from irstep.rewrites.audit.search import Budget, _Firing, _Search, audit
 from irstep.rewrites.audit.subjects import load_subjects
@@ -104,14 +104,14 @@ def test_a_reshape_that_restores_a_layers_batch(shape, restores):
     assert restores_a_batch(reshape) == restores
 
 
-@pytest.mark.parametrize(("bias", "lacks"), [("none", True), ("tensor<1xf32>", False)])
-def test_a_depthwise_convolution_runs_only_with_a_bias(bias, lacks):
-    f = "tensor<1x1x1x1xf32>"
-    text = f"""func.func @main(%x: {f}, %b: {bias}) {{
-      %0 = "tfl.depthwise_conv_2d"(%x, %x, %b) : ({f}, {f}, {bias}) -> {f}
-      return
-    }}"""
-    assert lacks_kernel(parse(text).function("main").body.first) == lacks
+@pytest.mark.parametrize(("op", "more"), [("Conv2D", ""), ("DepthwiseConv2D", ", $multiplier")])
+def test_a_convolution_is_drawn_with_the_bias_that_its_kernel_needs(tmp_path, op, more):
+    source = f"(TFL_{op}Op $x, $w, $b, $dh, $dw, $act, $padding, $sh, $sw{more})"
+    (path := tmp_path / "rules.td").write_text(f"def Rule : Pat<{source}, (TFL_NegOp $x)>;")
+    search = _Search(load_subjects(str(path), RuleOptions())[0], 0, Budget())
+    drawn = (search._attempt(Choices({}, Random(seed))) for seed in range(30))
+    texts = [each.text for each in drawn if isinstance(each, _Firing)]
+    assert texts and not any("none" in text for text in texts)
 
 
 @pytest.mark.oracle
