@@ -39,14 +39,24 @@ class Driver:
         is_shown = app.snapshot is not None and app.snapshot.served == app.engine.posted
         return is_shown and app.engine.idle.is_set() and app.news.empty()
 
+    def laid_out(self):
+        """Textual rebuilds a widget after a refresh and in a batch, which no terminal shows."""
+        app, screen = self.app, self.app.screen
+        waiting = (node.message_queue_size for node in screen.walk_children(with_self=True))
+        return not (
+            app._batch_count or screen._callbacks or screen._layout_required or any(waiting)
+        )
+
     async def settle(self):
         """Wait until keys, jobs, chores and checks are all done, and painted."""
+        deadline = time.monotonic() + _GIVE_UP_AFTER
         while True:
+            assert time.monotonic() < deadline, self.screen
             await self.until(self.served)
             snapshot = self.app.snapshot
             await self.pilot.pause(0)
             await self.pilot.pause(0)
-            if self.served() and self.app.snapshot is snapshot:
+            if self.served() and self.app.snapshot is snapshot and self.laid_out():
                 break
         screen = self.screen
         assert "has a bug" not in screen and "cannot draw" not in screen, screen
