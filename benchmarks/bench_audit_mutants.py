@@ -20,8 +20,9 @@ from benchmarks.measure import report, tensorflow_rules
 from irstep.ir import IrstepError
 from irstep.ir.eval.inputs import evaluate
 from irstep.ir.eval.interpreter import Interpreter
+from irstep.rewrites.audit.budget import Budget
 from irstep.rewrites.audit.reproducer import Reproducer, reproduced, timeline_of
-from irstep.rewrites.audit.search import Budget, audit
+from irstep.rewrites.audit.search import audit
 from irstep.rewrites.check.verdict import Verdict
 from irstep.rewrites.tablegen.drr import BUILDS
 

@@ -277,7 +277,7 @@ class Draft:
         others: Sequence[AttributeLike] = (),
     ) -> object:
         """Sets it, and gives it as Python data. `others` are tried where no option will do."""
-        wanted = self.pattern.attributes.get(name, FREE)
+        stated = wanted = self.pattern.attributes.get(name, FREE)
         if not isinstance(wanted, Var | Tested):
             options, wanted = [wanted], FREE
         tested = wanted if isinstance(wanted, Tested) else Tested(wanted)
@@ -286,7 +286,7 @@ class Draft:
             options = [*options, *filter(np.isfinite, self.maker.hints.of(tested.binds).numbers)]
 
         def accepted(values: Sequence[AttributeLike | None]) -> list[Attribute | None]:
-            known, key = self.maker.hints.accepted, (tested.test, self.dialect, name, repr(values))
+            known, key = self.maker.hints.accepted, (stated, self.dialect, name, repr(values))
             if key not in known:
                 made = (None if each is None else spelled(each, self.dialect) for each in values)
                 known[key] = [each for each in made if passes(tested.test, each)]

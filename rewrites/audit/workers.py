@@ -15,7 +15,8 @@ from functools import cache, partial
 from irstep.ir.errors import IrstepError
 from irstep.rewrites.rules.options import RuleOptions
 
-from .search import Audit, Budget, audit
+from .budget import Budget
+from .search import Audit, audit
 from .subjects import Subject, load_subjects
 
 _loaded = cache(load_subjects)

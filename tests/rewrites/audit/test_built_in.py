@@ -7,7 +7,8 @@ import pytest
 
 from irstep.ir import parse
 from irstep.ir.types import tensor
-from irstep.rewrites.audit.search import Budget, audit
+from irstep.rewrites.audit.budget import Budget
+from irstep.rewrites.audit.search import audit
 from irstep.rewrites.audit.subjects import GRADIENTS, load_subjects
 from irstep.rewrites.audit.workers import audit_all
 from irstep.rewrites.planning.rule_sets import pack_names

@@ -5,10 +5,14 @@ from random import Random
 import pytest
 
 from irstep.ir import parse
+from irstep.rewrites.audit.budget import Budget
 from irstep.rewrites.audit.choices import Choices
 from irstep.rewrites.audit.elements import rows
+from irstep.rewrites.audit.firings import Firing, attempt
 from irstep.rewrites.audit.folding import restores_a_batch
-from irstep.rewrites.audit.search import Budget, _Firing, _Search, audit
+from irstep.rewrites.audit.judge import Judge
+from irstep.rewrites.audit.search import audit
+from irstep.rewrites.audit.shrinking import kept_twin
 from irstep.rewrites.audit.subjects import load_subjects
 from irstep.rewrites.rules.options import RuleOptions
 from tests.oracles.batch import run_batch
@@ -23,6 +27,11 @@ PRELUDE = """
 def TFL_AF_None : ConstantStrAttr<StrAttr, "NONE">;
 def IsLayer : Constraint<CPred<"$0.getDefiningOp<TFL::FullyConnectedOp>() != nullptr">>;
 """
+
+
+def firings(subject, draws=200):
+    drawn = (attempt(subject, Choices({}, Random(seed))) for seed in range(draws))
+    return (each for each in drawn if isinstance(each, Firing))
 
 
 @pytest.fixture
@@ -65,10 +74,9 @@ def test_a_wrong_legalization_is_shown_on_elements_that_the_pass_accepts(audited
 def test_a_fault_that_is_met_on_a_refused_element_is_tried_on_a_plain_one(tmp_path):
     (path := tmp_path / GUARDED).parent.mkdir(parents=True)
     path.write_text("def Rule : Pat<(TF_SinOp $x), (TFL_CosOp $x)>;")
-    search = _Search(load_subjects(str(path), RuleOptions())[0], 0, Budget())
-    drawn = (search._attempt(Choices({}, Random(seed))) for seed in range(200))
-    refused = next(each for each in drawn if isinstance(each, _Firing) and each.is_taken_back)
-    twin, verdict = search._kept_twin(refused)
+    (subject,) = load_subjects(str(path), RuleOptions())
+    refused = next(each for each in firings(subject) if each.is_taken_back)
+    twin, verdict = kept_twin(Judge(subject, 0, Budget(), ()), refused)
     assert verdict.is_finding() and "f32" in twin.text
 
 
@@ -108,9 +116,8 @@ def test_a_reshape_that_restores_a_layers_batch(shape, restores):
 def test_a_convolution_is_drawn_with_the_bias_that_its_kernel_needs(tmp_path, op, more):
     source = f"(TFL_{op}Op $x, $w, $b, $dh, $dw, $act, $padding, $sh, $sw{more})"
     (path := tmp_path / "rules.td").write_text(f"def Rule : Pat<{source}, (TFL_NegOp $x)>;")
-    search = _Search(load_subjects(str(path), RuleOptions())[0], 0, Budget())
-    drawn = (search._attempt(Choices({}, Random(seed))) for seed in range(30))
-    texts = [each.text for each in drawn if isinstance(each, _Firing)]
+    (subject,) = load_subjects(str(path), RuleOptions())
+    texts = [each.text for each in firings(subject, 30)]
     assert texts and not any("none" in text for text in texts)
 
 
@@ -124,9 +131,7 @@ def test_the_table_of_kernels_is_tensorflows():
 def test_the_real_pass_takes_back_the_steps_that_the_audit_sets_aside(name):
     subjects = load_subjects(str(rule_file(GUARDED)), RuleOptions())
     (subject,) = (each for each in subjects if each.name == f"Legalize{name}")
-    search = _Search(subject, 0, Budget())
-    drawn = (search._attempt(Choices({}, Random(seed))) for seed in range(200))
-    fired = [each for each in drawn if isinstance(each, _Firing) and not search._obstacles(each)]
+    fired = [each for each in firings(subject) if not each.obstacles(subject)]
     asked = [(each.text, LEGALIZE) for each in fired if each.is_taken_back]
     answers = run_batch(oracle_python("IRSTEP_LITERT_PYTHON"), "optimize_litert", asked)
     assert asked and all(f'"{subject.pattern.names[0]}"' in answer[0] for answer in answers)

@@ -8,7 +8,8 @@ import pytest
 
 from irstep.ir import parse
 from irstep.ir.verifier import verify
-from irstep.rewrites.audit.search import Budget, audit
+from irstep.rewrites.audit.budget import Budget
+from irstep.rewrites.audit.search import audit
 from irstep.rewrites.audit.subjects import load_subjects
 from irstep.rewrites.rules.options import RuleOptions
 from tests.rewrites.audit.breaks import BREAKS, FUSION, broken_file

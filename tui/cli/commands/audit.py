@@ -18,8 +18,9 @@ from rich.progress import track
 from irstep.ir.errors import IrstepError, counted, suggestion
 from irstep.ir.eval.inputs import save_npz
 from irstep.ir.files import write_atomically
+from irstep.rewrites.audit.budget import Budget
 from irstep.rewrites.audit.reproducer import timeline_of
-from irstep.rewrites.audit.search import UNTESTED, Audit, Budget
+from irstep.rewrites.audit.search import UNTESTED, Audit
 from irstep.rewrites.audit.subjects import Subject, load_subjects
 from irstep.rewrites.audit.workers import audit_all
 from irstep.rewrites.check.verdict import Outcome, Verdict
