@@ -7,15 +7,16 @@ from random import Random
 
 from irstep.rewrites.check.verdict import Verdict
 
-from .choices import Choices, Record, mutated
+from .choices import Choices, Record
 from .firings import Firing, attempt
 from .judge import Judge
 from .reproducer import Reproducer, reproduced, with_own_witness
 from .shapes import is_size
 from .subjects import Miss
 
-_FREEING = 300
-"""Variants of a program that are drawn to rid it of an obstacle."""
+_MOST_OPTIONS = 8
+_REDRAWS = 8
+"""Draws for an option that leads to further choices."""
 
 
 def kept_twin(judge: Judge, found: Firing) -> tuple[Firing, Verdict] | None:
@@ -30,58 +31,79 @@ def kept_twin(judge: Judge, found: Firing) -> tuple[Firing, Verdict] | None:
     return None
 
 
-def freed(judge: Judge, found: Firing, verdict: Verdict) -> Generator[int, None, Firing]:
-    """A variant with the same finding and fewer obstacles. Shrinking would not reach it, as the
-    simplest choice is often the obstacle, like a reshape that does nothing."""
-    subject, rng = judge.subject, Random(found.text)
-    obstacles, seen = found.obstacles(subject), {found.text}
-    for _ in range(_FREEING):
-        if not obstacles:
-            break
-        yield len(judge.fired)
-        tried = attempt(subject, Choices(mutated(found.choices.taken, rng), rng, judge.budget.rank))
-        if isinstance(tried, Miss) or tried.is_taken_back or tried.text in seen:
-            continue
-        seen.add(tried.text)
-        left = tried.obstacles(subject)
-        if left < obstacles and judge.check(tried, True).verdict is verdict:
-            found, obstacles = tried, left
-    return found
-
-
 def shrunk(
     judge: Judge, found: Firing, verdict: Verdict
 ) -> Generator[int, None, Reproducer | None]:
-    """Each choice is made simpler for as long as the finding stays. It is not traded for one
-    that another rule hides. A program with fewer obstacles is worth a check in full, as an
-    argument in a constant's place has to be probed for that constant's values."""
+    """As simple as the finding allows, with as few obstacles as any variant of it has."""
     subject, seed = judge.subject, judge.seed
+    if (best := reproduced(subject, found.text, seed)) is None:
+        return None
+    found, best = yield from _simplified(judge, found, best, verdict)
+    while best.obstacles and (freer := (yield from _freed(judge, found, best, verdict))):
+        found, best = yield from _simplified(judge, *freer, verdict)
+    return with_own_witness(subject, best, seed)
+
+
+def _simplified(
+    judge: Judge, found: Firing, best: Reproducer, verdict: Verdict
+) -> Generator[int, None, tuple[Firing, Reproducer]]:
+    """Each choice is made simpler for as long as the finding stays. It is not traded for one
+    that another rule hides."""
     in_full = judge.check(found, False).verdict is not verdict
-    best = reproduced(subject, found.text, seed)
     left, is_shrinking = judge.budget.shrinks // (4 if in_full else 1), True
-    while is_shrinking and best is not None:
+    while is_shrinking:
         is_shrinking = False
         for keys in _groups(found.choices.taken):
             for simpler in range(min(4, found.choices.taken.get(keys[0], 0)) if left > 0 else 0):
                 yield len(judge.fired)
                 record = {**found.choices.taken, **dict.fromkeys(keys, simpler)}
-                tried = attempt(subject, Choices(record, None, judge.budget.rank))
-                if isinstance(tried, Miss) or tried.bulk > found.bulk:
-                    continue
-                if tried.is_taken_back and not found.is_taken_back:
+                tried = _variant(judge, found, Choices(record, None, judge.budget.rank))
+                if tried is None or tried.bulk > found.bulk:
                     continue
                 if tried.text != found.text:
                     left -= 1
-                    is_freer = best.obstacles > 0 and tried.obstacles(subject) < best.obstacles
-                    if judge.check(tried, in_full or is_freer).verdict is not verdict:
-                        continue
-                    shown = reproduced(subject, tried.text, seed)
+                    shown = _shown(judge, tried, verdict, in_full)
                     if shown is None or shown.hindrances > best.hindrances:
                         continue
                     best, is_shrinking = shown, True
                 found = tried
                 break
-    return best and with_own_witness(subject, best, seed)
+    return found, best
+
+
+def _freed(
+    judge: Judge, found: Firing, best: Reproducer, verdict: Verdict
+) -> Generator[int, None, tuple[Firing, Reproducer] | None]:
+    """Tries every other option of each choice, since the simplest is often the obstacle, like a
+    reshape that does nothing. The check is in full, as an argument in a constant's place has to
+    be probed for that constant's values."""
+    taken, rng, seen = found.choices.taken, Random(found.text), {found.text}
+    for key, count in found.choices.counts.items():
+        for other in range(min(count, _MOST_OPTIONS)):
+            for _ in range(_REDRAWS if other != taken[key] else 0):
+                yield len(judge.fired)
+                choices = Choices({**taken, key: other}, rng, judge.budget.rank)
+                tried = _variant(judge, found, choices)
+                if tried and tried.text not in seen:
+                    seen.add(tried.text)
+                    if tried.obstacles(judge.subject) < best.obstacles:
+                        shown = _shown(judge, tried, verdict, True)
+                        if shown and shown.hindrances < best.hindrances:
+                            return tried, shown
+                if choices.taken.keys() <= taken.keys():
+                    break
+    return None
+
+
+def _variant(judge: Judge, found: Firing, choices: Choices) -> Firing | None:
+    """None if the rule does not fire on it, or if the pass takes it back and `found` not."""
+    tried = attempt(judge.subject, choices)
+    return None if isinstance(tried, Miss) or tried.is_taken_back > found.is_taken_back else tried
+
+
+def _shown(judge: Judge, tried: Firing, verdict: Verdict, in_full: bool) -> Reproducer | None:
+    is_kept = judge.check(tried, in_full).verdict is verdict
+    return reproduced(judge.subject, tried.text, judge.seed) if is_kept else None
 
 
 def _groups(record: Record) -> Iterator[list[str]]:

@@ -12,8 +12,9 @@ from irstep.rewrites.audit.firings import Firing, attempt
 from irstep.rewrites.audit.folding import restores_a_batch
 from irstep.rewrites.audit.judge import Judge
 from irstep.rewrites.audit.search import audit
-from irstep.rewrites.audit.shrinking import kept_twin
+from irstep.rewrites.audit.shrinking import kept_twin, shrunk
 from irstep.rewrites.audit.subjects import load_subjects
+from irstep.rewrites.check.verdict import Verdict
 from irstep.rewrites.rules.options import RuleOptions
 from tests.oracles.batch import run_batch
 from tests.rewrites.audit.confirming import LEGALIZE, rule_file
@@ -83,6 +84,19 @@ def test_a_fault_that_is_met_on_a_refused_element_is_tried_on_a_plain_one(tmp_pa
 def test_sizes_are_an_argument_where_a_constant_would_be_folded(audited):
     found = audited("(TF_ShapeOp (TF_FillOp $sizes, $x))", "(replaceWithValue $sizes)")
     assert "%sizes: " in found.reproducer.text and found.reproducer.hindrances == (0, 0)
+
+
+def test_a_finding_is_freed_of_a_reshape_that_does_nothing(tmp_path):
+    rule = "def Rule : Pat<(TF_SinOp (TF_ReshapeOp:$y $x, $how)), (TF_CosOp $y)>;"
+    (path := tmp_path / "rules.td").write_text(rule)
+    (subject,) = load_subjects(str(path), RuleOptions())
+    plainest = attempt(subject, Choices({}))
+    assert plainest.obstacles(subject)
+    steps = shrunk(Judge(subject, 0, Budget(), ()), plainest, Verdict.DIFFERS)
+    with pytest.raises(StopIteration) as end:
+        while True:
+            next(steps)
+    assert end.value.value.hindrances == (0, 0)
 
 
 def test_elements_with_a_cpu_kernel_are_preferred(audited):
