@@ -41,10 +41,10 @@ def rows(table: str = "elements.txt") -> Mapping[str, str]:
 
 
 @cache
-def elements_of(name: str) -> Elements:
-    """A dialect's own row, as `math.*`, serves its ops that have none."""
+def elements_of(name: str, table: str = "elements.txt") -> Elements:
+    """The rows of `table` come first. A dialect's own, as `math.*`, serves its ops with none."""
     known, name = rows(), name.replace("mhlo.", "stablehlo.")
-    row = known.get(name) or known.get(f"{name.partition('.')[0]}.*", "->")
+    row = rows(table).get(name) or known.get(name) or known.get(f"{name.partition('.')[0]}.*", "->")
     return Elements(*(tuple(map(_set, side.split())) for side in row.split("->")))
 
 

@@ -20,16 +20,21 @@ from irstep.rewrites.tablegen.result import UntypedError
 from .elements import ANY, elements_of
 from .folding import is_foldable
 
-_GUARDED = "lite/transforms/legalize_patterns.td"
-"""TensorFlow's own, which `elements.txt` goes with. LiteRT's kernels take further elements."""
+_GUARDED = {
+    "lite/transforms/legalize_patterns.td": "elements.txt",
+    "converter/transforms/legalize_patterns.td": "litert.txt",
+}
+"""TensorFlow's file and LiteRT's, each with the table of the elements that its kernels take."""
 
 
 def is_taken_back(rule: Rule, step: Step) -> bool:
-    if not Path(rule.origin.file).absolute().match(_GUARDED) or (step.fault and step.fault.raised):
+    file = Path(rule.origin.file).absolute()
+    table = next((table for ending, table in _GUARDED.items() if file.match(ending)), None)
+    if table is None or (step.fault and step.fault.raised):
         return False
     # An op that folds needs no kernel, but a root that folds is gone before any pattern is tried.
     root, ops = step.matched[0], step.change.added or _built_in_part(rule, step)
-    return any(_is_illegal(op) and (is_foldable(root) or not is_foldable(op)) for op in ops)
+    return any(_is_illegal(op, table) and (is_foldable(root) or not is_foldable(op)) for op in ops)
 
 
 def _built_in_part(rule: Rule, step: Step) -> Sequence[Op]:
@@ -44,10 +49,10 @@ def _built_in_part(rule: Rule, step: Step) -> Sequence[Op]:
     return ()
 
 
-def _is_illegal(op: Op) -> bool:
+def _is_illegal(op: Op, table: str) -> bool:
     if op.dialect != "tfl":
         return False
-    elements = elements_of(op.name)
+    elements = elements_of(op.name, table)
     sides = ((op.operands, elements.of_operand), (op.results, elements.of_result))
     return op.attr("padding") == "EXPLICIT" or any(
         value.type.element in ANY and value.type.element not in allowed(index)

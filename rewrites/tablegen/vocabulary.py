@@ -38,10 +38,10 @@ def is_word(value: object, word: str) -> bool:
 @lru_cache(maxsize=4096)
 def condition_text(constraint: Record) -> str:
     """The C++ text of a constraint's predicate."""
-    return _predicate_text(constraint.record("predicate"), ())
+    return predicate_text(constraint.record("predicate"))
 
 
-def _predicate_text(predicate: Record, changes: tuple[tuple[str, str], ...]) -> str:
+def predicate_text(predicate: Record, changes: tuple[tuple[str, str], ...] = ()) -> str:
     """`changes` are those of the `SubstLeaves` around it, the innermost first."""
 
     def changed(field: str) -> str:
@@ -52,7 +52,7 @@ def _predicate_text(predicate: Record, changes: tuple[tuple[str, str], ...]) -> 
     if predicate.is_a("SubstLeaves"):
         changes = ((predicate.text("pattern"), predicate.text("replacement")), *changes)
     children = (child for child in predicate.items("children") if isinstance(child, Record))
-    parts = [_predicate_text(child, changes) for child in children]
+    parts = [predicate_text(child, changes) for child in children]
     if predicate.is_a("Concat"):
         return changed("prefix") + parts[0] + changed("suffix")
     if predicate.is_a("Neg"):

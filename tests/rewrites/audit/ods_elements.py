@@ -1,6 +1,7 @@
 """Reads from the op definitions which elements each op takes.
 
 `python -m tests.rewrites.audit.ods_elements STABLEHLO_ROOT` prints the rows of `elements.txt`.
+Without the root, it prints those of `litert.txt`.
 """
 
 import sys
@@ -16,8 +17,8 @@ from irstep.rewrites.audit.elements import LETTERS
 from irstep.rewrites.rules.signatures import table
 from irstep.rewrites.tablegen.cpp.translate import CallFrame
 from irstep.rewrites.tablegen.loading import read_program
-from irstep.rewrites.tablegen.vocabulary import Vocabulary
-from tests.rewrites.tablegen.real import source_tree
+from irstep.rewrites.tablegen.vocabulary import Vocabulary, predicate_text
+from tests.rewrites.tablegen.real import litert_tree, source_tree
 
 HLO_OPS = """class Resource<string name>;
 include "stablehlo/dialect/StablehloOps.td"
@@ -33,7 +34,7 @@ def letters_of(entry, vocabulary):
         return None
     # TFLite's verifier takes any element; its kernels do not.
     predicate = constraint.get("tflRuntimeTypePredicate") or constraint.record("predicate")
-    test = vocabulary.expression(predicate.text("predExpr"), "")
+    test = vocabulary.expression(predicate_text(predicate), "")
 
     def takes(element):
         try:
@@ -64,12 +65,26 @@ def tensorflow_rows():
     return {name: row for name, row in rows.items() if name.startswith(("tf.", "tfl."))}
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "hlo.td")).write_text(HLO_OPS)
-        found, ops = tensorflow_rows() | rows_of(file, sys.argv[1:]), defaultdict(list)
+def litert_rows():
+    """Those that differ from TensorFlow's."""
+    path = litert_tree() / "tflite/converter/transforms/legalize_patterns.td"
+    found = rows_of(path, [str(source_tree().parents[2])])
+    return dict(found.items() - tensorflow_rows().items())
+
+
+def print_rows(found):
+    ops = defaultdict(list)
     for name, row in sorted(found.items()):
         ops[row].append(name)
     for row, names in ops.items():
         for line in textwrap.wrap(" ".join(names), max(40, 98 - len(row))):
             print(f"{row}: {line}")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "hlo.td")).write_text(HLO_OPS)
+            print_rows(tensorflow_rows() | rows_of(file, sys.argv[1:]))
+    else:
+        print_rows(litert_rows())

@@ -17,13 +17,16 @@ from irstep.rewrites.audit.subjects import load_subjects
 from irstep.rewrites.check.verdict import Verdict
 from irstep.rewrites.rules.options import RuleOptions
 from tests.oracles.batch import run_batch
-from tests.rewrites.audit.confirming import LEGALIZE, rule_file
+from tests.rewrites.audit.confirming import LEGALIZE
 from tests.rewrites.audit.cpu_kernels import lacking_rows
+from tests.rewrites.audit.ods_elements import litert_rows, tensorflow_rows
+from tests.rewrites.tablegen.real import litert_tree, source_tree
 from tests.support import oracle_python
 
 GUARDED = "lite/transforms/legalize_patterns.td"
 ONE = '(Arith_ConstantOp ConstantAttr<RankedF32ElementsAttr<[]>, "1.0f">)'
 SOFTSIGN = f"(TFL_DivOp $x, (TFL_AddOp (TFL_AbsOp $x), {ONE}, TFL_AF_None), TFL_AF_None)"
+LITERT = "tflite/converter/transforms/legalize_patterns.td"
 PRELUDE = """
 def TFL_AF_None : ConstantStrAttr<StrAttr, "NONE">;
 def IsLayer : Constraint<CPred<"$0.getDefiningOp<TFL::FullyConnectedOp>() != nullptr">>;
@@ -55,7 +58,16 @@ def audited(tmp_path):
 )
 def test_an_op_without_a_kernel_is_a_finding_unless_the_pass_takes_it_back(audited, source, result):
     assert audited(source, result).word == "invalid"
-    assert audited(source, result, GUARDED).word in ("same", "edge")
+    assert {audited(source, result, file).word for file in (GUARDED, LITERT)} <= {"same", "edge"}
+
+
+@pytest.mark.parametrize(("file", "has_kernel"), [(GUARDED, False), (LITERT, True)])
+def test_each_file_goes_by_its_own_kernels(tmp_path, file, has_kernel):
+    (path := tmp_path / file).parent.mkdir(parents=True)
+    path.write_text("def Rule : Pat<(TF_SinOp $x), (TFL_SinOp $x)>;")
+    (subject,) = load_subjects(str(path), RuleOptions())
+    half = next(each for each in firings(subject) if "xf16" in each.text)
+    assert half.is_taken_back != has_kernel
 
 
 def test_a_builder_that_crashes_before_the_pass_can_take_it_back_is_a_finding(audited):
@@ -141,9 +153,17 @@ def test_the_table_of_kernels_is_tensorflows():
 
 
 @pytest.mark.oracle
+def test_the_tables_of_elements_are_those_of_the_op_definitions():
+    listed = {name: row for name, row in rows().items() if name.startswith(("tf.", "tfl."))}
+    assert listed == tensorflow_rows() and rows("litert.txt") == litert_rows()
+
+
+@pytest.mark.oracle
+@pytest.mark.parametrize("file", [GUARDED, LITERT])
 @pytest.mark.parametrize("name", ["MaxPool2D", "NCHWMaxPool2D", "ResizeBilinear", "Softsign"])
-def test_the_real_pass_takes_back_the_steps_that_the_audit_sets_aside(name):
-    subjects = load_subjects(str(rule_file(GUARDED)), RuleOptions())
+def test_the_real_pass_takes_back_the_steps_that_the_audit_sets_aside(name, file):
+    path = (litert_tree() if file == LITERT else source_tree()) / file
+    subjects = load_subjects(str(path), RuleOptions((str(source_tree().parents[2]),)))
     (subject,) = (each for each in subjects if each.name == f"Legalize{name}")
     fired = [each for each in firings(subject) if not each.obstacles(subject)]
     asked = [(each.text, LEGALIZE) for each in fired if each.is_taken_back]

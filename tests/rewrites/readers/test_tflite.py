@@ -2,7 +2,6 @@
 
 import gzip
 import mmap
-import os
 import subprocess
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from tests.oracles.batch import run_batch
 from tests.rewrites.readers import flatbuffer, fuzz
 from tests.rewrites.readers.flatbuffer import Model, dense_layers, ints, table
 from tests.rewrites.readers.importer import differences
+from tests.rewrites.tablegen.real import litert_tree
 from tests.support import ROOT, SHARED, needs_shared, oracle_python
 from tests.tui.cli.running import cli
 
@@ -232,9 +232,7 @@ def test_rarer_ops_equal_the_importer_s():
 
 @pytest.mark.oracle
 def test_litert_s_own_files_equal_the_importer_s():
-    if not (source := os.environ.get("IRSTEP_LITERT_SOURCE")):
-        pytest.skip("IRSTEP_LITERT_SOURCE names no checkout of LiteRT")
-    paths = (path for kind in ("tflite", "bin") for path in Path(source).rglob(f"*.{kind}"))
+    paths = (path for kind in ("tflite", "bin") for path in litert_tree().rglob(f"*.{kind}"))
     # The importer drops a block's scales, folds a reshape, and prints a constant without values.
     odd = ("blockwise_quantized", "string_input_model", "add_shared_tensors")
     files = {str(path): path.read_bytes() for path in paths if not path.stem.endswith(odd)}

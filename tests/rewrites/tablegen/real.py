@@ -52,6 +52,13 @@ def source_tree():
     pytest.skip("IRSTEP_TENSORFLOW_SOURCE names no TensorFlow source tree")
 
 
+def litert_tree():
+    """The root of LiteRT's source; skips the test without it."""
+    if not (source := os.environ.get("IRSTEP_LITERT_SOURCE")):
+        pytest.skip("IRSTEP_LITERT_SOURCE names no checkout of LiteRT")
+    return Path(source)
+
+
 @cache
 def real_rules(ending):
     (path,) = (name for name in EIGHT_FILES if name.endswith(ending))
