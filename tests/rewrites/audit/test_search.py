@@ -86,3 +86,21 @@ def test_a_widened_sum_and_a_limit_on_sizes_lead_to_no_finding(pack, name):
 def test_a_finding_on_integers_does_not_speak_of_nan():
     (rule,) = (s for s in load_subjects("legalize-hlo", RuleOptions()) if s.name == "legalize_mean")
     assert re.search(r"differ on .*integers$", audit(rule).reason)
+
+
+def test_long_literals_that_start_alike_are_told_apart(tmp_path):
+    (path := tmp_path / "rules.py").write_text(
+        """
+import numpy as np
+from irstep.ir.build import dense
+from irstep.rewrites import rule, tf, variables
+
+(x,) = variables("x")
+inner, outer = (dense(np.array([*range(200), last])) for last in (0, 1))
+
+@rule(tf.Neg(tf.Neg(x, mark=inner), mark=outer))
+def marked(m):
+    return m[x]
+"""
+    )
+    assert audit(subject(path, "marked"), budget=Budget(20, 1, 1, 0)).fired
