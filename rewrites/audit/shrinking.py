@@ -34,7 +34,7 @@ def kept_twin(judge: Judge, found: Firing) -> tuple[Firing, Verdict] | None:
 def shrunk(
     judge: Judge, found: Firing, verdict: Verdict
 ) -> Generator[int, None, Reproducer | None]:
-    """As simple as the finding allows, with as few obstacles as any variant of it has."""
+    """As simple as the finding allows, and with as few obstacles as could be found."""
     subject, seed = judge.subject, judge.seed
     if (best := reproduced(subject, found.text, seed)) is None:
         return None
@@ -74,7 +74,7 @@ def _simplified(
 def _freed(
     judge: Judge, found: Firing, best: Reproducer, verdict: Verdict
 ) -> Generator[int, None, tuple[Firing, Reproducer] | None]:
-    """Tries every other option of each choice, since the simplest is often the obstacle, like a
+    """Tries the other options of each choice, since the simplest is often the obstacle, like a
     reshape that does nothing. The check is in full, as an argument in a constant's place has to
     be probed for that constant's values."""
     taken, rng, seen = found.choices.taken, Random(found.text), {found.text}

@@ -156,6 +156,7 @@ def signal_while_writing(event, arguments):
     if event == "open" and ".irstep-" in str(arguments[0]):
         signal.raise_signal(signal.Signals[sys.argv[1]])
 sys.addaudithook(signal_while_writing)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
 main(sys.argv[2:])
 """
 
