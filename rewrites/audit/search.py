@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from irstep.rewrites.check.verdict import Outcome, Verdict
 
 from .budget import Budget
+from .examiner import Examiner
 from .firings import Firing, Firings
-from .judge import Judge
 from .reproducer import Reproducer
 from .shrinking import kept_twin, shrunk
 from .subjects import Subject
@@ -67,7 +67,7 @@ class _Search:
         self.subject = subject
         self.firings = Firings(subject, seed, budget)
         self.fired = self.firings.fired
-        self.judge = Judge(subject, seed, budget, self.fired)
+        self.examiner = Examiner(subject, seed, budget, self.fired)
         self.outcomes: list[Outcome] = []
         self.findings = 0
 
@@ -86,7 +86,7 @@ class _Search:
                 outcome = Outcome(Verdict.UNKNOWN, step.fault.message)
                 failed = Reproducer(found.text, outcome, self.subject.plan)
                 return replace(self._concluded(failed), raised=True)
-            outcome = self.judge.judged(found)
+            outcome = self.examiner.judged(found)
             verdict = outcome.verdict
             if verdict is Verdict.UNKNOWN:
                 self.firings.unjudged.add(found.text)
@@ -95,7 +95,7 @@ class _Search:
                 continue
             if found.is_taken_back:
                 undone.append((found, verdict))
-                if (kept := kept_twin(self.judge, found)) is None:
+                if (kept := kept_twin(self.examiner, found)) is None:
                     continue
                 found, verdict = kept
             self.findings += 1
@@ -103,14 +103,14 @@ class _Search:
                 tries[verdict] < _MOST_TRIES
                 and found.obstacles(self.subject) < _fewest_obstacles(shown)
             ):
-                small = yield from shrunk(self.judge, found, verdict)
+                small = yield from shrunk(self.examiner, found, verdict)
                 shown += [small] if small else []
                 tries[verdict] += 1 if small is None else 4 if any(small.hindrances) else _TRIES
                 if tries[Verdict.DIFFERS] >= (_MOST_TRIES if _fewest_obstacles(shown) else _TRIES):
                     break
         if undone and not shown and all(each.is_taken_back for each in self.fired.values()):
             self.findings = len(undone)
-            shown += filter(None, [(yield from shrunk(self.judge, *undone[0]))])
+            shown += filter(None, [(yield from shrunk(self.examiner, *undone[0]))])
         if not self.fired:
             origin = str(self.subject.origin)
             return Audit(self.subject.name, origin, 0, 0, None, self.firings.hurdle())
@@ -128,7 +128,8 @@ class _Search:
                 Verdict.UNKNOWN, "a step differs, but no run of its program showed that"
             )
         elif not judged or (
-            2 * len(judged) < len(self.outcomes) and 2 * self.judge.settled <= self.judge.doubts
+            2 * len(judged) < len(self.outcomes)
+            and 2 * self.examiner.settled <= self.examiner.doubts
         ):
             reasons = Counter(e.reason for e in self.outcomes if e.verdict is Verdict.UNKNOWN)
             outcome = Outcome(Verdict.UNKNOWN, reasons.most_common(1)[0][0])

@@ -8,8 +8,8 @@ from random import Random
 from irstep.rewrites.check.verdict import Verdict
 
 from .choices import Choices, Record
+from .examiner import Examiner
 from .firings import Firing, attempt
-from .judge import Judge
 from .reproducer import Reproducer, reproduced, with_own_witness
 from .shapes import is_size
 from .subjects import Miss
@@ -19,50 +19,50 @@ _REDRAWS = 8
 """Draws for an option that leads to further choices."""
 
 
-def kept_twin(judge: Judge, found: Firing) -> tuple[Firing, Verdict] | None:
+def kept_twin(examiner: Examiner, found: Firing) -> tuple[Firing, Verdict] | None:
     """A fault seldom depends on the one choice, such as an element, that the pass refuses."""
     taken = found.choices.taken
     for key in filter(taken.get, taken):
-        twin = attempt(judge.subject, Choices({**taken, key: 0}, None, judge.budget.rank))
+        twin = attempt(examiner.subject, Choices({**taken, key: 0}, None, examiner.budget.rank))
         if isinstance(twin, Miss) or twin.is_taken_back:
             continue
-        if (verdict := judge.check(twin, True).verdict).is_finding():
+        if (verdict := examiner.check(twin, True).verdict).is_finding():
             return twin, verdict
     return None
 
 
 def shrunk(
-    judge: Judge, found: Firing, verdict: Verdict
+    examiner: Examiner, found: Firing, verdict: Verdict
 ) -> Generator[int, None, Reproducer | None]:
     """As simple as the finding allows, and with as few obstacles as could be found."""
-    subject, seed = judge.subject, judge.seed
+    subject, seed = examiner.subject, examiner.seed
     if (best := reproduced(subject, found.text, seed)) is None:
         return None
-    found, best = yield from _simplified(judge, found, best, verdict)
-    while best.obstacles and (freer := (yield from _freed(judge, found, best, verdict))):
-        found, best = yield from _simplified(judge, *freer, verdict)
+    found, best = yield from _simplified(examiner, found, best, verdict)
+    while best.obstacles and (freer := (yield from _freed(examiner, found, best, verdict))):
+        found, best = yield from _simplified(examiner, *freer, verdict)
     return with_own_witness(subject, best, seed)
 
 
 def _simplified(
-    judge: Judge, found: Firing, best: Reproducer, verdict: Verdict
+    examiner: Examiner, found: Firing, best: Reproducer, verdict: Verdict
 ) -> Generator[int, None, tuple[Firing, Reproducer]]:
     """Each choice is made simpler for as long as the finding stays. It is not traded for one
     that another rule hides."""
-    in_full = judge.check(found, False).verdict is not verdict
-    left, is_shrinking = judge.budget.shrinks // (4 if in_full else 1), True
+    in_full = examiner.check(found, False).verdict is not verdict
+    left, is_shrinking = examiner.budget.shrinks // (4 if in_full else 1), True
     while is_shrinking:
         is_shrinking = False
         for keys in _groups(found.choices.taken):
             for simpler in range(min(4, found.choices.taken.get(keys[0], 0)) if left > 0 else 0):
-                yield len(judge.fired)
+                yield len(examiner.fired)
                 record = {**found.choices.taken, **dict.fromkeys(keys, simpler)}
-                tried = _variant(judge, found, Choices(record, None, judge.budget.rank))
+                tried = _variant(examiner, found, Choices(record, None, examiner.budget.rank))
                 if tried is None or tried.bulk > found.bulk:
                     continue
                 if tried.text != found.text:
                     left -= 1
-                    shown = _shown(judge, tried, verdict, in_full)
+                    shown = _shown(examiner, tried, verdict, in_full)
                     if shown is None or shown.hindrances > best.hindrances:
                         continue
                     best, is_shrinking = shown, True
@@ -72,7 +72,7 @@ def _simplified(
 
 
 def _freed(
-    judge: Judge, found: Firing, best: Reproducer, verdict: Verdict
+    examiner: Examiner, found: Firing, best: Reproducer, verdict: Verdict
 ) -> Generator[int, None, tuple[Firing, Reproducer] | None]:
     """Tries the other options of each choice, since the simplest is often the obstacle, like a
     reshape that does nothing. The check is in full, as an argument in a constant's place has to
@@ -81,13 +81,13 @@ def _freed(
     for key, count in found.choices.counts.items():
         for other in range(min(count, _MOST_OPTIONS)):
             for _ in range(_REDRAWS if other != taken[key] else 0):
-                yield len(judge.fired)
-                choices = Choices({**taken, key: other}, rng, judge.budget.rank)
-                tried = _variant(judge, found, choices)
+                yield len(examiner.fired)
+                choices = Choices({**taken, key: other}, rng, examiner.budget.rank)
+                tried = _variant(examiner, found, choices)
                 if tried and tried.text not in seen:
                     seen.add(tried.text)
-                    if tried.obstacles(judge.subject) < best.obstacles:
-                        shown = _shown(judge, tried, verdict, True)
+                    if tried.obstacles(examiner.subject) < best.obstacles:
+                        shown = _shown(examiner, tried, verdict, True)
                         if shown and shown.hindrances < best.hindrances:
                             return tried, shown
                 if choices.taken.keys() <= taken.keys():
@@ -95,15 +95,15 @@ def _freed(
     return None
 
 
-def _variant(judge: Judge, found: Firing, choices: Choices) -> Firing | None:
+def _variant(examiner: Examiner, found: Firing, choices: Choices) -> Firing | None:
     """None if the rule does not fire on it, or if the pass takes it back and `found` not."""
-    tried = attempt(judge.subject, choices)
+    tried = attempt(examiner.subject, choices)
     return None if isinstance(tried, Miss) or tried.is_taken_back > found.is_taken_back else tried
 
 
-def _shown(judge: Judge, tried: Firing, verdict: Verdict, in_full: bool) -> Reproducer | None:
-    is_kept = judge.check(tried, in_full).verdict is verdict
-    return reproduced(judge.subject, tried.text, judge.seed) if is_kept else None
+def _shown(examiner: Examiner, tried: Firing, verdict: Verdict, in_full: bool) -> Reproducer | None:
+    is_kept = examiner.check(tried, in_full).verdict is verdict
+    return reproduced(examiner.subject, tried.text, examiner.seed) if is_kept else None
 
 
 def _groups(record: Record) -> Iterator[list[str]]:

@@ -8,9 +8,9 @@ from irstep.ir import parse
 from irstep.rewrites.audit.budget import Budget
 from irstep.rewrites.audit.choices import Choices
 from irstep.rewrites.audit.elements import rows
+from irstep.rewrites.audit.examiner import Examiner
 from irstep.rewrites.audit.firings import Firing, attempt
 from irstep.rewrites.audit.folding import restores_a_batch
-from irstep.rewrites.audit.judge import Judge
 from irstep.rewrites.audit.search import audit
 from irstep.rewrites.audit.shrinking import kept_twin, shrunk
 from irstep.rewrites.audit.subjects import load_subjects
@@ -89,7 +89,7 @@ def test_a_fault_that_is_met_on_a_refused_element_is_tried_on_a_plain_one(tmp_pa
     path.write_text("def Rule : Pat<(TF_SinOp $x), (TFL_CosOp $x)>;")
     (subject,) = load_subjects(str(path), RuleOptions())
     refused = next(each for each in firings(subject) if each.is_taken_back)
-    twin, verdict = kept_twin(Judge(subject, 0, Budget(), ()), refused)
+    twin, verdict = kept_twin(Examiner(subject, 0, Budget(), ()), refused)
     assert verdict.is_finding() and "f32" in twin.text
 
 
@@ -104,7 +104,7 @@ def test_a_finding_is_freed_of_a_reshape_that_does_nothing(tmp_path):
     (subject,) = load_subjects(str(path), RuleOptions())
     plainest = attempt(subject, Choices({}))
     assert plainest.obstacles(subject)
-    steps = shrunk(Judge(subject, 0, Budget(), ()), plainest, Verdict.DIFFERS)
+    steps = shrunk(Examiner(subject, 0, Budget(), ()), plainest, Verdict.DIFFERS)
     with pytest.raises(StopIteration) as end:
         while True:
             next(steps)

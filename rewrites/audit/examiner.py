@@ -19,7 +19,7 @@ _EARLY = 16
 that needs a rare program mostly shows on any values."""
 
 
-class Judge:
+class Examiner:
     """`fired` holds the programs so far. Of the `doubts` that got a check in full, it `settled`
     some."""
 
