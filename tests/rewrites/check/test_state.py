@@ -252,6 +252,7 @@ def test_edge_steps_are_summed_up_in_one_line():
     assert summary.splitlines()[-1].startswith("  2 edge steps")
 
 
+@pytest.mark.oracle
 @needs_shared
 @pytest.mark.parametrize(
     ("model", "old", "new", "number"),

@@ -188,6 +188,7 @@ def planted(m):
 """
 
 
+@pytest.mark.oracle
 @needs_shared
 def test_a_wrong_rule_among_resnets_steps_is_named_and_reduced():
     words = SHARED / "models/resnet50.tf.mlir", "--rules", f"batch-norm,{write('p.py', PLANTED)}"

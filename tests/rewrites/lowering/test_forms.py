@@ -111,6 +111,7 @@ def test_a_function_of_iree_is_costed_and_run():
     assert cli("check", path, path).out.startswith("same")
 
 
+@pytest.mark.oracle
 @needs_shared
 def test_a_constant_that_was_planted_in_a_log_to_llvm_is_caught_at_its_pass():
     steps = cli("run", FAULTS / "planted-constant" / "bad.log", "--check", "--json").json["steps"]

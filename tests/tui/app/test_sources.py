@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from irstep.ir import to_text
 from irstep.tui.cli.commands.demo import EXAMPLES
 from tests.support import SHARED, needs_shared
@@ -66,6 +68,7 @@ def test_a_saved_run_opens_at_its_place_with_its_branches(scratch):
     play(reopen, "tour.irstep")
 
 
+@pytest.mark.oracle
 @needs_shared
 @in_app(SHARED / "dumps/tflite-converter")
 async def test_rules_fork_from_a_replayed_state(app):
