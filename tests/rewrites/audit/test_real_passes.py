@@ -44,7 +44,7 @@ def audited(tmp_path):
         (path := tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"{PRELUDE} def Rule : Pat<{source}, {result}>;")
         (subject,) = load_subjects(str(path), RuleOptions())
-        return audit(subject, budget=Budget(programs=20, checks=1))
+        return audit(subject, budget=Budget(checks=1))
 
     return run
 
