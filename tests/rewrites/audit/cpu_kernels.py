@@ -3,13 +3,11 @@
 `python -m tests.rewrites.audit.cpu_kernels` prints the rows of `kernels.txt`.
 """
 
-import textwrap
-from collections import defaultdict
-
 from irstep.ir.dialects import definitions
 from irstep.ir.elements import dtype_of
 from irstep.rewrites.audit.elements import LETTERS, elements_of
 from tests.oracles.batch import run_batch
+from tests.rewrites.audit.ods_elements import print_rows
 from tests.support import oracle_python
 
 
@@ -24,9 +22,4 @@ def lacking_rows():
 
 
 if __name__ == "__main__":
-    ops = defaultdict(list)
-    for name, row in lacking_rows().items():
-        ops[row].append(name)
-    for row, names in sorted(ops.items()):
-        for line in textwrap.wrap(" ".join(names), 98 - len(row)):
-            print(f"{row}: {line}")
+    print_rows(lacking_rows())

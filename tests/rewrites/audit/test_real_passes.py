@@ -39,14 +39,19 @@ def firings(subject, draws=200):
 
 
 @pytest.fixture
-def audited(tmp_path):
-    def run(source, result, file="rules.td"):
+def loaded(tmp_path):
+    def load(source, result, file="rules.td"):
         (path := tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"{PRELUDE} def Rule : Pat<{source}, {result}>;")
         (subject,) = load_subjects(str(path), RuleOptions())
-        return audit(subject, budget=Budget(checks=1))
+        return subject
 
-    return run
+    return load
+
+
+@pytest.fixture
+def audited(loaded):
+    return lambda *rule: audit(loaded(*rule), budget=Budget(checks=1))
 
 
 @pytest.mark.parametrize(
@@ -62,10 +67,8 @@ def test_an_op_without_a_kernel_is_a_finding_unless_the_pass_takes_it_back(audit
 
 
 @pytest.mark.parametrize(("file", "has_kernel"), [(GUARDED, False), (LITERT, True)])
-def test_each_file_goes_by_its_own_kernels(tmp_path, file, has_kernel):
-    (path := tmp_path / file).parent.mkdir(parents=True)
-    path.write_text("def Rule : Pat<(TF_SinOp $x), (TFL_SinOp $x)>;")
-    (subject,) = load_subjects(str(path), RuleOptions())
+def test_each_file_goes_by_its_own_kernels(loaded, file, has_kernel):
+    subject = loaded("(TF_SinOp $x)", "(TFL_SinOp $x)", file)
     half = next(each for each in firings(subject) if "xf16" in each.text)
     assert half.is_taken_back != has_kernel
 
@@ -84,10 +87,8 @@ def test_a_wrong_legalization_is_shown_on_elements_that_the_pass_accepts(audited
     assert found.word == "differs" and "f32" in found.reproducer.text
 
 
-def test_a_fault_that_is_met_on_a_refused_element_is_tried_on_a_plain_one(tmp_path):
-    (path := tmp_path / GUARDED).parent.mkdir(parents=True)
-    path.write_text("def Rule : Pat<(TF_SinOp $x), (TFL_CosOp $x)>;")
-    (subject,) = load_subjects(str(path), RuleOptions())
+def test_a_fault_that_is_met_on_a_refused_element_is_tried_on_a_plain_one(loaded):
+    subject = loaded("(TF_SinOp $x)", "(TFL_CosOp $x)", GUARDED)
     refused = next(each for each in firings(subject) if each.is_taken_back)
     twin, verdict = kept_twin(Examiner(subject, 0, Budget(), ()), refused)
     assert verdict.is_finding() and "f32" in twin.text
@@ -98,10 +99,8 @@ def test_sizes_are_an_argument_where_a_constant_would_be_folded(audited):
     assert "%sizes: " in found.reproducer.text and found.reproducer.hindrances == (0, 0)
 
 
-def test_a_finding_is_freed_of_a_reshape_that_does_nothing(tmp_path):
-    rule = "def Rule : Pat<(TF_SinOp (TF_ReshapeOp:$y $x, $how)), (TF_CosOp $y)>;"
-    (path := tmp_path / "rules.td").write_text(rule)
-    (subject,) = load_subjects(str(path), RuleOptions())
+def test_a_finding_is_freed_of_a_reshape_that_does_nothing(loaded):
+    subject = loaded("(TF_SinOp (TF_ReshapeOp:$y $x, $how))", "(TF_CosOp $y)")
     plainest = attempt(subject, Choices({}))
     assert plainest.obstacles(subject)
     steps = shrunk(Examiner(subject, 0, Budget(), ()), plainest, Verdict.DIFFERS)
@@ -139,10 +138,9 @@ def test_a_reshape_that_restores_a_layers_batch(shape, restores):
 
 
 @pytest.mark.parametrize(("op", "more"), [("Conv2D", ""), ("DepthwiseConv2D", ", $multiplier")])
-def test_a_convolution_is_drawn_with_the_bias_that_its_kernel_needs(tmp_path, op, more):
+def test_a_convolution_is_drawn_with_the_bias_that_its_kernel_needs(loaded, op, more):
     source = f"(TFL_{op}Op $x, $w, $b, $dh, $dw, $act, $padding, $sh, $sw{more})"
-    (path := tmp_path / "rules.td").write_text(f"def Rule : Pat<{source}, (TFL_NegOp $x)>;")
-    (subject,) = load_subjects(str(path), RuleOptions())
+    subject = loaded(source, "(TFL_NegOp $x)")
     texts = [each.text for each in firings(subject, 30)]
     assert texts and not any("none" in text for text in texts)
 
